@@ -1,0 +1,1 @@
+//! The checkpoint that enforces a policy in front of real tools.

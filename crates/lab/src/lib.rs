@@ -1,0 +1,1 @@
+//! Profiles tools, attacks them in a sandbox, and writes and scores a policy.

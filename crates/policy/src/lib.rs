@@ -1,0 +1,1 @@
+//! Checked policies for an agent's tools, and the one decision that enforces them.

@@ -1,0 +1,5 @@
+//! One module for each family of commands.
+
+pub mod gateway;
+pub mod live;
+pub mod warrant;

@@ -1,0 +1,1 @@
+//! Signed authority for one task, which can only narrow.
