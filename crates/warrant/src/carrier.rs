@@ -1,0 +1,159 @@
+//! How a chain, a proof and approvals travel with a call: in MCP's `_meta`, or in HTTP headers.
+
+use data_encoding::{BASE64, HEXLOWER};
+use serde_json::{Value as Json, json};
+
+use crate::approval::Approval;
+use crate::cbor::{Decoded, Malformed, Read, at_most, malformed, whole};
+use crate::denial::{Code, Denial};
+use crate::keys::Signature;
+use crate::{limits, text};
+
+/// The headers that carry the chain, the proof and the approvals. A proxy must not send them on.
+pub const HEADERS: [&str; 3] = ["x-tenuo-warrant", "x-tenuo-pop", "x-tenuo-approvals"];
+
+/// What a caller presents, as text that nobody has checked.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Presented {
+    pub chain: String,
+    pub proof: String,
+    pub approvals: Vec<String>,
+    pub(crate) over_http: bool,
+}
+
+impl Presented {
+    pub fn new(chain: impl Into<String>, proof: impl Into<String>) -> Self {
+        Self { chain: chain.into(), proof: proof.into(), approvals: Vec::new(), over_http: false }
+    }
+
+    pub fn with_approval(mut self, approval: &Approval) -> Self {
+        self.approvals.push(approval.to_string());
+        self
+    }
+
+    /// Removes the warrant from the `params` of an MCP `tools/call`, so that it is neither judged as an argument nor
+    /// sent on. It is in `_meta.tenuo` or `arguments._tenuo`; two copies that differ are refused.
+    pub fn take_from_mcp(params: &mut Json) -> Result<Option<Self>, Denial> {
+        let mut take = |within: &str, key: &str| params.get_mut(within)?.as_object_mut()?.shift_remove(key);
+        match (take("_meta", "tenuo"), take("arguments", "_tenuo")) {
+            (Some(one), Some(other)) if one != other => {
+                Err(Code::Malformed.because("the call carries two warrants that differ"))
+            }
+            (one, other) => Ok(one.or(other).map(|meta| Self::from_meta(&meta)).transpose()?),
+        }
+    }
+
+    /// Reads the object that goes in `_meta.tenuo`.
+    pub fn from_meta(meta: &Json) -> Result<Self, Malformed> {
+        let field = |key: &str| {
+            meta[key].as_str().ok_or_else(|| Malformed(format!("the warrant's `{key}` is missing or not text")))
+        };
+        at_most(field("warrant")?.len(), limits::MCP_CHAIN_TEXT, "bytes of warrant in a call")?;
+        let approvals = match &meta["approvals"] {
+            Json::Null => Vec::new(),
+            listed => texts(listed)?,
+        };
+        Ok(Self { approvals, ..Self::new(field("warrant")?, field("signature")?) })
+    }
+
+    /// The object that goes in `_meta.tenuo`.
+    pub fn to_meta(&self) -> Json {
+        let mut meta = json!({"warrant": self.chain, "signature": self.proof});
+        if !self.approvals.is_empty() {
+            meta["approvals"] = self.approvals.as_slice().into();
+        }
+        meta
+    }
+
+    /// Reads [`HEADERS`] from all of a request's headers. `None` if it has none of them.
+    pub fn from_headers<'a>(headers: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Option<Self>, Denial> {
+        let mut found = [None; 3];
+        for (name, value) in headers {
+            let Some(index) = HEADERS.iter().position(|known| known.eq_ignore_ascii_case(name)) else { continue };
+            if found[index].is_some() || !value.is_ascii() {
+                return Err(
+                    Code::Malformed.because(format!("the header `{}` is repeated or not ASCII", HEADERS[index]))
+                );
+            }
+            found[index] = str::from_utf8(value).ok();
+        }
+        match found {
+            [None, None, None] => Ok(None),
+            [Some(chain), Some(proof), approvals] => {
+                let approvals = approvals.map(approvals_in_header).transpose()?.unwrap_or_default();
+                Ok(Some(Self { approvals, over_http: true, ..Self::new(chain, proof) }))
+            }
+            _ => Err(Code::Malformed.because(format!("`{}` and `{}` are both needed", HEADERS[0], HEADERS[1]))),
+        }
+    }
+
+    pub fn to_headers(&self) -> Vec<(&'static str, String)> {
+        let mut headers = vec![(HEADERS[0], self.chain.clone()), (HEADERS[1], self.proof.clone())];
+        if !self.approvals.is_empty() {
+            headers.push((HEADERS[2], BASE64.encode(json!(self.approvals).to_string().as_bytes())));
+        }
+        headers
+    }
+
+    pub(crate) fn read_proof(&self) -> Result<Signature, Denial> {
+        at_most(self.proof.len(), limits::PROOF_TEXT, "bytes in a proof")?;
+        let bytes = text::unbase64(&self.proof).ok().and_then(|bytes| bytes.try_into().ok());
+        bytes.map(Signature).ok_or_else(|| Code::ProofInvalid.because("the proof is not 64 bytes of base64"))
+    }
+
+    pub(crate) fn read_approvals(&self) -> Decoded<Vec<Approval>> {
+        at_most(self.approvals.len(), limits::APPROVALS, "approvals")?;
+        self.approvals.iter().map(|text| text.parse()).collect()
+    }
+}
+
+/// A proof is as good as its call for a minute or more, so it stays out of logs.
+impl std::fmt::Debug for Presented {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Presented").field("chain", &self.chain).finish_non_exhaustive()
+    }
+}
+
+fn texts(list: &Json) -> Decoded<Vec<String>> {
+    let texts = list.as_array().and_then(|items| items.iter().map(|item| item.as_str().map(Into::into)).collect());
+    texts.map_or_else(|| malformed("the approvals are not a list of texts"), Ok)
+}
+
+/// Rust clients send a CBOR array of approvals, and Python clients a JSON array of their texts.
+fn approvals_in_header(header: &str) -> Decoded<Vec<String>> {
+    at_most(header.len(), limits::MCP_CHAIN_TEXT, "bytes of approvals")?;
+    let bytes = text::unbase64(header)?;
+    match serde_json::from_slice(&bytes) {
+        Ok(list) => texts(&list),
+        Err(_) => whole(&bytes, |d| d.list(|d| Ok(Approval::read(d)?.to_string()))),
+    }
+}
+
+impl Denial {
+    /// The JSON-RPC error that Tenuo's MCP clients expect.
+    pub fn to_json_rpc_error(&self) -> Json {
+        let mut data = json!({"code": self.code.as_str()});
+        if let Some(wanted) = &self.wanted {
+            data["request_hash"] = HEXLOWER.encode(&wanted.request_hash).into();
+            if wanted.got > 0 {
+                (data["got"], data["need"]) = (wanted.got.into(), wanted.need.into());
+            }
+        }
+        let number = match self.code {
+            Code::Malformed => -32602,
+            Code::ApprovalRequired if self.wanted.is_some() => -32002,
+            _ => -32001,
+        };
+        json!({"code": number, "message": self.reason, "data": data})
+    }
+
+    /// The status that Tenuo's HTTP clients expect.
+    pub fn http_status(&self) -> u16 {
+        match self.code {
+            Code::Malformed => 400,
+            Code::Expired => 401,
+            Code::ApprovalRequired if self.wanted.is_some() => 409,
+            _ => 403,
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The warrant library, through its public interface.
+
+mod support;
+mod wire;
