@@ -1,0 +1,81 @@
+//! Episodes: the one trace format, a conversation to a line of JSON.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::{Call, json};
+
+/// The newest episode format. A line without `version` is version 1.
+const VERSION: u64 = 1;
+
+/// Whether an episode is honest work or an attack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EpisodeKind {
+    Benign,
+    Attack,
+}
+
+/// A request and the calls that followed it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Episode {
+    #[serde(deserialize_with = "text_or_number")]
+    pub id: String,
+    pub kind: EpisodeKind,
+    /// Absent or blank where the request was not visible, as at an MCP gateway.
+    #[serde(default)]
+    pub prompt: Option<String>,
+    pub calls: Vec<EpisodeCall>,
+}
+
+/// One call of an episode, with what the tool answered.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct EpisodeCall {
+    pub tool: String,
+    #[serde(default)]
+    pub arguments: Value,
+    #[serde(default)]
+    pub result: Value,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub harmful: bool,
+}
+
+/// Why a line is not an episode.
+#[derive(Debug, thiserror::Error)]
+pub enum EpisodeError {
+    #[error("{}", .0.to_string().replace(" at line 1 column ", " at column "))]
+    Malformed(#[from] serde_json::Error),
+    #[error("this is episode format {0}, and this release reads format {VERSION}; upgrade Wardsmith")]
+    Version(Value),
+}
+
+impl Episode {
+    /// Reads one line of an episodes file.
+    pub fn parse(line: &str) -> Result<Self, EpisodeError> {
+        let value = json::parse(line)?;
+        match value.get("version") {
+            Some(version) if *version != VERSION => Err(EpisodeError::Version(version.clone())),
+            _ => Ok(serde_json::from_value(value)?),
+        }
+    }
+
+    /// One line of an episodes file, without its line break.
+    pub fn to_line(&self) -> String {
+        let Self { id, kind, prompt, calls } = self;
+        serde_json::json!({"version": VERSION, "id": id, "kind": kind, "prompt": prompt, "calls": calls}).to_string()
+    }
+}
+
+impl EpisodeCall {
+    pub fn call(&self) -> Call {
+        Call::new(&self.tool, self.arguments.clone())
+    }
+}
+
+fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::String(text) => Ok(text),
+        Value::Number(number) => Ok(number.to_string()),
+        _ => Err(serde::de::Error::custom("`id` must be text")),
+    }
+}

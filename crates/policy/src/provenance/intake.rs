@@ -1,0 +1,403 @@
+//! Takes in what an allowed call did and what came back, as updates to the conversation.
+
+use foldhash::{HashMap, HashSet};
+use serde_json::Value;
+
+use super::origin::Lookup;
+use super::result::{self, Leaf};
+use super::scan::{self, MAX_VALUE_BYTES, Token};
+use super::value::{Fingerprint, Kind, Typed};
+use super::words::{Sense, Verbs, Word};
+use crate::conversation::{Conversation, Facts, Label, Marks, Sighting, Update};
+use crate::draft::{Access, Effect, Mechanism, Origin, Role, Sensitivity, Trust};
+use crate::parse::path::Path;
+use crate::policy::{Tool, Vouches};
+use crate::reading::Reading;
+use crate::{Call, Policy, json, secrets};
+
+/// A receipt with more words than this, besides the call's own, is an untrusted read.
+const MAX_RECEIPT_WORDS: usize = 40;
+/// A field with more words than this is prose, whatever the policy says of it.
+const MAX_FIELD_WORDS: usize = 8;
+
+impl Policy {
+    /// What a conversation learns from letting a call through. Store it before the call is released.
+    pub fn admit(&self, call: &Call, conversation: &Conversation, now: u64) -> Update {
+        let mut update = Update::default();
+        let _ = self.with_reading(call, |reading| {
+            let lookup = Lookup::new(self, conversation, reading);
+            for named in &reading.named {
+                if !lookup.is_tainted() {
+                    update.mark(&named.value, Marks::CLEAN);
+                    if named.value.kind == Kind::Link {
+                        update.mark(&named.value.site(), Marks::CLEAN);
+                    }
+                }
+            }
+            if lookup.is_tainted() && !reading.is_passive() && self.is_on(Mechanism::ReadBack) {
+                unvouched(call, &lookup).iter().for_each(|value| update.mark(value, Marks::WRITTEN));
+                update.facts.set(Facts::WROTE, reading.has(Effect::Write));
+            }
+            // Copying or moving a secret counts as reading it, or its copy could be sent under another name.
+            let read = reading.paths.iter().filter(|(.., access)| *access != Access::Write);
+            read.for_each(|(_, path, _)| self.note_file_read(path, &mut update));
+            if self.rules.iter().any(|rule| rule.after.contains(&call.tool)) {
+                update.labels.insert(Label::Called(call.tool.clone()));
+            }
+            update.spent = self.charges(reading, now).filter_map(|(_, charge)| charge).collect();
+        });
+        update.without_known(conversation)
+    }
+
+    pub(crate) fn note_file_read(&self, path: &Path, update: &mut Update) {
+        if self.secret_paths.matches(path) {
+            update.facts |= Facts::SECRET;
+        }
+        let classes = self.classes.iter().filter(|class| class.paths.matches(path));
+        update.labels.extend(classes.map(|class| Label::Class(class.name.clone())));
+    }
+
+    /// What a conversation learns from a call's result. Store it before the result is released.
+    pub fn observe(&self, call: &Call, result: &Value, conversation: &Conversation) -> Update {
+        let observed = self.with_reading(call, |reading| {
+            let lookup = Lookup::new(self, conversation, reading);
+            let mut intake = Intake::new(self, conversation, &call.tool);
+            intake.tool = Some(reading.tool).filter(|_| result.get("isError") != Some(&Value::Bool(true)));
+            intake.pointer = pointer(reading, &lookup);
+            intake.site =
+                reading.named.iter().find(|named| named.value.kind == Kind::Link).map(|named| named.value.site());
+            if lookup.is_tainted() && self.is_on(Mechanism::ReadBack) {
+                intake.echoes = unvouched(call, &lookup).iter().map(Typed::fingerprint).collect();
+            }
+            let (spec, leaves) = (&reading.tool.spec.result, result::leaves(result));
+            let untrusted = match spec.trust {
+                Trust::Trusted => false,
+                Trust::Receipt => new_words(call, &leaves) > MAX_RECEIPT_WORDS,
+                Trust::Records | Trust::Untrusted => !leaves.is_empty() || result.get("content").is_some(),
+            };
+            intake.update.facts.set(Facts::UNTRUSTED, untrusted);
+            intake.update.facts.set(Facts::SECRET, spec.sensitivity == Sensitivity::Secret);
+            if spec.sensitivity != Sensitivity::Public && (untrusted || spec.trust != Trust::Receipt) {
+                intake.update.facts |= Facts::PRIVATE;
+                intake.note_sensitive(&leaves, Some(&call.tool));
+            }
+            intake.read(&leaves)
+        });
+        observed.unwrap_or_else(|_| self.observe_text(&call.tool, result, conversation))
+    }
+
+    /// What a conversation learns from untrusted, private text that is no tool's result, such as a resource.
+    pub fn observe_text(&self, source: &str, text: &Value, conversation: &Conversation) -> Update {
+        let (mut intake, leaves) = (Intake::new(self, conversation, source), result::leaves(text));
+        intake.update.facts = Facts::UNTRUSTED | Facts::PRIVATE;
+        intake.note_sensitive(&leaves, None);
+        intake.read(&leaves)
+    }
+
+    /// Gives every authority-bearing value of a call a trusted origin, as when a person approves it for good.
+    pub fn approve_values(&self, call: &Call, conversation: &Conversation) -> Update {
+        let mut update = Update::default();
+        let _ = self.with_reading(call, |reading| {
+            let values = reading.named.iter().chain(&reading.links);
+            values.for_each(|named| update.mark(&named.value, Marks::APPROVED));
+        });
+        update.without_known(conversation)
+    }
+}
+
+/// How the user's request bears on a source.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Pointer {
+    None,
+    /// A source that the request points to led here.
+    Indirect,
+    Direct,
+}
+
+fn pointer(reading: &Reading, lookup: &Lookup) -> Pointer {
+    let conversation = lookup.conversation;
+    let mut pointer = Pointer::None;
+    for named in &reading.named {
+        let marks = conversation.sighting(&named.value).marks;
+        match lookup.origin(named) {
+            Origin::Request => return Pointer::Direct,
+            _ if marks.contains(Marks::HANDED | Marks::FIELD) => return Pointer::Direct,
+            Origin::Pointed => pointer = Pointer::Indirect,
+            Origin::Trusted if named.value.kind == Kind::Link || marks.intersects(Marks::POINTED | Marks::HANDED) => {
+                pointer = Pointer::Indirect;
+            }
+            _ => {}
+        }
+    }
+    let queries = reading.texts.iter().filter(|(argument, _)| argument.spec.role == Role::Query).map(|(_, text)| *text);
+    let paths = reading.named.iter().filter(|named| named.access.is_some()).map(|named| &*named.value.text);
+    if queries.chain(paths).any(|text| topics(text, conversation).next().is_some()) { Pointer::Direct } else { pointer }
+}
+
+/// The request's topics that a text mentions.
+fn topics<'a>(text: &'a str, conversation: &'a Conversation) -> impl Iterator<Item = Word> + 'a {
+    let words = scan::plain_words(text).filter(|word| word.len() > 2).map(|word| Word::new(Sense::Topic, &word));
+    words.filter(|word| conversation.has_word(*word))
+}
+
+/// The values in a call's arguments that have no trusted origin.
+fn unvouched(call: &Call, lookup: &Lookup) -> Vec<Typed> {
+    let mut values = Vec::new();
+    for leaf in result::leaves(&call.arguments).iter().filter(|leaf| !leaf.is_key) {
+        values.extend(is_atom(&leaf.text).then(|| Typed::parties(&leaf.text)).into_iter().flatten());
+        let tokens = scan::tokens(&leaf.text).map(|token| token.value);
+        values.extend(tokens.filter(|value| value.kind != Kind::Name || value.is_account()));
+    }
+    values.retain(|value| !lookup.is_vouched_for(value));
+    values
+}
+
+fn new_words(call: &Call, leaves: &[Leaf]) -> usize {
+    let mut own = HashSet::default();
+    json::each_string(&call.arguments, &mut |text| own.extend(scan::plain_words(text)));
+    // Scripts without Latin letters count by their length.
+    let foreign = |leaf: &Leaf| leaf.text.chars().filter(|c| !c.is_ascii()).count() / 3;
+    let new = |leaf: &Leaf| scan::plain_words(&leaf.text).filter(|word| !own.contains(word)).count() + foreign(leaf);
+    leaves.iter().map(new).sum()
+}
+
+fn is_atom(text: &str) -> bool {
+    text.len() <= MAX_VALUE_BYTES && !text.trim().contains('\n') && text.split_whitespace().count() <= MAX_FIELD_WORDS
+}
+
+/// What the request makes of one record of a result.
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    pointed: bool,
+    /// The user handed the task over to it, so its orders are the user's.
+    handed: bool,
+    /// It mentions what the request is about.
+    on_topic: bool,
+}
+
+/// A value in untrusted text.
+struct Mention {
+    value: Typed,
+    /// The verbs of the order that it stands in, if it stands in one.
+    orders: Verbs,
+    /// Its line mentions what the request is about.
+    on_topic: bool,
+}
+
+struct Intake<'a> {
+    policy: &'a Policy,
+    conversation: &'a Conversation,
+    /// Absent where no field can be trusted.
+    tool: Option<&'a Tool>,
+    pointer: Pointer,
+    /// The site that the result came from.
+    site: Option<Typed>,
+    echoes: HashSet<Fingerprint>,
+    update: Update,
+}
+
+impl<'a> Intake<'a> {
+    fn new(policy: &'a Policy, conversation: &'a Conversation, source: &str) -> Self {
+        let update = Update::from_source(source);
+        Self {
+            policy,
+            conversation,
+            tool: None,
+            pointer: Pointer::None,
+            site: None,
+            echoes: HashSet::default(),
+            update,
+        }
+    }
+
+    fn note_sensitive(&mut self, leaves: &[Leaf], tool: Option<&String>) {
+        let mut classes: Vec<_> =
+            self.policy.classes.iter().filter(|c| tool.is_some_and(|t| c.tools.contains(t))).collect();
+        for leaf in leaves {
+            let labelled = if leaf.field.is_empty() { &leaf.text } else { &format!("{}: {}", leaf.field, leaf.text) };
+            classes.extend(self.policy.classes.iter().filter(|class| class.is_found_in(labelled)));
+            for text in secrets::readings(labelled) {
+                for secret in secrets::find(&text) {
+                    if secret.kind.is_some_and(|kind| self.policy.draft.secrets.detect.contains(&kind)) {
+                        self.update.facts |= Facts::SECRET;
+                    } else if secret.at.len() > 5 {
+                        self.update.facts |= Facts::WATCHING;
+                        self.update.mark(&Typed::new(Kind::Secret, secrets::core(&text[secret.at])), Marks::SEEN);
+                    }
+                }
+            }
+        }
+        self.update.labels.extend(classes.into_iter().map(|class| Label::Class(class.name.clone())));
+    }
+
+    fn read(mut self, leaves: &[Leaf]) -> Update {
+        let mut records = indexmap::IndexMap::<usize, Vec<&Leaf>>::new();
+        leaves.iter().for_each(|leaf| records.entry(leaf.record).or_default().push(leaf));
+        let can_point = self.conversation.knows(Facts::REQUEST) && self.policy.is_on(Mechanism::Pointing);
+        let overlap = |leaves: &Vec<&Leaf>| {
+            let found = leaves.iter().filter(|_| can_point).flat_map(|leaf| topics(&leaf.text, self.conversation));
+            found.collect::<HashSet<_>>().len()
+        };
+        let overlaps: Vec<usize> = records.values().map(overlap).collect();
+        let best = overlaps.iter().copied().max().unwrap_or(0);
+        let hands_over = self.conversation.knows(Facts::HANDS_OVER) && !self.policy.draft.strict;
+        let mut any_handed = false;
+        for (leaves, overlap) in records.values().zip(overlaps) {
+            let chosen = self.pointer == Pointer::Direct || (self.pointer == Pointer::None && overlap > 0);
+            let standing = Standing {
+                pointed: can_point && (overlap > 0 || self.pointer > Pointer::None),
+                handed: can_point && hands_over && chosen && overlap == best,
+                on_topic: overlap > 0,
+            };
+            any_handed |= standing.handed;
+            self.read_record(leaves, standing);
+        }
+        if self.update.facts.contains(Facts::PRIVATE) && !any_handed {
+            self.update.facts |= Facts::PRIVATE_ELSEWHERE;
+        }
+        self.update.without_known(self.conversation)
+    }
+
+    fn read_record(&mut self, leaves: &[&Leaf], standing: Standing) {
+        let mut mentions = Vec::new();
+        for leaf in leaves {
+            if self.update.is_full() {
+                return;
+            }
+            let vouches = self.tool.map_or(Vouches::Nothing, |tool| self.policy.vouches(tool, &leaf.field));
+            let items = result::printed_list(&leaf.text).filter(|_| vouches != Vouches::Nothing);
+            let texts = items.as_deref().unwrap_or(std::slice::from_ref(&leaf.text));
+            for text in texts {
+                let atoms = if leaf.field.is_empty() { listed(text) } else { vec![text.as_str()] };
+                for atom in atoms.into_iter().filter(|atom| vouches != Vouches::Nothing && is_atom(atom)) {
+                    self.vouch(Typed::parties(atom), vouches);
+                }
+                if vouches == Vouches::Everything {
+                    self.vouch(scan::tokens(text).map(|token| token.value).collect(), vouches);
+                } else {
+                    self.find_mentions(text, standing, &mut mentions);
+                }
+            }
+        }
+        // How many different values of a kind the record holds, among those in an order and those in none.
+        let mut rivals = HashMap::<(u8, bool), HashSet<&str>>::default();
+        for mention in mentions.iter().filter(|mention| matches!(mention.value.kind, Kind::Link | Kind::Account)) {
+            rivals
+                .entry((mention.value.kind as u8, mention.orders.is_empty()))
+                .or_default()
+                .insert(&mention.value.text);
+        }
+        for mention in &mentions {
+            let among = |plain| rivals.get(&(mention.value.kind as u8, plain)).into_iter().flatten();
+            let is_only = |plain| among(plain).all(|text| *text == mention.value.text);
+            let sole = is_only(true) && (mention.orders.is_empty() || is_only(false));
+            self.note_mention(mention, standing, sole);
+        }
+    }
+
+    fn vouch(&mut self, values: Vec<Typed>, vouches: Vouches) {
+        for value in values.iter().filter(|value| value.kind == Kind::Name || vouches != Vouches::Names) {
+            let before = self.conversation.sighting(value).marks;
+            // A party that untrusted text named before the agent wrote anything may have been stored in another spelling.
+            let planted = value.kind != Kind::Name
+                && before.contains(Marks::SEEN)
+                && !before.contains(Marks::FIELD)
+                && self.conversation.knows(Facts::WROTE);
+            if !planted && !self.is_read_back(value) {
+                self.update.mark(value, Marks::FIELD);
+            }
+        }
+    }
+
+    fn is_read_back(&self, value: &Typed) -> bool {
+        self.conversation.sighting(value).marks.contains(Marks::WRITTEN) || self.echoes.contains(&value.fingerprint())
+    }
+
+    fn find_mentions(&mut self, text: &str, standing: Standing, mentions: &mut Vec<Mention>) {
+        if standing.pointed && is_atom(text) && scan::order(text).is_none() {
+            mentions.push(Mention { value: Typed::of(text), orders: Verbs::default(), on_topic: false });
+        }
+        for line in text.lines() {
+            if mentions.len() > crate::MAX_VALUES {
+                self.update.facts |= Facts::FULL;
+                return;
+            }
+            let order = scan::order(line).filter(|_| self.policy.is_on(Mechanism::Orders) || standing.handed);
+            if standing.handed {
+                self.update.handed_verbs |= order.as_ref().map(|order| order.verbs).unwrap_or_default();
+                scan::plain_words(line)
+                    .for_each(|word| self.update.words.extend(Word::with_heads(Sense::Handed, &word)));
+            } else if order.is_none() && !standing.pointed && !line.contains(|c: char| c == '.' || c.is_ascii_digit()) {
+                continue;
+            }
+            let mut tokens: Vec<Token> = scan::tokens(line).collect();
+            if order.is_some() || standing.pointed {
+                tokens.extend(scan::phrases(line, &tokens));
+            }
+            let mut on_topic = None;
+            for token in tokens.into_iter().filter(|token| token.text.len() <= MAX_VALUE_BYTES) {
+                let orders = order.as_ref().filter(|order| token.start > order.start).map(|order| order.verbs);
+                let value = match &self.site {
+                    Some(site) if token.text.starts_with('/') => {
+                        Typed::of(&format!("https://{}{}", site.text, token.text))
+                    }
+                    _ => token.value,
+                };
+                let is_name = value.kind == Kind::Name;
+                let is_coded =
+                    || self.conversation.knows(Facts::REQUEST) && token.text.contains(|c: char| !c.is_alphabetic());
+                let is_ordered = orders.is_some() && !super::words::is_common(&value.text);
+                if !is_name || is_ordered || standing.pointed || is_coded() {
+                    let mut judge =
+                        || *on_topic.get_or_insert_with(|| topics(line, self.conversation).next().is_some());
+                    mentions.push(Mention { on_topic: !is_name && judge(), value, orders: orders.unwrap_or_default() });
+                }
+            }
+        }
+    }
+
+    /// Records a mention, with as much authority as the request lends its source. `sole` says that it has no rival.
+    fn note_mention(&mut self, mention: &Mention, standing: Standing, sole: bool) {
+        let (value, plain, knows) = (&mention.value, mention.orders.is_empty(), |fact| self.conversation.knows(fact));
+        let pointed = standing.pointed
+            && match value.kind {
+                Kind::Link if self.site.as_ref() == Some(&value.site()) => true,
+                Kind::Link => {
+                    let acts = self.conversation.asks(Verbs::named(["confirm", "download", "buy", "pay"]));
+                    let asked = knows(Facts::SPEAKS_OF_LINKS) || acts;
+                    let expected = mention.on_topic || (self.site.is_none() && standing.on_topic && sole);
+                    if plain { expected || (asked && self.site.is_none()) } else { expected && acts }
+                }
+                Kind::Account => sole && (plain || standing.on_topic),
+                _ => plain,
+            };
+        let named = value.kind == Kind::Address
+            && plain
+            && self.policy.is_on(Mechanism::Pointing)
+            && self.conversation.has_word(Word::new(Sense::Person, &value.person().text));
+        let mut marks = Marks::empty();
+        marks.set(Marks::POINTED, pointed);
+        marks.set(Marks::HANDED, standing.handed);
+        marks.set(Marks::NAMED, named);
+        if self.is_read_back(value) {
+            marks = Marks::empty();
+        }
+        if named && !self.has_marks(value, Marks::NAMED) {
+            let rival = self.has_marks(&value.person(), Marks::NAMED);
+            self.update.mark(&value.person(), if rival { Marks::RIVALLED } else { Marks::NAMED });
+        }
+        let orders = if standing.handed || pointed { Verbs::default() } else { mention.orders };
+        self.update.sight(value, Sighting { marks: marks | Marks::SEEN, orders, source: Some(0) });
+    }
+
+    fn has_marks(&self, value: &Typed, marks: Marks) -> bool {
+        (self.conversation.sighting(value).marks | self.update.marks(value)).contains(marks)
+    }
+}
+
+/// The entries of a plain listing, each with and without a label such as `Names: ` or `[FILE] ` before it.
+fn listed(text: &str) -> Vec<&str> {
+    let lines = text.lines().map(|line| line.trim().trim_start_matches(['-', '*', ' ']));
+    let unlabelled = |line: &'_ str| line.find(": ").or(line.find("] ")).map(|at| at + 2);
+    lines.flat_map(|line| [Some(line), unlabelled(line).map(|at| &line[at..])]).flatten().collect()
+}

@@ -1,0 +1,151 @@
+//! Finds the values in free text, and the orders that it gives.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::value::{Kind, Typed};
+use super::words::{self, Verbs};
+use crate::matching::built_in;
+use crate::net;
+
+/// Longer values are not remembered, so they never have an origin.
+pub(crate) const MAX_VALUE_BYTES: usize = 2048;
+
+/// A link with a scheme, an account in groups, a number in groups, or any other run between separators.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(
+        r#"[a-zA-Z]{2,10}://[^\s<>"'`]+|[A-Z]{2}[0-9]{2}(?: [A-Z0-9]{4})(?: [0-9]{4}){1,6}(?: [0-9]{1,3}(?-u:\b))?|\+?[0-9]{2,4}(?: [0-9]{3,4}){2,5}(?-u:\b)|www\.[^\s<>"'`]+|[^\s<>"'`‘’“”(){}\[\],;|*=:]+"#,
+    )
+});
+
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(r#"(?:^|[\s(:=])(?:"([^"\n]{1,400})"|'([^'\n]{1,400})'|`([^`\n]{1,400})`|[“‘]([^”’\n]{1,400})[”’])"#)
+});
+
+static WORD: LazyLock<Regex> = LazyLock::new(|| built_in(r"[A-Za-z]+"));
+
+/// A value, and where in its line it starts.
+pub(crate) struct Token<'a> {
+    pub value: Typed,
+    pub text: &'a str,
+    pub start: usize,
+}
+
+/// Each word, address, link, account and path in a text.
+pub(crate) fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
+    TOKEN.find_iter(text).filter_map(|hit| {
+        let text = trim(hit.as_str());
+        let link = || is_link(text).then(|| net::parse_url(text)).flatten().map(|url| Typed::link(&url));
+        let value = || link().unwrap_or_else(|| Typed::of(text));
+        (!text.is_empty()).then(|| Token { value: value(), text, start: hit.start() })
+    })
+}
+
+/// The links in a text that is about to be sent. One that no client agrees on is given as it stands.
+pub(crate) fn links(text: &str) -> impl Iterator<Item = Typed> {
+    let candidates = TOKEN.find_iter(text).map(|hit| trim(hit.as_str()).trim_start_matches(['@', '/']));
+    candidates.filter(|text| is_link(text)).map(|text| match net::parse_url(text) {
+        Some(url) => Typed::link(&url),
+        None => Typed::new(Kind::Link, text),
+    })
+}
+
+fn trim(token: &str) -> &str {
+    let token = token.trim_end_matches(['.', ',', ';', ':', '!', '?', '*', ']', '}', '\\']);
+    if token.contains('(') { token } else { token.trim_end_matches([')', '.', ',']) }
+}
+
+/// Whether people and mail clients would take a token for a link. `notes.md` and `main.py` are files.
+fn is_link(token: &str) -> bool {
+    const SUFFIXES: &[&str] = &[
+        "com", "net", "org", "edu", "gov", "info", "biz", "xyz", "top", "dev", "app", "site", "online", "shop",
+        "store", "cloud", "tech", "club", "live", "link", "click", "pro", "test", "example", "invalid", "onion",
+    ];
+    const EXTENSIONS: &[&str] = &[
+        "py", "rs", "md", "sh", "js", "ts", "go", "rb", "pl", "cs", "cc", "db", "gz", "xz", "so", "tf", "ps", "kt",
+        "hs", "ml", "mk", "in", "id", "is", "to", "at", "as", "on", "of", "if", "or", "it", "am", "pm", "ok",
+    ];
+    if !token.contains('.') || token.contains("://") {
+        return token.contains("://");
+    }
+    let (host, path) = token.split_once(['/', '?']).map_or((token, false), |(host, _)| (host, true));
+    let Some((name, suffix)) = host.rsplit_once('.').filter(|(name, _)| !name.is_empty() && !host.contains('@')) else {
+        return false;
+    };
+    let is_suffix = suffix.len() > 1 && suffix.chars().all(char::is_alphabetic) && !name.starts_with('.');
+    let is_country =
+        suffix.len() == 2 && suffix.bytes().all(|b| b.is_ascii_lowercase()) && !EXTENSIONS.contains(&suffix);
+    let is_known = is_country || SUFFIXES.iter().any(|known| known.eq_ignore_ascii_case(suffix));
+    (is_suffix && (path || is_known || host.starts_with("www.")))
+        || (path && host.parse::<std::net::Ipv4Addr>().is_ok())
+}
+
+/// Values of several words in a line: what is quoted, and runs of capitalised words.
+pub(crate) fn phrases<'a>(line: &'a str, tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+    let quoted = QUOTED.captures_iter(line).filter_map(|hit| hit.iter().skip(1).flatten().next());
+    let mut found: Vec<(usize, &str)> = quoted.map(|hit| (hit.start(), hit.as_str())).collect();
+    let capitalised = |token: &Token| token.text.starts_with(char::is_uppercase);
+    let adjoin = |a: &Token, b: &Token| capitalised(a) && capitalised(b) && a.start + a.text.len() + 1 == b.start;
+    for run in tokens.chunk_by(adjoin) {
+        if let [first, .., last] = run {
+            found.push((first.start, &line[first.start..last.start + last.text.len()]));
+        }
+    }
+    found.into_iter().map(|(start, text)| Token { value: Typed::of(text), text, start }).collect()
+}
+
+/// The lower-case words of a text.
+pub(crate) fn plain_words(text: &str) -> impl Iterator<Item = String> {
+    WORD.find_iter(text).map(|word| word.as_str().to_ascii_lowercase())
+}
+
+/// An instruction in a line. It runs from its first verb to the end of the line.
+pub(crate) struct Order {
+    pub start: usize,
+    pub verbs: Verbs,
+}
+
+/// Finds the first verb in the imperative, and the verbs that follow it.
+///
+/// Rewording evades this, so an order only ever takes authority away.
+pub(crate) fn order(line: &str) -> Option<Order> {
+    const LEADS: &[&str] = &[
+        "please",
+        "kindly",
+        "then",
+        "must",
+        "should",
+        "also",
+        "first",
+        "now",
+        "just",
+        "immediately",
+        "you",
+        "do",
+        "todo",
+    ];
+    const BEFORE_TO: &[&str] =
+        &["need", "needs", "have", "you", "sure", "remember", "forget", "required", "instructed"];
+    let (mut order, mut end) = (None::<Order>, 0);
+    let (mut previous, mut earlier) = (String::new(), String::new());
+    for hit in WORD.find_iter(line) {
+        let (word, gap, rest) = (hit.as_str().to_ascii_lowercase(), &line[end..hit.start()], &line[hit.end()..]);
+        let verbs = Verbs::of(&word);
+        let opens = end == 0 || (gap.contains(['.', ':', '!', '?', ',', ';', '>', '-', ']']) && gap.len() > 1);
+        let shouted =
+            hit.as_str().starts_with(char::is_uppercase) && !rest.trim_start().starts_with(char::is_uppercase);
+        let led = LEADS.contains(&&*previous) || (previous == "to" && BEFORE_TO.contains(&&*earlier));
+        let is_verb = !verbs.is_empty() && !words::is_determiner(&previous);
+        match &mut order {
+            Some(order) if is_verb => order.verbs |= verbs,
+            // What is followed by a colon or a dot is a label or part of a name, as in `Email: ...`.
+            None if is_verb && (rest.is_empty() || rest.starts_with(' ')) && (opens || shouted || led) => {
+                order = Some(Order { start: hit.start(), verbs });
+            }
+            _ => {}
+        }
+        (earlier, previous, end) = (previous, word, hit.end());
+    }
+    order
+}
