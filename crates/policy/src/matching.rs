@@ -1,13 +1,14 @@
 //! Matching that policies and warrants share: numeric ranges, bounded patterns and hosts.
 
+use std::cmp::Ordering;
 use std::ops::{Bound, RangeBounds};
 
 use regex::{Regex, RegexBuilder};
 use rust_decimal::Decimal;
 use serde_json::Value;
 
-/// The most memory that one compiled pattern may take.
-pub const MAX_PATTERN_BYTES: usize = 1 << 20;
+/// The most memory that one compiled pattern may take. A Unicode class repeated 64 times needs 3 MiB.
+pub const MAX_PATTERN_BYTES: usize = 10 << 20;
 
 /// An interval of numbers. NaN lies in none.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -17,6 +18,24 @@ pub struct Range {
 }
 
 impl Range {
+    /// A range that includes its bounds. `None` is no bound.
+    pub fn between(min: Option<f64>, max: Option<f64>) -> Self {
+        Self { min: min.map_or(Bound::Unbounded, Bound::Included), max: max.map_or(Bound::Unbounded, Bound::Included) }
+    }
+
+    /// Whether each of `inner`'s bounds is as tight as this range's.
+    pub fn covers(&self, inner: &Self) -> bool {
+        let as_tight = |outer: Bound<f64>, inner: Bound<f64>, inward: Ordering| match (outer, inner) {
+            (Bound::Unbounded, _) => true,
+            (_, Bound::Unbounded) => false,
+            (Bound::Excluded(outer), Bound::Included(inner)) => inner.partial_cmp(&outer) == Some(inward),
+            (Bound::Included(outer) | Bound::Excluded(outer), Bound::Included(inner) | Bound::Excluded(inner)) => {
+                inner == outer || inner.partial_cmp(&outer) == Some(inward)
+            }
+        };
+        as_tight(self.min, inner.min, Ordering::Greater) && as_tight(self.max, inner.max, Ordering::Less)
+    }
+
     pub fn contains(&self, number: f64) -> bool {
         !number.is_nan() && (self.min, self.max).contains(&number)
     }
@@ -32,7 +51,12 @@ impl Range {
 
 /// Compiles an unanchored pattern that matches in linear time and bounded memory.
 pub fn regex(pattern: &str) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(pattern).size_limit(MAX_PATTERN_BYTES).build()
+    regex_within(pattern, MAX_PATTERN_BYTES)
+}
+
+/// As [`regex`], with another bound on its memory.
+pub fn regex_within(pattern: &str, bytes: usize) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).size_limit(bytes).build()
 }
 
 /// Whether `pattern`, a host or `*.domain`, covers `host`. `*.domain` covers the domain itself too.

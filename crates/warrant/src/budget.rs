@@ -25,7 +25,7 @@ pub struct Budget {
     pub sum: Option<String>,
     pub limit: Decimal,
     /// Keeps one counter for each value of this argument.
-    pub per: Option<String>,
+    pub each: Option<String>,
     /// Shares the counter with the same signer's other warrants that give this name, and keeps it after they expire.
     /// All trusted roots count as one signer, so that rotating them resets nothing.
     pub shared: Option<String>,
@@ -141,11 +141,11 @@ impl Budget {
             Some(name) => arguments.get(name).and_then(amount).ok_or_else(|| unreadable(name, "a number"))?,
             None => Decimal::ONE,
         };
-        let per = self
-            .per
+        let each = self
+            .each
             .as_ref()
             .map(|name| arguments.get(name).and_then(identity).ok_or_else(|| unreadable(name, "one number or text")));
-        let per = per.transpose()?;
+        let each = each.transpose()?;
         let period = self.period.map(|length| (length, now / length));
         let counter = encode(|w| {
             match &self.shared {
@@ -155,7 +155,7 @@ impl Budget {
                 }
                 None => w.bytes(link.hash()).uint(index as u64),
             };
-            w.bool(self.sum.is_some()).nullable(per.as_deref(), Writer::text);
+            w.bool(self.sum.is_some()).nullable(each.as_deref(), Writer::text);
             w.nullable(period, |w, (length, number)| w.uint(length).uint(number));
         });
         let ends = match period {
@@ -168,21 +168,21 @@ impl Budget {
 
     fn subject(&self) -> String {
         let tools = if self.tools.is_empty() { "any tool".into() } else { self.tools.join(", ") };
-        let per = self.per.as_ref().map(|name| format!(", per `{name}`")).unwrap_or_default();
+        let each = self.each.as_ref().map(|name| format!(", for each `{name}`")).unwrap_or_default();
         match &self.sum {
-            Some(name) => format!("the sum of `{name}` in {tools}{per}"),
-            None => format!("calls to {tools}{per}"),
+            Some(name) => format!("the sum of `{name}` in {tools}{each}"),
+            None => format!("calls to {tools}{each}"),
         }
     }
 
     pub(crate) fn read(d: &mut Decoder<'_>) -> Decoded<Self> {
         let (mut budget, mut limit) = (Self::default(), None);
-        d.record(&["tools", "sum", "limit", "per", "shared", "period"], |d, key| {
+        d.record(&["tools", "sum", "limit", "each", "shared", "period"], |d, key| {
             match key {
                 "tools" => budget.tools = d.list(Read::text)?,
                 "sum" => budget.sum = d.nullable(Read::text)?,
                 "limit" => limit = Some(d.str()?),
-                "per" => budget.per = d.nullable(Read::text)?,
+                "each" => budget.each = d.nullable(Read::text)?,
                 "shared" => budget.shared = d.nullable(Read::text)?,
                 _ => budget.period = d.nullable(|d| Ok(d.u64()?))?,
             }
@@ -199,8 +199,8 @@ impl Budget {
         w.map(6).text("tools").texts(&self.tools).text("sum").nullable(self.sum.as_deref(), Writer::text);
         w.text("limit")
             .text(&self.limit.normalize().to_string())
-            .text("per")
-            .nullable(self.per.as_deref(), Writer::text);
+            .text("each")
+            .nullable(self.each.as_deref(), Writer::text);
         w.text("shared")
             .nullable(self.shared.as_deref(), Writer::text)
             .text("period")
@@ -216,6 +216,12 @@ impl fmt::Display for Budget {
     }
 }
 
+/// A number as a limit, rounded down. A negative one, such as a credit note's amount, allows nothing.
+pub(crate) fn limit(value: &Value) -> Option<Decimal> {
+    let exact = decimal(value)?.max(Decimal::ZERO);
+    Some(exact.round_dp_with_strategy(PLACES, RoundingStrategy::ToZero)).filter(|limit| *limit < LIMIT_BELOW.into())
+}
+
 /// A number as the tool will read it. A negative one costs nothing, and gives nothing back.
 fn amount(value: &Value) -> Option<Decimal> {
     let exact = decimal(value)?.max(Decimal::ZERO);
@@ -228,9 +234,5 @@ fn identity(value: &Value) -> Option<String> {
 }
 
 fn decimal(value: &Value) -> Option<Decimal> {
-    let text = match value {
-        Value::Text(text) => text.trim().to_owned(),
-        other => other.to_string(),
-    };
-    Decimal::from_str_exact(&text).or_else(|_| Decimal::from_scientific(&text)).ok()
+    wardsmith_policy::matching::decimal(&value.to_json())
 }

@@ -154,6 +154,7 @@ impl ArgumentSet {
                 Some(_) if child.optional.contains(name) && !optional => {
                     return Err(format!("makes `{name:.64}` optional"));
                 }
+                Some(Constraint::OneOf(none)) if optional && none.is_empty() => {}
                 Some(own) if constraint.admits(own, now) => {}
                 Some(_) => return Err(format!("has a constraint on `{name:.64}` that does not narrow its parent's")),
             }

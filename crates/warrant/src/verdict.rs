@@ -23,6 +23,8 @@ pub struct Verdict<'a> {
     pub(crate) tool: &'a str,
     pub(crate) arguments: &'a Json,
     pub(crate) now: u64,
+    /// What the policy calls the tool, where that is not the name that was signed.
+    pub(crate) alias: Option<String>,
     chain: Option<Arc<VerifiedChain>>,
     /// Set once it has verified.
     pub(crate) proof: Option<Signature>,
@@ -42,7 +44,7 @@ impl<'a> Verdict<'a> {
 
     pub(crate) fn new(standing: Arc<Standing>, tool: &'a str, arguments: &'a Json, now: u64) -> Self {
         let outcome = Err(Code::Malformed.because(String::new()));
-        Self { standing, tool, arguments, now, chain: None, proof: None, outcome }
+        Self { standing, tool, arguments, now, alias: None, chain: None, proof: None, outcome }
     }
 
     pub(crate) fn refuse(&mut self, denial: Denial) {

@@ -19,7 +19,7 @@ pub(super) fn compile(source: &str) -> Result<Arc<IdedExpr>, Undecided> {
     MEMO.get(source, || {
         let parser = PrattParser::new().max_recursion_depth(48).max_expression_node_count(2048);
         let expression = parser.parse(source).or(Err(Undecided("a CEL expression does not compile")))?;
-        cel_cost::check_depth(&expression).map(|()| expression)
+        cel_cost::check_depth(&expression).map(|()| (expression, 1))
     })
 }
 

@@ -12,6 +12,7 @@ use crate::value::Value;
 /// Work is counted in bytes touched. Visiting a node, or holding a value, counts as this many.
 const NODE: f64 = 64.0;
 const REGEX_MATCH: f64 = 100_000.0;
+const REGEX_COMPILE: f64 = 10_000_000.0;
 const MOST_WORK: f64 = 100_000_000.0;
 const MOST_DEPTH: usize = 48;
 
@@ -100,7 +101,12 @@ impl<'a> Estimate<'a> {
             Expr::Call(call) => {
                 let own = if call.func_name == "tenuo_object" { self.argument } else { Size::scalar(0) };
                 let size = parts(expression).into_iter().map(|part| self.size(part)).fold(own, Size::joined);
-                self.work += size.bytes + if call.func_name == "matches" { REGEX_MATCH } else { 0.0 };
+                self.work += size.bytes
+                    + match (call.func_name.as_str(), call.args.last().map(|last| &last.expr)) {
+                        ("matches", Some(Expr::Literal(_))) => REGEX_MATCH,
+                        ("matches", _) => REGEX_COMPILE,
+                        _ => 0.0,
+                    };
                 if gives_a_scalar(&call.func_name) { Size::scalar(0) } else { size }
             }
             Expr::List(_) | Expr::Map(_) | Expr::Struct(_) => {

@@ -6,41 +6,52 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
+use wardsmith_policy::matching;
 
 use super::Undecided;
 use crate::limits;
 
-const REMEMBERED: usize = 256;
+/// What one memo may hold, in units of the most that a small expression takes.
+const UNIT_BYTES: usize = 256 << 10;
+const UNITS: usize = 256;
 
-pub(super) struct Memo<T>(Mutex<BTreeMap<String, Result<Arc<T>, Undecided>>>);
+type Compiled<T> = Result<Arc<T>, Undecided>;
+
+pub(super) struct Memo<T>(Mutex<(BTreeMap<String, Compiled<T>>, usize)>);
 
 impl<T> Memo<T> {
     pub const fn new() -> Self {
-        Self(Mutex::new(BTreeMap::new()))
+        Self(Mutex::new((BTreeMap::new(), 0)))
     }
 
-    pub fn get(&self, source: &str, compile: impl FnOnce() -> Result<T, Undecided>) -> Result<Arc<T>, Undecided> {
+    /// `compile` gives the expression, and the units that it takes.
+    pub fn get(&self, source: &str, compile: impl FnOnce() -> Result<(T, usize), Undecided>) -> Compiled<T> {
         if source.len() > limits::PATTERN_BYTES {
             return Err(Undecided("an expression is over 4 KiB"));
         }
-        let entries = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = entries().get(source) {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = lock().0.get(source) {
             return known.clone();
         }
-        let compiled = compile().map(Arc::new);
-        let mut entries = entries();
-        if entries.len() >= REMEMBERED {
-            entries.clear();
+        let compiled = compile();
+        let units = compiled.as_ref().map_or(1, |(_, units)| *units);
+        let compiled = compiled.map(|(expression, _)| Arc::new(expression));
+        let (entries, used) = &mut *lock();
+        if *used + units > UNITS {
+            (*entries, *used) = (BTreeMap::new(), 0);
         }
+        *used += units;
         entries.insert(source.into(), compiled.clone());
         compiled
     }
 }
 
-pub(super) fn regex(source: &str) -> Result<Arc<Regex>, Undecided> {
+pub(super) fn regex(source: &str) -> Compiled<Regex> {
     static MEMO: Memo<Regex> = Memo::new();
     MEMO.get(source, || {
-        RegexBuilder::new(source).build().or(Err(Undecided("a regular expression is invalid or too large")))
+        let within = |bytes| Some((matching::regex_within(source, bytes).ok()?, bytes / UNIT_BYTES));
+        let sizes = [UNIT_BYTES, 8 * UNIT_BYTES, matching::MAX_PATTERN_BYTES];
+        sizes.into_iter().find_map(within).ok_or(Undecided("a regular expression is invalid or too large"))
     })
 }

@@ -1,6 +1,7 @@
 //! Constraints in words, for people who inspect a chain.
 
 use std::fmt::{self, Display};
+use std::ops::Bound;
 
 use super::{Constraint, Range, UrlSafe};
 
@@ -28,7 +29,7 @@ impl Display for Constraint {
             Self::Exact(value) => write!(f, "exactly {value}"),
             Self::OneOf(values) => write!(f, "one of [{}]", joined(values, ", ")),
             Self::NotOneOf(values) => write!(f, "none of [{}]", joined(values, ", ")),
-            Self::Range(range) => range.fmt(f),
+            Self::Range(range) => f.write_str(&bounds(range)),
             Self::Pattern(glob) => write!(f, "glob {glob:?}"),
             Self::Regex(source) => write!(f, "regex {source:?}"),
             Self::Cidr(network) => write!(f, "an address in {network}"),
@@ -50,15 +51,15 @@ impl Display for Constraint {
     }
 }
 
-impl Display for Range {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let low = self.min.map(|min| format!("{} {min}", if self.min_inclusive { "at least" } else { "above" }));
-        let high = self.max.map(|max| format!("{} {max}", if self.max_inclusive { "at most" } else { "below" }));
-        match (low, high) {
-            (None, None) => write!(f, "any number"),
-            (low, high) => f.write_str(&joined(&Vec::from_iter(low.into_iter().chain(high)), ", ")),
-        }
-    }
+fn bounds(range: &Range) -> String {
+    let side = |bound, included, excluded| match bound {
+        Bound::Included(number) => Some(format!("{included} {number}")),
+        Bound::Excluded(number) => Some(format!("{excluded} {number}")),
+        Bound::Unbounded => None,
+    };
+    let sides: Vec<_> =
+        side(range.min, "at least", "above").into_iter().chain(side(range.max, "at most", "below")).collect();
+    if sides.is_empty() { "any number".into() } else { sides.join(", ") }
 }
 
 impl Display for UrlSafe {

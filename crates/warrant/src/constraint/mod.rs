@@ -13,8 +13,10 @@ mod url_safe;
 mod wire;
 
 use std::net::IpAddr;
+use std::ops::Bound;
 
 use ipnet::IpNet;
+pub use wardsmith_policy::matching::Range;
 
 pub use self::path::Subpath;
 pub use self::url_pattern::UrlPattern;
@@ -29,6 +31,7 @@ pub enum Constraint {
     Exact(Value),
     OneOf(Vec<Value>),
     NotOneOf(Vec<Value>),
+    /// An integer or float, compared as a 64-bit float.
     Range(Range),
     /// Text, by a glob in which `*` also crosses `/`.
     Pattern(String),
@@ -96,7 +99,7 @@ impl Constraint {
     pub(crate) fn enumerates(&self) -> bool {
         match self {
             Self::Exact(_) | Self::OneOf(_) | Self::Subset(_) => true,
-            Self::Range(range) => range.min.is_some() && range.min == range.max,
+            Self::Range(range) => matches!(range.min, Bound::Included(_)) && range.min == range.max,
             Self::All(clauses) => clauses.iter().any(Self::enumerates),
             Self::Any(branches) => branches.iter().all(Self::enumerates),
             _ => false,
@@ -159,42 +162,7 @@ fn within<T: PartialEq>(some: &[T], all: &[T]) -> bool {
     some == all || some.iter().all(|item| all.contains(item))
 }
 
-/// Numbers between two bounds, compared as 64-bit floats. `None` is no bound.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Range {
-    pub min: Option<f64>,
-    pub max: Option<f64>,
-    pub min_inclusive: bool,
-    pub max_inclusive: bool,
-}
-
-impl Range {
-    /// A range that includes its bounds.
-    pub fn between(min: Option<f64>, max: Option<f64>) -> Self {
-        Self { min, max, min_inclusive: true, max_inclusive: true }
-    }
-
-    fn contains(&self, number: f64) -> bool {
-        !number.is_nan() && self.covers(&Self::between(Some(number), Some(number)))
-    }
-
-    fn covers(&self, inner: &Self) -> bool {
-        let low = self.min.is_none_or(|outer| {
-            inner.min.is_some_and(|min| min > outer || (min == outer && (self.min_inclusive || !inner.min_inclusive)))
-        });
-        let high = self.max.is_none_or(|outer| {
-            inner.max.is_some_and(|max| max < outer || (max == outer && (self.max_inclusive || !inner.max_inclusive)))
-        });
-        low && high
-    }
-}
-
 /// Reads a network, or one address as a network of one. Host bits are tolerated.
 pub(crate) fn network(text: &str) -> Option<IpNet> {
     text.parse().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from))
-}
-
-/// A range that includes its bounds. `None` is no bound.
-pub fn range(min: Option<f64>, max: Option<f64>) -> Range {
-    Range::between(min, max)
 }

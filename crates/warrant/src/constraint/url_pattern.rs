@@ -3,8 +3,8 @@
 use std::str::FromStr;
 
 use url::Url;
+use wardsmith_policy::matching::host_covers;
 
-use super::url_safe::host_covers;
 use super::{Undecided, pattern};
 use crate::cbor::Malformed;
 

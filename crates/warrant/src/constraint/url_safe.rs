@@ -1,8 +1,10 @@
 //! URLs that do not lead inside. No name is resolved: a public name that points inward is not caught.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 
 use url::{Host, Url};
+use wardsmith_policy::matching::host_covers;
+use wardsmith_policy::net::AddressClass;
 
 use super::{Undecided, within};
 
@@ -88,10 +90,7 @@ impl UrlSafe {
     fn blocks(&self, host: &Host, name: &str) -> bool {
         match host {
             Host::Ipv4(address) => self.blocks_address((*address).into()),
-            Host::Ipv6(address) => {
-                self.blocks_address((*address).into())
-                    || embedded(*address).is_some_and(|v4| self.blocks_address(v4.into()))
-            }
+            Host::Ipv6(address) => self.blocks_address((*address).into()),
             Host::Domain(_) => {
                 let last = name.rsplit('.').next().unwrap_or(name);
                 (self.block_loopback && matches!(name, "localhost" | "localhost.localdomain"))
@@ -106,36 +105,15 @@ impl UrlSafe {
     }
 
     fn blocks_address(&self, address: IpAddr) -> bool {
-        let among = |networks: &str| networks.split(' ').filter_map(super::network).any(|net| net.contains(&address));
-        (self.block_loopback && among("127.0.0.0/8 0.0.0.0 ::1 ::"))
-            || (self.block_private
-                && among(
-                    "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 198.18.0.0/15 fc00::/7 fe80::/10 fec0::/10 64:ff9b:1::/48",
-                ))
-            || (self.block_metadata && among("169.254.0.0/16 100.100.100.200 fd00:ec2::254"))
-            || (self.block_reserved
-                && among(
-                    "0.0.0.0/8 224.0.0.0/3 192.0.0.0/24 192.0.2.0/24 198.51.100.0/24 203.0.113.0/24 2001:db8::/32 ff00::/8",
-                ))
-    }
-}
-
-fn embedded(address: Ipv6Addr) -> Option<Ipv4Addr> {
-    let bits = address.to_bits();
-    match address.segments() {
-        [0, 0, 0, 0, 0, 0, 0, 0 | 1] => None,
-        [0, 0, 0, 0, 0, 0 | 0xffff, ..] | [0x64, 0xff9b, 0, 0, 0, 0, ..] => Some((bits as u32).into()),
-        [0x2002, ..] => Some(((bits >> 80) as u32).into()),
-        [0x2001, 0, ..] => Some((!(bits as u32)).into()),
-        _ => None,
-    }
-}
-
-/// Whether `pattern`, a host or `*.d`, covers `host`, which may itself be a pattern.
-pub(super) fn host_covers(pattern: &str, host: &str) -> bool {
-    match pattern.strip_prefix("*.") {
-        Some(domain) => host.strip_suffix(domain).is_some_and(|labels| labels.is_empty() || labels.ends_with('.')),
-        None => pattern == host,
+        [
+            (self.block_loopback, AddressClass::Loopback),
+            (self.block_private, AddressClass::Private),
+            (self.block_metadata, AddressClass::Metadata),
+            (self.block_reserved, AddressClass::Reserved),
+            (self.block_reserved, AddressClass::Documentation),
+        ]
+        .iter()
+        .any(|(blocked, class)| *blocked && class.holds(address))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Constraints to and from CBOR: `[type id, body]`.
 
+use std::ops::Bound;
+
 use minicbor::Decoder;
 
 use super::{Constraint, Range, Subpath, UrlSafe};
@@ -68,9 +70,13 @@ impl Constraint {
             Self::Exact(value) => value.write(body(w, 1, "value")),
             Self::Pattern(glob) => _ = body(w, 2, "pattern").text(glob),
             Self::Range(range) => {
-                w.uint(3u8).map(4);
-                w.text("min").nullable(range.min, Writer::float).text("max").nullable(range.max, Writer::float);
-                w.text("min_inclusive").bool(range.min_inclusive).text("max_inclusive").bool(range.max_inclusive);
+                let [(min, min_inclusive), (max, max_inclusive)] = [range.min, range.max].map(|bound| match bound {
+                    Bound::Included(number) => (Some(number), true),
+                    Bound::Excluded(number) => (Some(number), false),
+                    Bound::Unbounded => (None, true),
+                });
+                w.uint(3u8).map(4).text("min").nullable(min, Writer::float).text("max").nullable(max, Writer::float);
+                w.text("min_inclusive").bool(min_inclusive).text("max_inclusive").bool(max_inclusive);
             }
             Self::OneOf(values) => _ = body(w, 4, "values").list(values, Value::write),
             Self::Regex(source) => _ = body(w, 5, "pattern").text(source),
@@ -117,9 +123,13 @@ fn read_range(d: &mut Decoder<'_>) -> Decoded<Range> {
         }
         Ok(())
     })?;
-    let (min_inclusive, max_inclusive) =
-        (needed(min_inclusive, "min_inclusive")?, needed(max_inclusive, "max_inclusive")?);
-    Ok(Range { min, max, min_inclusive, max_inclusive })
+    let side = |number: Option<f64>, inclusive| {
+        number.map_or(Bound::Unbounded, if inclusive { Bound::Included } else { Bound::Excluded })
+    };
+    Ok(Range {
+        min: side(min, needed(min_inclusive, "min_inclusive")?),
+        max: side(max, needed(max_inclusive, "max_inclusive")?),
+    })
 }
 
 fn read_subpath(d: &mut Decoder<'_>) -> Decoded<Subpath> {

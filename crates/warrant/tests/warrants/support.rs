@@ -20,7 +20,7 @@ pub fn verifier() -> Verifier {
 }
 
 pub fn up_to(max: f64) -> Constraint {
-    Constraint::Range(range(Some(0.0), Some(max)))
+    Constraint::Range(Range::between(Some(0.0), Some(max)))
 }
 
 /// One tool, `pay`, with one argument, `amount`.
