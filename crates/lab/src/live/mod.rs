@@ -1,0 +1,3 @@
+//! The live red team: real models attack a real agent, and the policy hardens over rounds.
+
+pub mod agent;
