@@ -3,6 +3,7 @@
 pub mod audit;
 mod digest;
 mod home;
+pub mod install;
 pub mod mcp;
 mod sync;
 

@@ -1,0 +1,186 @@
+//! JSON with comments, edited by replacing spans of its text.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use jsonc_parser::ast::{Object, Value};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::tokens::{Token, TokenAndRange};
+use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions};
+
+/// What VS Code accepts, which is the most that any of the clients does.
+const DIALECT: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// A span, and the text that takes its place.
+pub(super) type Edit = (Range<usize>, String);
+
+pub(super) struct Document<'a> {
+    /// The byte order mark, if there is one. Spans count from after it.
+    mark: &'a str,
+    text: &'a str,
+    /// `None` for a file of nothing but space and comments.
+    pub root: Option<Object<'a>>,
+    tokens: Vec<TokenAndRange<'a>>,
+}
+
+/// One server's entry, and where it is.
+pub(super) struct Listed<'a> {
+    pub name: String,
+    pub project: Option<String>,
+    section: &'static str,
+    pub span: Range<usize>,
+    pub text: &'a str,
+}
+
+impl Listed<'_> {
+    pub fn is_the_same_server(&self, other: &Listed) -> bool {
+        (&self.name, &self.project, self.section) == (&other.name, &other.project, other.section)
+    }
+}
+
+pub(super) fn span(node: &impl Ranged) -> Range<usize> {
+    node.start()..node.end()
+}
+
+/// Clients disagree on which of two equal keys counts, so a wrapped server could be shadowed by its twin.
+pub(super) fn refuse_repeats<'o>(keys: impl IntoIterator<Item = &'o str>) -> Result<(), String> {
+    let mut seen = HashSet::new();
+    keys.into_iter().find(|key| !seen.insert(*key)).map_or(Ok(()), |key| Err(format!("the key `{key}` is repeated")))
+}
+
+pub(super) fn keys<'o>(object: &'o Object) -> impl Iterator<Item = &'o str> {
+    object.properties.iter().map(|property| property.name.as_str())
+}
+
+/// The object at a path of keys.
+fn descend<'o, 'a>(mut object: &'o Object<'a>, path: &[&str]) -> Result<Option<&'o Object<'a>>, String> {
+    for step in path {
+        refuse_repeats(keys(object).filter(|key| key == step))?;
+        let Some(inner) = object.get_object(step) else { return Ok(None) };
+        object = inner;
+    }
+    Ok(Some(object))
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(whole: &'a str) -> Result<Self, String> {
+        let text = whole.trim_start_matches('\u{feff}');
+        let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
+        let parsed = jsonc_parser::parse_to_ast(text, &collect, &DIALECT).map_err(|error| error.to_string())?;
+        let root = match parsed.value {
+            None => None,
+            Some(Value::Object(root)) => Some(root),
+            Some(_) => return Err("it is not a JSON object".into()),
+        };
+        Ok(Self { mark: &whole[..whole.len() - text.len()], text, root, tokens: parsed.tokens.unwrap_or_default() })
+    }
+
+    /// Every server's entry, in each place where some client keeps them.
+    pub fn servers(&self) -> Result<Vec<Listed<'a>>, String> {
+        let Some(root) = &self.root else { return Ok(Vec::new()) };
+        let mut sections = vec![
+            ("mcpServers", None, descend(root, &["mcpServers"])?),
+            ("servers", None, descend(root, &["servers"])?),
+            ("mcp", None, descend(root, &["mcp", "servers"])?),
+        ];
+        if let Some(projects) = descend(root, &["projects"])? {
+            for project in keys(projects) {
+                sections.push(("projects", Some(project), descend(projects, &[project, "mcpServers"])?));
+            }
+        }
+        let mut listed = Vec::new();
+        for (section, project, servers) in sections {
+            let Some(servers) = servers else { continue };
+            refuse_repeats(keys(servers))?;
+            // People park a note among their servers as `"_comment": "…"`.
+            let entries = servers.properties.iter().filter(|server| server.value.as_object().is_some());
+            listed.extend(entries.map(|server| Listed {
+                name: server.name.as_str().to_owned(),
+                project: project.map(str::to_owned),
+                section,
+                span: span(&server.value),
+                text: self.source(&server.value),
+            }));
+        }
+        Ok(listed)
+    }
+
+    /// A node as it is written.
+    pub fn source(&self, node: &impl Ranged) -> &'a str {
+        &self.text[span(node)]
+    }
+
+    /// Where the first token or comment at or after an offset starts.
+    pub fn next_token(&self, offset: usize) -> usize {
+        self.tokens_from(offset).next().map_or(offset, |token| token.start())
+    }
+
+    /// What to put between a new item and the one at an offset: a line break and its indent, if it starts a line.
+    pub fn gap_before(&self, offset: usize) -> &'a str {
+        let indented = self.text[..offset].trim_end_matches([' ', '\t']);
+        match indented.strip_suffix("\r\n").or_else(|| indented.strip_suffix('\n')) {
+            Some(previous) => &self.text[previous.len()..offset],
+            None => " ",
+        }
+    }
+
+    /// Takes neighbouring items out of an array or object, with one comma each. Comments among them stay.
+    pub fn removal(&self, items: Range<usize>) -> Edit {
+        let is_comment = |token: &&TokenAndRange| matches!(token.token, Token::CommentLine(_) | Token::CommentBlock(_));
+        let comma = |token: Option<&TokenAndRange>| token.filter(|token| token.token == Token::Comma).map(span);
+        let after = comma(self.tokens_from(items.end).find(|token| !is_comment(token)));
+        let before = comma(self.tokens.iter().rfind(|token| token.end() <= items.start && !is_comment(token)));
+        let removed = match (after, before) {
+            (Some(after), _) => items.start..self.next_token(after.end),
+            (None, Some(before)) => before.start..items.end,
+            (None, None) => items,
+        };
+        let comments =
+            self.tokens_from(removed.start).take_while(|token| token.end() <= removed.end).filter(is_comment);
+        let kept = comments.map(|comment| &self.text[comment.start()..self.next_token(comment.end())]).collect();
+        (removed, kept)
+    }
+
+    fn tokens_from(&self, offset: usize) -> impl Iterator<Item = &TokenAndRange<'a>> {
+        self.tokens[self.tokens.partition_point(|token| token.start() < offset)..].iter()
+    }
+
+    /// The text with edits made. They must not overlap.
+    pub fn edited(&self, mut edits: Vec<Edit>) -> String {
+        edits.sort_by_key(|(span, _)| (span.start, span.end));
+        let (mut edited, mut done) = (self.mark.to_owned(), 0);
+        for (span, text) in edits {
+            edited.extend([&self.text[done..span.start], &text]);
+            done = span.end;
+        }
+        edited + &self.text[done..]
+    }
+
+    /// The text, for showing: whatever is in an `env` or `headers` object may be a credential.
+    pub fn without_credentials(&self) -> String {
+        let (mut edits, mut objects) = (Vec::new(), Vec::from_iter(&self.root));
+        while let Some(object) = objects.pop() {
+            for property in &object.properties {
+                let Some(inner) = property.value.as_object() else { continue };
+                let is_flat = inner.properties.iter().all(|member| member.value.as_object().is_none());
+                if is_flat && matches!(property.name.as_str(), "env" | "headers") {
+                    edits.extend(inner.properties.iter().map(|member| (span(&member.value), "\"…\"".to_owned())));
+                } else {
+                    objects.push(inner);
+                }
+            }
+        }
+        self.edited(edits)
+    }
+}

@@ -1,0 +1,80 @@
+//! A user with a home folder and a project of their own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use wardsmith_policy::{Lock, ToolDef};
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_wardsmith");
+
+pub struct User(TempDir);
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn ends_with(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+impl User {
+    pub fn new() -> Self {
+        let user = Self(tempfile::tempdir().unwrap());
+        fs::create_dir(user.path("project")).unwrap();
+        user
+    }
+
+    /// A path under the home folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().canonicalize().unwrap().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn read_json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// Writes `policy.yaml` in the project, for tools that only read.
+    pub fn write_policy(&self, tools: &[&str]) {
+        let definition = |name| ToolDef::new(json!({"name": name, "inputSchema": {"type": "object"}})).unwrap();
+        let specs: String = tools.iter().map(|name| format!("  {name}: {{effects: [read]}}\n")).collect();
+        self.write("project/policy.yaml", format!("version: 1\ntools:\n{specs}"));
+        self.write("project/tools.lock.json", Lock::new(tools.iter().map(definition).collect()).unwrap().to_json());
+    }
+
+    /// A program as this user would start it, in the project.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path("project")).env("HOME", self.path(""));
+        command.env_remove("XDG_CONFIG_HOME").env_remove("CLAUDE_CONFIG_DIR");
+        command
+    }
+
+    pub fn run(&self, words: &str) -> Run {
+        let output = self.command(PROGRAM).args(words.split(' ')).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
