@@ -1,0 +1,33 @@
+# Sourced from the repository's root. Each function installs something under target/peers/mcp, unless it is already
+# there at the pinned version, and puts it on PATH.
+
+MCP_PEERS=$PWD/target/peers/mcp
+mkdir -p "$MCP_PEERS"
+
+# Node.js 22, and the packages of package.json in $MCP_PEERS/node_modules.
+need_node() {
+  [ -x "$MCP_PEERS/node/bin/node" ] || micromamba create -qy -p "$MCP_PEERS/node" -c conda-forge nodejs=22.22.3
+  export PATH=$MCP_PEERS/node_modules/.bin:$MCP_PEERS/node/bin:$PATH
+  if ! cmp -s peers/mcp/package.json "$MCP_PEERS/installed.json"; then
+    cp peers/mcp/package.json "$MCP_PEERS"
+    npm install --prefix "$MCP_PEERS" --ignore-scripts --no-audit --no-fund --no-package-lock --loglevel error
+    cp peers/mcp/package.json "$MCP_PEERS/installed.json"
+  fi
+}
+
+# need_python NAME REQUIREMENTS: a virtual environment with those packages.
+need_python() {
+  local venv=$MCP_PEERS/$1
+  if ! cmp -s "$2" "$venv/installed.txt"; then
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+    cp "$2" "$venv/installed.txt"
+  fi
+  export PATH=$venv/bin:$PATH
+}
+
+need_redis() {
+  command -v redis-server >/dev/null && return
+  [ -x "$MCP_PEERS/redis/bin/redis-server" ] || micromamba create -qy -p "$MCP_PEERS/redis" -c conda-forge redis-server
+  export PATH=$MCP_PEERS/redis/bin:$PATH
+}
