@@ -4,6 +4,7 @@ pub mod audit;
 mod digest;
 mod home;
 pub mod install;
+pub mod issuer;
 pub mod mcp;
 mod sync;
 
