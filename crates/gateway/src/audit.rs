@@ -81,11 +81,12 @@ struct Open {
     file: File,
     /// The file may end in part of a line, which must not spoil the next one.
     torn: bool,
+    failing: bool,
 }
 
 impl LineLog {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let open = Open { file: append_private(path)?, torn: ends_mid_line(path).unwrap_or(false) };
+        let open = Open { file: append_private(path)?, torn: ends_mid_line(path).unwrap_or(false), failing: false };
         Ok(Self { path: path.to_owned(), open: Mutex::new(open) })
     }
 
@@ -102,13 +103,21 @@ impl LineLog {
         let mut open = lock(&self.open);
         let start = usize::from(!open.torn);
         let written = open.file.write_all(&line[start..]);
-        open.torn = written.is_err();
+        (open.torn, open.failing) = (written.is_err(), written.is_err());
         written
+    }
+
+    /// Whether the last write failed.
+    pub fn is_failing(&self) -> bool {
+        lock(&self.open).failing
     }
 
     /// Opens the path again, so that a log which was rotated away goes on in a new file.
     pub fn reopen(&self) -> io::Result<()> {
-        lock(&self.open).file = append_private(&self.path)?;
+        // Opening a pipe again could wait for ever for a reader.
+        if self.path.is_file() || !self.path.exists() {
+            lock(&self.open).file = append_private(&self.path)?;
+        }
         Ok(())
     }
 }

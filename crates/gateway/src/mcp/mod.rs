@@ -1,14 +1,22 @@
 //! The Model Context Protocol, on both sides of the checkpoint.
 //!
-//! Messages stay JSON values from end to end, so fields that we do not know pass unchanged.
+//! A front takes requests from clients, the [`Relay`] puts each to the checkpoint, and an upstream connection takes
+//! it on to a server. Messages stay JSON values from end to end, so fields that we do not know pass unchanged.
 
+mod front;
 mod headers;
 mod lines;
 mod listing;
+mod relay;
 mod revision;
 mod servers;
 mod upstream;
 mod wire;
 
+pub use front::{serve_http, serve_stdio};
 pub use listing::{ListError, ListedServer, list_tools};
+pub use relay::{Asking, Relay};
 pub use servers::{Endpoint, Server, ServersError, read_servers};
+pub use upstream::GUARDED_MARK;
+pub(crate) use upstream::{client_for, is_loopback};
+pub(crate) use wire::MAX_MESSAGE_BYTES;

@@ -254,6 +254,10 @@ impl Entry {
                     let header = words.next().as_ref().map(spelled).unwrap_or_default();
                     self.headers.extend(header.split_once(':').map(|(name, value)| (name.into(), value.trim().into())));
                 }
+                Some("--header-env") => {
+                    let pair = words.next().as_ref().map(spelled).unwrap_or_default();
+                    self.headers.extend(pair.split_once('=').map(|(name, from)| (name.into(), format!("${{{from}}}"))));
+                }
                 _ => {}
             }
         }

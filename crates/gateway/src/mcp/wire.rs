@@ -38,7 +38,7 @@ pub(crate) enum Message {
 
 /// A JSON-RPC error object, with whatever fields its author gave it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub(crate) struct RpcError(pub Value);
+pub(crate) struct RpcError(pub Box<Value>);
 
 /// A message that was not understood, and the id to answer it under, if one could be found.
 #[derive(Debug)]
@@ -49,7 +49,7 @@ pub(crate) struct Malformed {
 
 impl RpcError {
     pub fn new(code: i64, message: impl Display) -> Self {
-        Self(json!({"code": code, "message": message.to_string()}))
+        Self(json!({"code": code, "message": message.to_string()}).into())
     }
 
     pub fn invalid_params(message: impl Display) -> Self {
@@ -78,7 +78,7 @@ impl Message {
     /// Refuses batches, repeated keys and anything else that two readers could take differently.
     pub fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
         let parsed = std::str::from_utf8(bytes).map_err(|error| error.to_string()).and_then(|text| {
-            serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
+            wardsmith_policy::json::parse(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
         });
         match parsed {
             Ok(Value::Object(members)) => Self::from_members(members),
@@ -117,7 +117,7 @@ impl Message {
                 Ok(Self::Response { id: id.unwrap_or_default(), reply: Ok(result) })
             }
             (None, None, Some(error @ Value::Object(_))) => {
-                Ok(Self::Response { id: id.unwrap_or_default(), reply: Err(RpcError(error)) })
+                Ok(Self::Response { id: id.unwrap_or_default(), reply: Err(RpcError(error.into())) })
             }
             _ => Err(refuse("a message needs exactly one of `method`, `result` and `error`")),
         }

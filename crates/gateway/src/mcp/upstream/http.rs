@@ -84,11 +84,10 @@ impl Http {
         let reading = async move {
             let ended = UpstreamError::Ended("ended its response without an answer".into());
             let error = this.read_answer(id, post, opens_session).await.err().unwrap_or(ended);
-            let expired = matches!(error, UpstreamError::SessionExpired);
-            this.inbox.finish(id, Err(error));
-            if expired {
-                this.inbox.close(UpstreamError::Ended("forgot our session".into()));
+            if matches!(error, UpstreamError::SessionExpired) {
+                this.inbox.retire();
             }
+            this.inbox.finish(id, Err(error));
         };
         tokio::spawn(reading).abort_handle()
     }
@@ -242,11 +241,7 @@ impl Http {
 /// Neither follows redirects: they would take the server's credentials, or the call, somewhere that nobody chose.
 pub(crate) fn client_for(url: &Url) -> Result<Client, UpstreamError> {
     static CLIENTS: [OnceLock<Result<Client, UpstreamError>>; 2] = [OnceLock::new(), OnceLock::new()];
-    let local = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
+    let local = is_loopback(url);
     let build = || {
         let builder = Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT_LIMIT);
         // Shorter than the five seconds after which Node.js and uvicorn hang up, which could race with a call.
@@ -254,6 +249,14 @@ pub(crate) fn client_for(url: &Url) -> Result<Client, UpstreamError> {
         if local { builder.no_proxy() } else { builder }.build().map_err(unreachable)
     };
     CLIENTS[usize::from(local)].get_or_init(build).clone()
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
 }
 
 /// Gives the root cause, and not the URL, which may hold a key.

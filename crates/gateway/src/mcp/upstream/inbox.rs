@@ -97,6 +97,11 @@ impl Inbox {
         lock(&self.state).closed.clone().unwrap_or_else(|| UpstreamError::Ended("was disconnected".into()))
     }
 
+    /// Takes no more requests. Those in flight learn their own fate: the server may have begun them.
+    pub fn retire(&self) {
+        lock(&self.state).closed.get_or_insert(UpstreamError::Ended("forgot our session".into()));
+    }
+
     /// Fails every request, now and later.
     pub fn close(&self, why: UpstreamError) {
         let mut state = lock(&self.state);

@@ -14,8 +14,10 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 pub(crate) use self::handshake::{Greeting, Hello};
+pub(crate) use self::http::{client_for, is_loopback};
 use self::inbox::Inbox;
 pub(crate) use self::inbox::{Audience, Event};
+pub use self::process::GUARDED_MARK;
 use super::revision::key;
 use super::servers::{Endpoint, Server};
 use super::wire::{Message, Object, Reply, RpcError, code, meta, object, set_meta, take_meta};
@@ -146,6 +148,7 @@ impl Upstream {
             cancellable: !matches!(request.method.as_str(), "initialize" | "server/discover"),
         };
         match &self.transport {
+            _ if !self.inbox.awaits(id) => {}
             Transport::Http(http) => exchange.reading = Some(http.request(id, request)),
             Transport::Stdio(stdio) => {
                 stdio.write(Message::Request { id: id.into(), method: request.method, params: request.params }).await;

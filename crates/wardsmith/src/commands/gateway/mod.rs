@@ -1,7 +1,14 @@
 //! Commands that run and manage a gateway.
 
+mod approvals;
 mod audit;
 mod install;
+mod person;
+mod pins;
+mod place;
+mod process;
+mod serve;
+mod taint;
 
 use crate::exit::Outcome;
 
@@ -10,6 +17,16 @@ pub enum Command {
     Install(install::Install),
     Uninstall(install::Uninstall),
     Audit(audit::Audit),
+    Gateway(Box<serve::Arguments>),
+    /// See and answer the calls that gateways are holding for a person
+    #[command(subcommand)]
+    Approvals(approvals::Command),
+    /// Review and accept tools that are new or have changed
+    #[command(subcommand)]
+    Pins(pins::Command),
+    /// See what a conversation has read, or start it afresh
+    #[command(subcommand)]
+    Taint(taint::Command),
 }
 
 impl Command {
@@ -18,6 +35,10 @@ impl Command {
             Self::Install(install) => install.run(),
             Self::Uninstall(uninstall) => uninstall.run(),
             Self::Audit(audit) => audit.run(),
+            Self::Gateway(arguments) => arguments.run(),
+            Self::Approvals(command) => command.run(),
+            Self::Pins(command) => command.run(),
+            Self::Taint(command) => command.run(),
         }
     }
 }

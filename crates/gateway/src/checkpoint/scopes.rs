@@ -1,0 +1,187 @@
+//! Each scope's conversation: a log of updates in the store, and a copy in memory that follows it.
+//!
+//! A step is decided on the copy and then appended, on condition that the log has not grown meanwhile. If it has,
+//! the copy catches up and the step is decided again. So replicas never overspend a budget, and need no lock.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use wardsmith_policy::{Conversation, Taint, Update};
+
+use super::Fault;
+use crate::store::{self, Append, Mark, Moment, Store, StoreError, Write};
+use crate::sync::lock;
+
+const PREFIX: &str = "scope:";
+/// How often a step may lose the race to another gateway before the call is refused.
+const MAX_TRIES: usize = 500;
+/// A log is replaced by a snapshot when it outweighs the last one by this much.
+const SLACK_BYTES: usize = 256 << 10;
+const MAX_COPIES: usize = 4096;
+const COPY_LIFE: Duration = Duration::from_secs(600);
+
+type Shared = Arc<Mutex<Scope>>;
+
+pub(super) struct Scopes {
+    forget_after: Duration,
+    copies: Mutex<HashMap<String, (Shared, Instant)>>,
+}
+
+#[derive(Default)]
+struct Scope {
+    log: String,
+    conversation: Conversation,
+    mark: Mark,
+    /// The sizes of the log's first entry and of all of it.
+    first_bytes: usize,
+    all_bytes: usize,
+}
+
+/// What one try came to, and what must be stored for it to count.
+pub(super) struct Step<T> {
+    pub outcome: T,
+    pub update: Update,
+    pub records: Vec<Write>,
+}
+
+impl<T> Step<T> {
+    pub fn new(outcome: T) -> Self {
+        Self { outcome, update: Update::default(), records: Vec::new() }
+    }
+
+    pub fn learning(self, update: Update) -> Self {
+        Self { update, ..self }
+    }
+}
+
+impl Scopes {
+    pub fn new(forget_after: Duration) -> Self {
+        Self { forget_after, copies: Mutex::default() }
+    }
+
+    /// Runs `step` on the scope's latest state, and stores its update and records together.
+    pub fn transact<T>(
+        &self,
+        store: &Store,
+        name: &str,
+        mut step: impl FnMut(&Conversation) -> Result<Step<T>, Fault>,
+    ) -> Result<T, Fault> {
+        self.retrying(store, name, |scope| {
+            let Step { outcome, update, records } = step(&scope.conversation)?;
+            // Any use puts the expiry off, but it is written only now and then.
+            let expiring = scope.mark.length > 0 && scope.mark.expires < store::later(store::now(), self.forget_after);
+            let stored = match update.is_empty() && !expiring {
+                true => store.commit(None, &records)?,
+                false => scope.append(store, &update, &records, self.expiry())?,
+            };
+            Ok(stored.then_some(outcome))
+        })
+    }
+
+    pub fn taint(&self, store: &Store, name: &str) -> Result<Taint, Fault> {
+        self.retrying(store, name, |scope| Ok(Some(scope.conversation.taint())))
+    }
+
+    pub fn clear(&self, store: &Store, name: &str) -> Result<(), Fault> {
+        self.retrying(store, name, |scope| {
+            let empty = serde_json::to_string(&Update::default())?;
+            Ok(store
+                .commit(Some(&Append::replacing(&scope.mark, &scope.log, &empty, self.expiry())), &[])?
+                .then_some(()))
+        })
+    }
+
+    pub fn names(store: &Store) -> Result<Vec<String>, StoreError> {
+        Ok(store.backend().logs(PREFIX)?.into_iter().map(|log| log[PREFIX.len()..].to_owned()).collect())
+    }
+
+    fn retrying<T>(
+        &self,
+        store: &Store,
+        name: &str,
+        mut attempt: impl FnMut(&mut Scope) -> Result<Option<T>, Fault>,
+    ) -> Result<T, Fault> {
+        let copy = self.copy(name);
+        let mut scope = lock(&copy);
+        for _ in 0..MAX_TRIES {
+            if scope.catch_up(store)?
+                && let Some(outcome) = attempt(&mut scope)?
+            {
+                return Ok(outcome);
+            }
+        }
+        Err(StoreError::Unavailable("too many gateways are changing one scope at once".into()).into())
+    }
+
+    fn expiry(&self) -> Moment {
+        let margin = (self.forget_after / 10).min(Duration::from_secs(600));
+        store::later(store::later(store::now(), self.forget_after), margin)
+    }
+
+    fn copy(&self, name: &str) -> Shared {
+        let mut copies = lock(&self.copies);
+        if let Some((copy, used)) = copies.get_mut(name) {
+            *used = Instant::now();
+            return copy.clone();
+        }
+        if copies.len() >= MAX_COPIES {
+            let oldest = copies.iter().min_by_key(|(_, (_, used))| *used).map(|(name, _)| name.clone());
+            oldest.and_then(|name| copies.remove(&name));
+        }
+        let copy = Arc::new(Mutex::new(Scope { log: format!("{PREFIX}{name}"), ..Scope::default() }));
+        copies.insert(name.to_owned(), (copy.clone(), Instant::now()));
+        copy
+    }
+
+    /// Frees the copies of quiet scopes. The store still has them.
+    pub fn forget_idle(&self) {
+        lock(&self.copies).retain(|_, (_, used)| used.elapsed() < COPY_LIFE);
+    }
+}
+
+impl Scope {
+    /// Brings the copy up to date. False if it must be tried again.
+    fn catch_up(&mut self, store: &Store) -> Result<bool, Fault> {
+        let tail = store.read(&self.log, &self.mark)?;
+        let same_log = tail.end.epoch == self.mark.epoch;
+        if tail.end.length < self.mark.length && (same_log || tail.end.length == 0) && store::now() < self.mark.expires
+        {
+            // Neither cleared nor expired, yet shorter: the store has lost it, as Redis does without its disk.
+            tracing::warn!("the store has lost part of `{}`; restoring it from memory", self.log);
+            let (snapshot, expires) = (serde_json::to_string(&self.conversation.snapshot())?, self.mark.expires);
+            store.commit(Some(&Append::replacing(&tail.end, &self.log, &snapshot, expires)), &[])?;
+            return Ok(false);
+        }
+        let updates: Result<Vec<Update>, _> = tail.entries.iter().map(|entry| serde_json::from_str(entry)).collect();
+        let updates = updates?;
+        if !same_log {
+            self.conversation = Conversation::default();
+            (self.first_bytes, self.all_bytes) = (tail.entries.first().map_or(0, String::len), 0);
+        }
+        updates.iter().for_each(|update| self.conversation.apply(update));
+        self.all_bytes += tail.entries.iter().map(String::len).sum::<usize>();
+        self.mark = tail.end;
+        Ok(true)
+    }
+
+    fn append(&mut self, store: &Store, update: &Update, records: &[Write], expires: Moment) -> Result<bool, Fault> {
+        if self.all_bytes > 2 * self.first_bytes + SLACK_BYTES {
+            let snapshot = serde_json::to_string(&self.conversation.snapshot())?;
+            let compacted = Append::replacing(&self.mark, &self.log, &snapshot, expires);
+            if !store.commit(Some(&compacted), &[])? {
+                return Ok(false);
+            }
+            (self.mark, self.first_bytes, self.all_bytes) = (compacted.end, snapshot.len(), snapshot.len());
+        }
+        let entry = serde_json::to_string(update)?;
+        let append = Append::after(&self.mark, &self.log, &entry, expires);
+        if !store.commit(Some(&append), records)? {
+            return Ok(false);
+        }
+        self.mark = append.end;
+        self.all_bytes += entry.len();
+        self.conversation.apply(update);
+        Ok(true)
+    }
+}

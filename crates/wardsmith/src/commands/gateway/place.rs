@@ -1,0 +1,84 @@
+//! The flags that say where a gateway's policy, state and audit log are.
+
+use std::path::{Path, PathBuf};
+
+use wardsmith_gateway::Home;
+use wardsmith_gateway::audit::LineLog;
+use wardsmith_gateway::checkpoint::{Checkpoint, Fault, PolicyFile, Settings};
+use wardsmith_gateway::store::{Store, StoreError};
+
+use crate::exit::Failure;
+
+#[derive(clap::Args)]
+pub struct Place {
+    /// The policy, with tools.lock.json beside it
+    #[arg(long, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    /// A SQLite file or a redis:// URL [default: one file for each policy, under ~/.local/state/wardsmith]
+    #[arg(long, value_name = "PATH_OR_URL", env = "WARDSMITH_STATE", hide_env_values = true)]
+    state: Option<String>,
+    /// Where decisions are appended, as JSON Lines [default: beside the default state]
+    #[arg(long, value_name = "FILE")]
+    audit_log: Option<PathBuf>,
+}
+
+impl Place {
+    /// Loads the policy, showing each of its problems at its line.
+    pub fn policy(&self) -> Result<PolicyFile, Failure> {
+        let Some(path) = &self.policy else { return PolicyFile::empty().map_err(Failure::input) };
+        crate::files::load_policy(path)?;
+        PolicyFile::open(path).map_err(Failure::input)
+    }
+
+    pub fn home(&self) -> Result<Home, Failure> {
+        let about = |error| format!("{}: {error}", self.policy.as_deref().unwrap_or(Path::new("~")).display());
+        Home::of(self.policy.as_deref()).map_err(|error| Failure::input(about(error)))
+    }
+
+    /// Opens the state and the audit log, making them if need be.
+    pub fn settings(&self) -> Result<Settings, Failure> {
+        let store = match &self.state {
+            Some(place) => Store::open(place),
+            None => Store::open_file(&self.home()?.state()),
+        };
+        let store = store.map_err(|error| match error {
+            StoreError::Unavailable(_) => Failure::unfinished(error),
+            _ => Failure::input(error),
+        })?;
+        let audit = self.audit_log.clone().map_or_else(|| self.home().map(|home| home.audit_log()), Ok)?;
+        Ok(Settings { flags: self.flags(&store), ..Settings::new(store, open_log(&audit)?) })
+    }
+
+    /// The checkpoint of gateways that have already run, for a person's command.
+    pub fn existing(&self) -> Result<Checkpoint, Failure> {
+        match (&self.policy, &self.state) {
+            (None, None) => Err(Failure::input("give the gateway's --policy, or its --state")),
+            (_, Some(state)) if !state.contains("://") && !Path::new(state).exists() => {
+                Err(Failure::input(format!("there is no state at {state}")))
+            }
+            _ => self.settings().map(Checkpoint::new),
+        }
+    }
+
+    /// These flags as they would be typed in any folder. A URL may hold a password, so it is left out.
+    fn flags(&self, store: &Store) -> String {
+        let flag = |name: &str, path: &Path| {
+            let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string();
+            let plain = path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+            if plain { format!(" --{name} {path}") } else { format!(" --{name} '{}'", path.replace('\'', r"'\''")) }
+        };
+        let state = self.state.as_ref().map(|_| store.file().map_or(" --state URL".into(), |file| flag("state", file)));
+        let policy = self.policy.as_deref().map(|path| flag("policy", path));
+        [policy, state, self.audit_log.as_deref().map(|path| flag("audit-log", path))].into_iter().flatten().collect()
+    }
+}
+
+pub fn open_log(path: &Path) -> Result<LineLog, Failure> {
+    LineLog::open(path).map_err(|error| Failure::unfinished(format!("cannot write to {}: {error}", path.display())))
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        Self::unfinished(format!("{fault}: {}", fault.detail()))
+    }
+}

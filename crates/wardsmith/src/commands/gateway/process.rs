@@ -1,0 +1,46 @@
+//! What a long-running command needs: a runtime, logs, and word of when to stop.
+
+use tokio::runtime::{Builder, Runtime};
+
+use crate::exit::Failure;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+/// Sends this program's logs to standard error.
+pub fn start_logs(format: LogFormat) {
+    // A client that has gone may have closed standard error, which is no reason to panic.
+    let logs = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
+    let _ = match format {
+        LogFormat::Text => logs.try_init(),
+        LogFormat::Json => logs.json().flatten_event(true).try_init(),
+    };
+}
+
+/// With one client, one thread is fastest: no message has to cross to another.
+pub fn runtime(many_clients: bool) -> Result<Runtime, Failure> {
+    let mut builder = if many_clients { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    builder.max_blocking_threads(32).enable_all().build().map_err(Failure::unfinished)
+}
+
+/// Completes on SIGINT, SIGTERM or SIGHUP. They are caught from this call on, not from the first poll.
+#[cfg(unix)]
+pub fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let catch = |kind| signal(kind).map_err(Failure::unfinished);
+    let mut signals = [catch(SignalKind::interrupt())?, catch(SignalKind::terminate())?, catch(SignalKind::hangup())?];
+    Ok(std::future::poll_fn(move |context| {
+        match signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+            true => std::task::Poll::Ready(()),
+            false => std::task::Poll::Pending,
+        }
+    }))
+}
+
+#[cfg(not(unix))]
+pub fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,181 @@
+//! `wardsmith gateway`.
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use wardsmith_gateway::checkpoint::{Caller, Checkpoint, Receipts, keep_trust_current};
+use wardsmith_gateway::issuer::key_file;
+use wardsmith_gateway::mcp::{self, Asking, Relay, Server};
+use wardsmith_gateway::service::{Config, Service};
+use wardsmith_warrant::{PublicKey, Verifier};
+
+use super::place::{Place, open_log};
+use super::process::{self, LogFormat};
+use crate::exit::{Failure, Finished, Outcome};
+
+/// Enforce a policy in front of MCP servers
+#[derive(clap::Args)]
+#[command(
+    group(clap::ArgGroup::new("behind").required(true).args(["command", "mcp_url", "servers"])),
+    after_help = "Examples:
+  wardsmith gateway --policy out/policy.yaml -- npx -y @modelcontextprotocol/server-filesystem ~/work
+  wardsmith gateway --policy out/policy.yaml --servers mcp.json --port 8080
+  wardsmith gateway --observe --record episodes.jsonl --servers mcp.json"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    place: Place,
+    /// The command that starts a stdio server
+    #[arg(last = true)]
+    command: Vec<String>,
+    /// The address of a Streamable HTTP server
+    #[arg(long, value_name = "URL")]
+    mcp_url: Option<String>,
+    /// A header for that server; ${VAR} is read from the environment
+    #[arg(long, value_name = "NAME: VALUE", requires = "mcp_url")]
+    header: Vec<String>,
+    /// A header for that server, whose whole value is in an environment variable
+    #[arg(long, value_name = "NAME=VARIABLE", requires = "mcp_url")]
+    header_env: Vec<String>,
+    /// A client's mcpServers file; tools are named SERVER__tool
+    #[arg(long, value_name = "FILE")]
+    servers: Option<PathBuf>,
+    /// Judge the one server's tools as SERVER__tool; the client still sees their own names
+    #[arg(long, value_name = "SERVER", conflicts_with = "servers")]
+    name: Option<String>,
+    /// Serve Streamable HTTP at /mcp on this port, instead of stdio; 0 picks a free one
+    #[arg(long)]
+    port: Option<u16>,
+    /// The address to listen on; any but loopback needs callers in --config
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", requires = "port")]
+    host: IpAddr,
+    /// Callers, TLS, limits and warrants; see docs/gateway-service.md
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Gateways with the same state and scope are one conversation
+    #[arg(long, value_name = "NAME", default_value = "local")]
+    scope: String,
+    /// A scope with no call for this long starts clean: a number with s, m, h or d, or `never`
+    #[arg(long, value_name = "TIME", default_value = "24h", value_parser = duration)]
+    forget_after: Duration,
+    /// Keep a held call open this long for an answer [default: 2m by elicitation, otherwise not at all]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    approval_wait: Option<Duration>,
+    /// Never ask for approval through the client, as when it would answer without a person
+    #[arg(long)]
+    no_elicitation: bool,
+    /// A public key whose warrants are trusted, in hex
+    #[arg(long, value_name = "KEY")]
+    trust_root: Vec<PublicKey>,
+    /// Block NOTHING: only audit, and record episodes for `analyze --traces`
+    #[arg(long, required_unless_present = "policy")]
+    observe: bool,
+    /// Where observed episodes are appended [default: beside the default state]
+    #[arg(long, value_name = "FILE", requires = "observe")]
+    record: Option<PathBuf>,
+    /// The form of the logs on standard error
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+}
+
+impl Arguments {
+    pub fn run(self) -> Outcome {
+        process::start_logs(self.log_format);
+        let policy = Arc::new(self.place.policy()?);
+        let servers = self.servers()?;
+        let mut config =
+            self.config.as_deref().map(Config::read).transpose().map_err(Failure::input)?.unwrap_or_default();
+        config.warrants.roots.extend_from_slice(&self.trust_root);
+        let checkpoint = Arc::new(self.checkpoint(&config)?);
+        checkpoint.watch(&policy);
+        let caller = Caller { name: "local".into(), scope: self.scope.clone(), policy };
+        if checkpoint.taint(&caller.scope).is_ok_and(|taint| taint.untrusted || taint.secret) {
+            tracing::info!("scope `{}` goes on from earlier calls; see `wardsmith taint show`", caller.scope);
+        }
+        let asking = Asking { elicit: !self.no_elicitation, wait: self.approval_wait };
+        let relay = Relay::new(checkpoint.clone(), servers, asking, config.limits);
+
+        let runtime = process::runtime(self.port.is_some())?;
+        let served = runtime.block_on(async {
+            let stop = process::stop_signal()?;
+            config.warrants.load_revocations(checkpoint.verifier()).await;
+            if let Some(path) = self.config.clone() {
+                let (checkpoint, warrants, roots) =
+                    (checkpoint.clone(), config.warrants.clone(), self.trust_root.clone());
+                tokio::spawn(async move { keep_trust_current(checkpoint.verifier(), &path, warrants, &roots).await });
+            }
+            let Some(port) = self.port else {
+                return mcp::serve_stdio(relay, caller, stop).await.map_err(Failure::unfinished);
+            };
+            let service = Service::bind(SocketAddr::new(self.host, port), config, checkpoint, caller).await;
+            let service = service.map_err(Failure::input)?;
+            tracing::info!("listening on {}/mcp", service.url());
+            mcp::serve_http(relay, service, stop).await.map_err(Failure::unfinished)
+        });
+        // A thread may still be blocked on standard input.
+        runtime.shutdown_timeout(Duration::from_millis(200));
+        served.map(|()| Finished::Done)
+    }
+
+    fn servers(&self) -> Result<Vec<Server>, Failure> {
+        if let Some(path) = &self.servers {
+            return mcp::read_servers(path).map_err(Failure::input);
+        }
+        let mut headers = self.header.clone();
+        for pair in &self.header_env {
+            let (name, variable) = pair.split_once('=').ok_or(Failure::input("--header-env takes NAME=VARIABLE"))?;
+            headers.push(format!("{name}: ${{{variable}}}"));
+        }
+        let server = match &self.mcp_url {
+            Some(url) => Server::url(url, &headers),
+            None => Server::command(self.command.clone()),
+        };
+        let server = server.map_err(Failure::input)?;
+        if let Some(program) = self.command.first().filter(|program| !can_be_found(program)) {
+            return Err(Failure::unfinished(format!("the server could not be started: `{program}` was not found")));
+        }
+        Ok(vec![self.name.iter().fold(server, |server, name| server.known_as(name))])
+    }
+
+    fn checkpoint(&self, config: &Config) -> Result<Checkpoint, Failure> {
+        let mut settings = self.place.settings()?;
+        settings.forget_after = self.forget_after;
+        settings.verifier = Verifier::new(config.warrants.trust());
+        if let (Some(path), Some(key)) = (&config.warrants.receipts, &config.warrants.receipt_key) {
+            let receipts = Receipts::open(path, key_file::read(key).map_err(Failure::input)?);
+            settings.receipts = Some(receipts.map_err(|error| Failure::input(format!("{}: {error}", path.display())))?);
+        }
+        if self.observe {
+            let path = self.record.clone().map_or_else(|| self.place.home().map(|home| home.episodes()), Ok)?;
+            settings.observe = Some(open_log(&path)?);
+            tracing::warn!("OBSERVE MODE: NOTHING IS BLOCKED. Calls are recorded in {}", path.display());
+        } else {
+            tracing::info!("enforcing; decisions are audited in {}", settings.audit.path().display());
+        }
+        let checkpoint = Checkpoint::new(settings);
+        let with_secrets = self.servers.iter().chain(&self.config).map(PathBuf::as_path).chain(config.key_files());
+        with_secrets.for_each(|path| checkpoint.protected().hide(path));
+        config.trust_files().for_each(|path| checkpoint.protected().freeze(path));
+        Ok(checkpoint)
+    }
+}
+
+/// A server is started only when a client speaks, and a mistyped name should not wait for that.
+fn can_be_found(program: &str) -> bool {
+    let on_path =
+        || std::env::var_os("PATH").is_none_or(|path| std::env::split_paths(&path).any(|at| at.join(program).exists()));
+    !cfg!(unix) || if program.contains('/') { Path::new(program).exists() } else { on_path() }
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    if text == "never" {
+        return Ok(Duration::MAX);
+    }
+    let units = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_400)];
+    let seconds =
+        units.iter().find_map(|(unit, size)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(*size));
+    let seconds = seconds.filter(|seconds| *seconds > 0);
+    seconds.map(Duration::from_secs).ok_or_else(|| "write a time such as 90s, 15m, 24h or 7d, or `never`".to_owned())
+}
