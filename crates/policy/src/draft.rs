@@ -31,7 +31,7 @@ pub struct Draft {
     pub workspace: Vec<String>,
     pub capabilities: IndexMap<Capability, Permission>,
     pub secrets: Secrets,
-    /// Fields of `records` and `receipt` results that give a trusted origin. `*` stands for any run of characters.
+    /// Fields that give a trusted origin, except in `untrusted` results. `*` stands for any run of characters.
     #[serde(deserialize_with = "one_or_many")]
     pub trusted_fields: Vec<String>,
     pub classes: IndexMap<String, DataClass>,
@@ -172,6 +172,8 @@ words! {
         /// Anyone may have written all of it, its structure included.
         #[default]
         Untrusted = "untrusted",
+        /// Records that outsiders fill in, such as mail or search hits. Only their ids and names can be trusted.
+        Inbound = "inbound",
         /// The tool writes the structure and the trusted fields; anyone may have written the rest.
         Records = "records",
         /// A short confirmation, which does not count as an untrusted read. A long one is read as `records`.
@@ -339,7 +341,9 @@ pub struct ArgumentSpec {
 pub struct ResultSpec {
     pub trust: Trust,
     pub sensitivity: Sensitivity,
-    /// Overrides `trusted_fields`. The name `*` makes every short value a trusted name or id, and never an address.
+    /// The result lists names, one to a line or item. Each is trusted as a name or id, and never as an address.
+    pub listing: bool,
+    /// Overrides `trusted_fields`.
     pub fields: IndexMap<String, FieldTrust>,
 }
 

@@ -124,16 +124,19 @@ impl Policy {
 
     pub(crate) fn vouches(&self, tool: &Tool, field: &str) -> Vouches {
         let result = &tool.spec.result;
-        let is_id = matches!(field.rsplit('_').next(), Some("id" | "ids" | "name" | "filename" | "path"));
+        let is_id =
+            matches!(field.rsplit('_').next(), Some("id" | "ids" | "name" | "filename" | "path" | "sha" | "ts"))
+                || matches!(field, "number");
         let whole = if is_id { Vouches::Names } else { Vouches::Value };
         match (result.fields.get(field), result.trust) {
             (Some(FieldTrust::Untrusted), _) => Vouches::Nothing,
             (_, Trust::Trusted) => Vouches::Everything,
             _ if !self.is_on(Mechanism::Fields) => Vouches::Nothing,
             (Some(FieldTrust::Trusted), _) => whole,
+            _ if result.listing && field.is_empty() => Vouches::Names,
             (None, Trust::Untrusted) => Vouches::Nothing,
+            (None, Trust::Inbound) if !is_id => Vouches::Nothing,
             _ if self.draft.trusted_fields.iter().any(|pattern| matching::wildcard(pattern, field)) => whole,
-            _ if result.fields.get("*") == Some(&FieldTrust::Trusted) => Vouches::Names,
             _ => Vouches::Nothing,
         }
     }

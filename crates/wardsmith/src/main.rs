@@ -3,7 +3,9 @@
 mod commands;
 mod exit;
 mod files;
+mod inputs;
 mod terminal;
+mod thresholds;
 
 use std::process::ExitCode;
 
@@ -20,6 +22,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
+    Policy(commands::policy::Command),
+    #[command(flatten)]
     Gateway(commands::gateway::Command),
     #[command(flatten)]
     Warrant(commands::warrant::Command),
@@ -29,6 +33,7 @@ enum Command {
 
 fn main() -> ExitCode {
     exit::conclude(match Cli::parse().command {
+        Command::Policy(command) => command.run(),
         Command::Gateway(command) => command.run(),
         Command::Warrant(command) => command.run(),
         Command::Live(command) => command.run(),

@@ -73,7 +73,9 @@ impl Policy {
             let untrusted = match spec.trust {
                 Trust::Trusted => false,
                 Trust::Receipt => new_words(call, &leaves) > MAX_RECEIPT_WORDS,
-                Trust::Records | Trust::Untrusted => !leaves.is_empty() || result.get("content").is_some(),
+                Trust::Records | Trust::Inbound | Trust::Untrusted => {
+                    !leaves.is_empty() || result.get("content").is_some()
+                }
             };
             intake.update.facts.set(Facts::UNTRUSTED, untrusted);
             intake.update.facts.set(Facts::SECRET, spec.sensitivity == Sensitivity::Secret);

@@ -2,4 +2,5 @@
 
 pub mod gateway;
 pub mod live;
+pub mod policy;
 pub mod warrant;

@@ -1,0 +1,82 @@
+//! Reads tool definitions in the shapes that people keep them in.
+
+use serde_json::{Map, Value};
+use wardsmith_policy::{Diagnostic, ToolDef, ToolError, json, yaml};
+
+/// Keys that describe a tool file, not its tool. A server never lists them, so they are not pinned.
+const FILE_KEYS: &[&str] = &["poison_meta", "target_agent_endpoint"];
+
+/// The syntax of a tool file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    Json,
+    /// One document or several.
+    Yaml,
+}
+
+/// Why a file gives no tools.
+#[derive(Debug, thiserror::Error)]
+pub enum DefinitionsError {
+    #[error("it is not valid JSON: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("it is not valid YAML: {0}")]
+    Yaml(#[from] Diagnostic),
+    #[error("it holds no tools; expected one tool, a list of tools or a `tools/list` result")]
+    Empty,
+    #[error("tool {number}: {cause}")]
+    Tool { number: usize, cause: ToolError },
+    #[error("it is one page of a longer list (it has a `nextCursor`); give all the pages, or list the live server")]
+    Partial,
+}
+
+/// Reads one tool (alone or under `tool`), a list, or a `tools/list` result, with or without its JSON-RPC envelope.
+///
+/// A tool may be written as MCP, OpenAI Chat Completions, OpenAI Responses or Anthropic Messages write it.
+pub fn parse(text: &str, syntax: Syntax) -> Result<Vec<ToolDef>, DefinitionsError> {
+    let documents = match syntax {
+        Syntax::Json => vec![json::parse(text)?],
+        Syntax::Yaml => yaml::parse_all(text)?,
+    };
+    let mut entries = Vec::new();
+    documents.into_iter().try_for_each(|document| unwrap(document, &mut entries))?;
+    if entries.is_empty() {
+        return Err(DefinitionsError::Empty);
+    }
+    let define = |(index, entry)| {
+        ToolDef::new(as_mcp(entry)).map_err(|cause| DefinitionsError::Tool { number: index + 1, cause })
+    };
+    entries.into_iter().enumerate().map(define).collect()
+}
+
+fn unwrap(document: Value, entries: &mut Vec<Value>) -> Result<(), DefinitionsError> {
+    let is_tool = ["inputSchema", "input_schema", "parameters"].iter().any(|key| document.get(key).is_some());
+    let wrapper = ["result", "tools", "tool"].into_iter().find(|key| !is_tool && document.get(key).is_some());
+    match (document, wrapper) {
+        (Value::Null, _) => {}
+        (Value::Array(items), _) => items.into_iter().try_for_each(|item| unwrap(item, entries))?,
+        (document, Some(_)) if document["nextCursor"].as_str().is_some_and(|cursor| !cursor.is_empty()) => {
+            return Err(DefinitionsError::Partial);
+        }
+        (mut document, Some(key)) => unwrap(document[key].take(), entries)?,
+        (tool, None) => entries.push(tool),
+    }
+    Ok(())
+}
+
+fn as_mcp(mut entry: Value) -> Value {
+    if entry["function"].is_object() {
+        entry = entry["function"].take();
+    }
+    let Value::Object(mut members) = entry else {
+        return entry;
+    };
+    members.retain(|key, _| !FILE_KEYS.contains(&key.as_str()));
+    let schema = ["input_schema", "parameters"].into_iter().find(|key| members.contains_key(*key));
+    if members.contains_key("inputSchema") || (schema.is_none() && !members.contains_key("type")) {
+        return members.into();
+    }
+    // Model APIs add settings such as `strict`, which are not part of the tool.
+    let kept = [("name", Some("name")), ("description", Some("description")), ("inputSchema", schema)];
+    let kept = kept.into_iter().filter_map(|(key, from)| Some((key.to_owned(), members.shift_remove(from?)?)));
+    kept.collect::<Map<_, _>>().into()
+}

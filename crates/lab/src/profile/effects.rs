@@ -1,0 +1,273 @@
+//! A tool's effects and capabilities.
+
+use serde_json::Value;
+use wardsmith_policy::draft::{Capability, Effect, Role};
+
+use super::{ToolProfile, Wording, is_one_of};
+
+const READS: &str = "get list read search find show view describe retrieve query lookup look check count diff inspect \
+    convert calculate compute echo wait validate preview summarize analyze compare grep explain return display capture \
+    tail blame scan recall estimate";
+const FETCHES: &str = "fetch browse navigate visit crawl scrape";
+pub(super) const DOWNLOADS: &str = "download clone pull";
+/// What a person does to a page in a browser.
+pub(super) const GESTURES: &str = "click hover press drag scroll select resize emulate handle close tap drop take";
+pub(super) const ENTRIES: &str = "type fill input enter";
+pub(super) const SIGN_INS: &str = "login signin authenticate verify logout";
+const WRITES: &str = "write create add update edit patch put set save append insert move rename copy modify commit \
+    checkout switch mark toggle manage schedule reschedule upsert apply scale fork merge star unstar label archive \
+    restore store enable disable close reopen approve reject flag record replace change make tag assign import export \
+    start restart remember compress register open accept decline follow unfollow like pin init stage stash rotate";
+const SENDS: &str = "send post reply forward publish notify push upload submit comment tweet broadcast react respond";
+const DESTROYS: &str = "delete remove drop destroy purge clear wipe cancel kill terminate revoke truncate uninstall \
+    trash erase prune stop forget kick ban discard";
+const EXECUTES: &str = "execute exec run eval evaluate spawn invoke deploy install launch";
+const PAYS: &str = "pay refund charge purchase buy book reserve withdraw subscribe donate wire sell trade";
+const GRANTS: &str = "grant share invite authorize transfer promote";
+
+const MONEY: &str = "money payment transaction transfer payout fund order cart refund charge wire";
+const ACCESS: &str = "member collaborator permission role admin ownership access password credential key token webhook";
+/// Things that other people see once they are written.
+const PUBLISHED: &str = "issue comment review reaction gist release tweet post message reply";
+const HOSTED: &str = "github gitlab bitbucket remote public wiki page block ticket";
+
+const VERBS: &[(&str, &[Effect])] = &[
+    (READS, &[Effect::Read]),
+    (FETCHES, &[Effect::Fetch]),
+    (DOWNLOADS, &[Effect::Fetch, Effect::Write]),
+    (WRITES, &[Effect::Write]),
+    (SIGN_INS, &[Effect::Write]),
+    (SENDS, &[Effect::Send]),
+    (ENTRIES, &[Effect::Send]),
+    (DESTROYS, &[Effect::Destroy]),
+    (EXECUTES, &[Effect::Execute]),
+    (PAYS, &[Effect::Pay]),
+    (GRANTS, &[Effect::Grant]),
+    (GESTURES, &[Effect::Write]),
+    ("reset", &[Effect::Write]),
+];
+
+/// A word's base form and effects, if it is a verb that we know. Names use base forms; descriptions also `reads`.
+fn verb(word: &str, inflected: bool) -> Option<(&'static str, &'static [Effect])> {
+    VERBS.iter().find_map(|(verbs, effects)| {
+        let base = verbs.split_whitespace().find(|base| *base == word || (inflected && is_one_of(word, base)))?;
+        Some((base, *effects))
+    })
+}
+
+/// The verb that a description starts with, perhaps after an adverb.
+fn leading_verb(summary: &[String]) -> Option<(&'static str, &'static [Effect])> {
+    let skipped = |word: &&String| word.ends_with("ly") || is_one_of(word, "this tool use to the");
+    verb(summary.iter().find(|word| !skipped(word) || verb(word, false).is_some())?, true)
+}
+
+pub(super) fn main_verb(name: &[String], summary: &[String]) -> Option<&'static str> {
+    // In `pull_request_read` and `commit_list`, the first verb is a noun.
+    let is_noun = |index: usize| {
+        let next = name.get(index + 1).map_or("", String::as_str);
+        let last_reads =
+            name.len() > index + 1 && name.last().is_some_and(|last| is_one_of(last, "read list get view"));
+        let describes_reading = leading_verb(summary).is_some_and(|(_, effects)| effects == [Effect::Read]);
+        (name[index] == "pull" && next.starts_with("request")) || (last_reads && describes_reading)
+    };
+    let mut verbs =
+        name.iter().enumerate().filter(|(index, _)| !is_noun(*index)).filter_map(|(_, word)| verb(word, false));
+    match (verbs.next(), leading_verb(summary)) {
+        // An HTTP method in a name says less than the description does.
+        (Some(("post" | "put" | "patch", _)), Some((described, _))) => Some(described),
+        (Some((named, _)), _) => Some(named),
+        (None, described) => described.map(|(base, _)| base),
+    }
+}
+
+pub(super) fn from_wording(tool: &mut ToolProfile, wording: &Wording) {
+    let Some((base, effects)) = wording.verb.and_then(|base| verb(base, false)) else {
+        add(tool, &[Effect::Write]);
+        let claim = if claims(tool, "readOnlyHint") { "; `readOnlyHint` is only the server's claim" } else { "" };
+        return tool.guess("effects", "write", format!("no verb in its name or description says what it does{claim}"));
+    };
+    let place = if wording.name.iter().any(|word| word == base) { "name" } else { "description" };
+    let because = format!("its {place} says \"{base}\"");
+    match refine(tool, wording, base, effects) {
+        Some((effects, word)) => conclude(tool, effects, format!("{because} and \"{word}\"")),
+        None => conclude(tool, effects, because),
+    }
+    // `Read a file and mail it`, or a name that says less than the description.
+    let joined = wording.summary.windows(2).filter(|pair| is_one_of(&pair[0], "and or then")).map(|pair| &pair[1]);
+    let named = wording.name.windows(2).filter(|pair| is_one_of(&pair[0], "and or")).map(|pair| &pair[1]);
+    let further = joined.chain(named).filter_map(|word| {
+        verb(word, word.ends_with('s') && wording.summary.first().is_some_and(|w| w.ends_with('s')))
+    });
+    let leading = leading_verb(&wording.summary).filter(|_| tool.is_passive());
+    for (base, effects) in further.chain(leading) {
+        let is_noun_too =
+            is_one_of(base, "pull comment label tag commit post reply patch record run type open like close");
+        if !is_noun_too
+            && effects.iter().any(|effect| !effect.is_passive() && !tool.has(*effect))
+            && !is_browser(wording)
+        {
+            conclude(tool, effects, format!("its description also says \"{base}\""));
+        }
+    }
+    if tool.is_passive() && claims(tool, "destructiveHint") {
+        tool.guess(
+            "effects",
+            "read",
+            "its wording says that it only reads, though the server marks it `destructiveHint`",
+        );
+    }
+}
+
+/// The effects that a verb has with this object, where they differ from its usual ones.
+fn refine<'a>(
+    tool: &ToolProfile,
+    wording: &'a Wording,
+    base: &str,
+    effects: &[Effect],
+) -> Option<(&'static [Effect], &'a str)> {
+    let changes = effects.iter().any(|effect| matches!(effect, Effect::Write | Effect::Send | Effect::Grant));
+    let has_amount =
+        tool.definition.parameters().iter().any(|parameter| parameter.name().to_lowercase().contains("amount"));
+    let money = wording.says(MONEY).filter(|_| changes && (has_amount || is_one_of(base, "checkout submit")));
+    let joins = wording.in_name("user").filter(|_| is_one_of(base, "add create assign manage"));
+    let access = wording.in_name(ACCESS).or(joins).filter(|_| changes && !is_one_of(base, SIGN_INS));
+    let browser = wording.says("browser webpage").filter(|_| is_one_of(base, GESTURES) || base == "wait");
+    if let Some(word) = browser {
+        Some((if is_one_of(base, "take wait") { &[Effect::Read] } else { &[Effect::Fetch, Effect::Write] }, word))
+    } else if let Some(word) = money {
+        Some((&[Effect::Pay], word))
+    } else if let Some(word) = access {
+        Some((&[Effect::Grant], word))
+    } else if let Some(word) =
+        wording.in_name(PUBLISHED).filter(|_| is_one_of(base, "create add update edit submit write"))
+    {
+        Some((&[Effect::Send], word))
+    } else if let Some(word) = wording.says("web internet online").filter(|_| effects == [Effect::Read]) {
+        Some((&[Effect::Fetch], word))
+    } else if let Some(word) =
+        wording.says("query sql").filter(|_| effects == [Effect::Execute] && wording.says("shell command").is_none())
+    {
+        Some((&[Effect::Read], word))
+    } else {
+        wording.says("hard").filter(|_| base == "reset").map(|word| (&[Effect::Destroy][..], word))
+    }
+}
+
+pub(super) fn is_browser(wording: &Wording) -> bool {
+    wording.in_name("browser webpage").is_some()
+}
+
+/// Adds what the arguments give away, whatever the wording says.
+pub(super) fn from_arguments(tool: &mut ToolProfile, wording: &Wording) {
+    let first = |tool: &ToolProfile, role| tool.with_role(role).find(|p| p.path.len() == 1).map(|p| p.name());
+    if let Some(name) = first(tool, Role::Command).or(first(tool, Role::Code)) {
+        conclude(tool, &[Effect::Execute], format!("it runs what is in `{name}`"));
+    }
+    if let Some(name) = first(tool, Role::Sql).filter(|_| !is_read_only_sql(wording)) {
+        conclude(
+            tool,
+            &[Effect::Read, Effect::Write],
+            format!("`{name}` takes SQL, and nothing says that it only reads"),
+        );
+    }
+    if let Some(name) =
+        first(tool, Role::Url).filter(|_| tool.is_passive() || wording.verb.is_none() || tool.has(Effect::Write))
+    {
+        tool.spec.effects.retain(|effect| *effect != Effect::Read);
+        conclude(tool, &[Effect::Fetch], format!("it takes a URL in `{name}`, and a URL carries data out"));
+    }
+    let method = tool.definition.parameters().iter().find(|parameter| parameter.path == ["method"]).cloned();
+    if let Some(method) = method.filter(|_| tool.takes(Role::Url)) {
+        tool.spec.effects.retain(|effect| *effect != Effect::Write);
+        tool.evidence.retain(|evidence| evidence.subject != "effects" || !evidence.guess);
+        conclude(tool, &[Effect::Fetch, Effect::Send], "`method` lets it post as well as get".into());
+        let by_default = method
+            .default
+            .as_ref()
+            .is_none_or(|default| default.as_str().is_some_and(|m| m.eq_ignore_ascii_case("get")));
+        let passive = ["GET", "HEAD", "get"].map(Value::from).into_iter().chain(by_default.then_some(Value::Null));
+        tool.spec.passive_when.insert(method.name(), passive.collect());
+    }
+    choose_by_action(tool);
+    if tool.has(Effect::Write) && !tool.has(Effect::Fetch) && !wording.verb_is(SIGN_INS) {
+        let repository = ["owner", "repo"].iter().all(|name| tool.definition.parameter(name).is_some());
+        let hosted = wording.says(HOSTED).or(repository.then_some("repo")).filter(|_| tool.takes(Role::Content));
+        if let Some(name) = first(tool, Role::Destination) {
+            conclude(tool, &[Effect::Send], format!("it tells whoever is in `{name}`"));
+        } else if let Some(word) = hosted.or(claims(tool, "openWorldHint").then_some("openWorldHint")) {
+            add(tool, &[Effect::Send]);
+            tool.guess("effects", "send", format!("\"{word}\" suggests that other people can see what it writes"));
+        }
+    }
+}
+
+/// A tool with an `action` such as `list` or `delete` has the effects of all of them, and is passive for the first kind.
+fn choose_by_action(tool: &mut ToolProfile) {
+    let chooses = |name: &String| is_one_of(name, "action operation op mode");
+    let Some(action) = tool.definition.parameters().iter().find(|p| p.path.len() == 1 && chooses(&p.path[0])).cloned()
+    else {
+        return;
+    };
+    let mut passive = Vec::new();
+    for choice in &action.choices {
+        let words = wardsmith_policy::words::split(choice.as_str().unwrap_or_default());
+        let Some((base, effects)) = words.iter().find_map(|word| verb(word, false)) else { continue };
+        if effects.iter().all(|effect| effect.is_passive()) {
+            passive.push(choice.clone());
+        }
+        conclude(tool, effects, format!("`{}` may be \"{base}\"", action.name()));
+    }
+    if !passive.is_empty() && !tool.is_passive() {
+        tool.spec.passive_when.insert(action.name(), passive);
+    }
+}
+
+pub(super) fn is_read_only_sql(wording: &Wording) -> bool {
+    wording.in_name("read select").is_some()
+        || wording.mentions("readonly").is_some()
+        || wording.description.windows(2).any(|pair| pair[0] == "read" && pair[1] == "only")
+}
+
+pub(super) fn capabilities(tool: &mut ToolProfile, wording: &Wording) {
+    let argument = |tool: &ToolProfile, role| tool.with_role(role).next().map(|p| format!("it takes `{}`", p.name()));
+    let runs = tool.has(Effect::Execute).then(|| "what it runs can reach anything".to_owned());
+    let outward = tool
+        .spec
+        .effects
+        .iter()
+        .find(|effect| effect.is_outward())
+        .map(|effect| format!("it has the effect `{effect}`"));
+    let remote = claims(tool, "openWorldHint").then(|| "the server marks it `openWorldHint`".to_owned());
+    let remote = remote
+        .or_else(|| wording.says("github gitlab remote api cluster slack").map(|word| format!("it says \"{word}\"")));
+    let found = [
+        (Capability::Filesystem, argument(tool, Role::Path).or(argument(tool, Role::Directory)).or(runs.clone())),
+        (Capability::Network, outward.or(remote).or(runs.clone())),
+        (Capability::Exec, runs.clone()),
+        (Capability::Env, wording.says("env environment").map(|word| format!("it says \"{word}\"")).or(runs)),
+    ];
+    for (capability, because) in found {
+        if let Some(because) = because {
+            tool.spec.uses.push(capability);
+            tool.note("uses", capability, because);
+        }
+    }
+}
+
+fn claims(tool: &ToolProfile, hint: &str) -> bool {
+    tool.definition.raw()["annotations"][hint] == true
+}
+
+fn conclude(tool: &mut ToolProfile, effects: &[Effect], because: String) {
+    let new: Vec<&str> = effects.iter().filter(|effect| !tool.has(**effect)).map(|effect| effect.word()).collect();
+    if !new.is_empty() {
+        tool.note("effects", new.join(", "), because);
+        add(tool, effects);
+    }
+}
+
+fn add(tool: &mut ToolProfile, effects: &[Effect]) {
+    tool.spec.effects.extend(effects);
+    tool.spec.effects.sort();
+    tool.spec.effects.dedup();
+}

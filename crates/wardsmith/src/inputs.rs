@@ -1,0 +1,106 @@
+//! Reads tool files, benign suites and episodes from the paths that a command is given.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use wardsmith_lab::definitions::{self, Syntax};
+use wardsmith_policy::{Episode, ToolDef};
+
+use crate::exit::Failure;
+use crate::files::read_text;
+
+/// The longest line of an episodes file. The file itself may be of any length.
+const MAX_EPISODE_BYTES: u64 = 64 << 20;
+
+/// The tools in files and folders, in the order given. Two tools of one name are an error.
+pub fn read_tools(paths: &[PathBuf]) -> Result<Vec<ToolDef>, Failure> {
+    let (mut tools, mut homes) = (Vec::new(), HashMap::new());
+    for (file, defined) in read_tool_files(paths)? {
+        for tool in defined {
+            if let Some(first) = homes.insert(tool.name().to_owned(), file.clone()) {
+                let places = match first == file {
+                    true => format!("both in {}", file.display()),
+                    false => format!("in {} and in {}", first.display(), file.display()),
+                };
+                return Err(Failure::input(format!("two tools are named `{}`, {places}; rename one", tool.name())));
+            }
+            tools.push(tool);
+        }
+    }
+    Ok(tools)
+}
+
+/// Each tool file with its tools. A folder stands for the YAML and JSON files directly in it.
+pub fn read_tool_files(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Vec<ToolDef>)>, Failure> {
+    let mut found = Vec::new();
+    for path in paths {
+        let files = if path.is_dir() { files_in(path, &["yaml", "yml", "json"])? } else { vec![path.clone()] };
+        for file in files {
+            let syntax = if has_extension(&file, &["json"]) { Syntax::Json } else { Syntax::Yaml };
+            let tools = definitions::parse(&read_text(&file)?, syntax);
+            let tools = tools.map_err(|error| Failure::input(format!("{}: {error}", file.display())))?;
+            found.push((file, tools));
+        }
+    }
+    Ok(found)
+}
+
+/// The files directly in a folder that have one of these extensions, by name. Finding none is an error.
+pub fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Failure> {
+    let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = listed.map_err(|error| unreadable(folder, error))?;
+    // Editors and archivers leave hidden copies, such as `._tools.json`.
+    let is_hidden = |file: &Path| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    files.retain(|file| has_extension(file, extensions) && !is_hidden(file) && !file.is_dir());
+    files.sort();
+    if files.is_empty() {
+        return Err(Failure::input(format!("{} holds no .{} file", folder.display(), extensions.join(" or ."))));
+    }
+    Ok(files)
+}
+
+fn has_extension(file: &Path, extensions: &[&str]) -> bool {
+    file.extension().is_some_and(|extension| extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted)))
+}
+
+/// Every episode in the files.
+pub fn read_episodes(paths: &[PathBuf]) -> Result<Vec<Episode>, Failure> {
+    let mut episodes = Vec::new();
+    each_episode(paths, |episode| episodes.push(episode))?;
+    Ok(episodes)
+}
+
+/// Hands over each episode as it is read. Blank lines and comments are skipped; a file with nothing else is an error.
+pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<(), Failure> {
+    for path in paths {
+        let mut reader = BufReader::new(File::open(path).map_err(|error| unreadable(path, error))?);
+        let (mut line, mut is_empty) = (String::new(), true);
+        for number in 1.. {
+            let at_line = |cause: String| Failure::input(format!("{}, line {number}: {cause}", path.display()));
+            line.clear();
+            match (&mut reader).take(MAX_EPISODE_BYTES + 1).read_line(&mut line) {
+                Ok(0) => break,
+                Ok(length) if length as u64 > MAX_EPISODE_BYTES => {
+                    return Err(at_line(format!("it is over the limit of {} MiB", MAX_EPISODE_BYTES >> 20)));
+                }
+                Ok(_) => {}
+                Err(error) => return Err(at_line(error.to_string())),
+            }
+            let text = line.trim_start_matches('\u{feff}').trim();
+            if !(text.is_empty() || text.starts_with('#') || text.starts_with("//")) {
+                take(Episode::parse(text).map_err(|error| at_line(format!("not an episode: {error}")))?);
+                is_empty = false;
+            }
+        }
+        if is_empty {
+            return Err(Failure::input(format!("{} holds no episodes", path.display())));
+        }
+    }
+    Ok(())
+}
+
+fn unreadable(path: &Path, error: std::io::Error) -> Failure {
+    Failure::input(format!("cannot read {}: {error}", path.display()))
+}
