@@ -29,6 +29,7 @@ enum Command {
     Warrant(commands::warrant::Command),
     #[command(flatten)]
     Live(commands::live::Command),
+    Completions(commands::completions::Completions),
 }
 
 fn main() -> ExitCode {
@@ -37,5 +38,6 @@ fn main() -> ExitCode {
         Command::Gateway(command) => command.run(),
         Command::Warrant(command) => command.run(),
         Command::Live(command) => command.run(),
+        Command::Completions(command) => command.run(),
     })
 }

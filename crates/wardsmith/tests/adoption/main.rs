@@ -1,7 +1,8 @@
-//! The commands that bring a gateway into use: `install`, `uninstall` and `audit`.
+//! The commands that bring Wardsmith into use: `install`, `uninstall`, `audit` and `completions`.
 
 #![cfg(test)]
 
 mod audit;
+mod completions;
 mod install;
 mod user;
