@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced from the repository's root. Each function installs something under target/peers/mcp, unless it is already
 # there at the pinned version, and puts it on PATH.
 
