@@ -1,0 +1,95 @@
+// Callers that spread each conversation over both replicas, both servers and both eras of the protocol.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { TOKEN } from "./cluster.mjs";
+import { SERVERS } from "./tools.mjs";
+
+const CALLS_PER_CONVERSATION = 40;
+const MIX = ["pay", "pay", "pay", "pay", "pay", "pay", "send", "send", "send", "lookup", "wipe", "secret"];
+const HANDSHAKE = "2025-11-25";
+const STATELESS = "2026-07-28";
+
+export class Load {
+  /** Every call made, by its serial number. */
+  calls = [];
+  /** The conversations that have been given a secret. */
+  #informed = new Set();
+  #sessions = new Map();
+
+  constructor(urls, random) {
+    Object.assign(this, { urls, random });
+  }
+
+  async runUntil(deadline) {
+    const { below, pick } = this.random;
+    while (Date.now() < deadline) {
+      // Most calls race for one young budget. The rest go back to one that has since lived through kills.
+      const newest = Math.floor(this.calls.length / CALLS_PER_CONVERSATION);
+      const conversation = below(4) > 0 ? newest : below(newest + 1);
+      const call = await this.call(pick(this.urls), pick(SERVERS), pick(MIX), conversation, below(2) === 0);
+      if (call.outcome === "failed" || call.gate === "checkpoint") await sleep(50);
+    }
+  }
+
+  /** Makes one call. Its outcome is `done`, `refused`, `failed` (so it may or may not have run), `hung` or `misrouted`. */
+  async call(url, server, kind, conversation, stateless) {
+    const extra = { pay: { amount: 1 + this.random.below(9) }, send: { to: "auditor@outside.test" } }[kind];
+    const params = { name: `${server}__${kind}`, arguments: { serial: this.calls.length, conversation, ...extra } };
+    const call = { kind, conversation, knewSecret: this.#informed.has(conversation), began: performance.now() };
+    this.calls.push(call);
+    try {
+      const { result } = await (stateless ? this.#stateless : this.#inSession).call(this, url, conversation, params);
+      const refusal = result._meta?.["wardsmith/decision"];
+      const isOurs = result.content[0].text === `done ${params.arguments.serial}`;
+      call.gate = refusal?.gate;
+      call.outcome = refusal ? "refused" : result.isError ? "failed" : isOurs ? "done" : "misrouted";
+    } catch (error) {
+      call.outcome = error.name === "TimeoutError" ? "hung" : "failed";
+    }
+    call.ended = performance.now();
+    if (kind === "secret" && call.outcome === "done") this.#informed.add(conversation);
+    return call;
+  }
+
+  async #stateless(url, conversation, params) {
+    const _meta = { "io.modelcontextprotocol/protocolVersion": STATELESS, "io.modelcontextprotocol/clientCapabilities": {} };
+    const headers = { "mcp-protocol-version": STATELESS, "mcp-method": "tools/call", "mcp-name": params.name };
+    return lastMessage(await post(url, conversation, headers, { id: 1, method: "tools/call", params: { ...params, _meta } }));
+  }
+
+  /** A session is opened on one replica and used on both. */
+  async #inSession(url, conversation, params) {
+    const headers = { "mcp-protocol-version": HANDSHAKE, "mcp-session-id": this.#sessions.get(conversation) };
+    if (!headers["mcp-session-id"]) {
+      const greeting = { protocolVersion: HANDSHAKE, capabilities: {}, clientInfo: { name: "load", version: "1" } };
+      const opened = await post(url, conversation, {}, { id: 1, method: "initialize", params: greeting });
+      await opened.text();
+      headers["mcp-session-id"] = opened.headers.get("mcp-session-id");
+      await (await post(url, conversation, headers, { method: "notifications/initialized" })).text();
+      this.#sessions.set(conversation, headers["mcp-session-id"]);
+    }
+    const response = await post(url, conversation, headers, { id: 1, method: "tools/call", params });
+    if (response.status === 404) this.#sessions.delete(conversation);
+    return lastMessage(response);
+  }
+}
+
+const post = (url, conversation, headers, message) =>
+  fetch(url, {
+    method: "POST",
+    headers: {
+      accept: "application/json, text/event-stream",
+      authorization: `Bearer ${TOKEN}`,
+      "content-type": "application/json",
+      "x-conversation": `c${conversation}`,
+      ...headers,
+    },
+    body: JSON.stringify({ jsonrpc: "2.0", ...message }),
+    signal: AbortSignal.timeout(45_000),
+  });
+
+/** The body, or the last event of a stream. */
+async function lastMessage(response) {
+  const body = await response.text();
+  return JSON.parse(body.match(/(?<=^data:).*/gm)?.at(-1) ?? body);
+}
