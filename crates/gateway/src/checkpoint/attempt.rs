@@ -46,6 +46,8 @@ pub struct Attempt {
     /// On the routes that are not tools, a method's name and what it would send.
     pub(super) call: Arc<Call>,
     pub server: Option<String>,
+    /// The tool works on this machine, so the links in its paths are followed and judged too.
+    pub local: bool,
     /// The tool is not, or is no longer, as it was pinned.
     pub definition_changed: bool,
     pub warrant: Option<Carried>,
@@ -81,7 +83,15 @@ impl Attempt {
     }
 
     fn new(route: Route, call: Call) -> Self {
-        Self { route, call: Arc::new(call), server: None, definition_changed: false, warrant: None, resumed: None }
+        Self {
+            route,
+            call: Arc::new(call),
+            server: None,
+            local: false,
+            definition_changed: false,
+            warrant: None,
+            resumed: None,
+        }
     }
 
     /// Names the server that it is for.

@@ -7,7 +7,7 @@ use wardsmith_warrant::{Denial, Spend};
 
 use super::approvals::Approval;
 use super::scopes::Step;
-use super::{Attempt, Caller, Checkpoint, Fault, Permit, Refusal, Route, warrants};
+use super::{Attempt, Caller, Checkpoint, Fault, Permit, Refusal, Route, links, warrants};
 use crate::audit::Entry;
 use crate::digest;
 use crate::store::{self, Store};
@@ -33,6 +33,8 @@ struct Case<'a> {
     attempt: &'a Attempt,
     policy: &'a Policy,
     context: Context<'a>,
+    /// The call with its links followed, if it has any.
+    followed: Option<Call>,
     /// What the call's warrant has it spend, or why the warrant does not cover it.
     warrant: Option<Result<&'a Spend, Denial>>,
 }
@@ -58,7 +60,8 @@ impl Checkpoint {
             definition_changed: attempt.definition_changed && policy.lock().get(&call.tool).is_some(),
         };
         let warrant = checked.as_ref().map(|checked| checked.as_ref().map_err(Denial::clone)?.outcome());
-        let case = Case { caller, attempt, policy: &policy, context, warrant };
+        let followed = attempt.local.then(|| links::followed(&policy, call)).flatten();
+        let case = Case { caller, attempt, policy: &policy, context, followed, warrant };
 
         let ruling = match (self.protected.objection(&policy, attempt), &checked) {
             (Some(reason), _) => Ruling::refusing(Refusal::own("protected", reason)),
@@ -66,20 +69,19 @@ impl Checkpoint {
             (None, _) => {
                 let rule =
                     |store: &Store| self.scopes.transact(store, &caller.scope, |now| self.rule(store, &case, now));
-                self.using_store(rule).unwrap_or_else(|fault| Ruling::refusing(fault.into()))
+                let ruling = self.using_store(rule).and_then(|ruling| {
+                    let followed = case.followed.as_ref().filter(|_| ruling.refusal.is_none());
+                    if let Some(update) = followed.and_then(|followed| links::read_through(&policy, followed)) {
+                        self.learn(caller, |_, _| update.clone())?;
+                    }
+                    Ok(ruling)
+                });
+                ruling.unwrap_or_else(|fault| Ruling::refusing(fault.into()))
             }
         };
         let mut entry = self.entry(caller, attempt, &ruling);
         entry.warrant = verdict.and_then(|verdict| Some(verdict.chain()?.leaf().id.to_string()));
-        let recorded = self.write_audit(&entry).and_then(|()| match &self.receipts {
-            Some(receipts) if attempt.route == Route::Tool => {
-                let denied =
-                    ruling.refusal.as_ref().filter(|_| !self.is_observing()).map(|refusal| refusal.rule.clone());
-                let fields = super::receipts::fields(verdict, call, &entry, denied, caller.policy.digest(), now);
-                receipts.write(fields).map_err(Fault::Audit).inspect_err(|fault| self.report(fault))
-            }
-            _ => Ok(()),
-        });
+        let recorded = self.record(caller, attempt, &entry, verdict, now);
         self.metrics.count_decision(&entry, started.elapsed());
         match ruling.refusal.or(recorded.err().map(Into::into)) {
             Some(refusal) if !self.is_observing() => Err(refusal),
@@ -96,10 +98,27 @@ impl Checkpoint {
     /// Refuses, and audits, a call to a tool that no server offers.
     pub fn refuse_unoffered(&self, caller: &Caller, call: Call) -> Box<Refusal> {
         let refusal = || Refusal::of(Decision::deny(Gate::Definition, "unknown-tool", "no server offers this tool"));
-        let entry = Entry { observed: false, ..self.entry(caller, &Attempt::tool(call), &Ruling::refusing(refusal())) };
+        let (attempt, now) = (Attempt::tool(call), u64::try_from(store::now() / 1000).unwrap_or_default());
+        let entry = Entry { observed: false, ..self.entry(caller, &attempt, &Ruling::refusing(refusal())) };
         self.metrics.count_decision(&entry, std::time::Duration::ZERO);
-        let _ = self.write_audit(&entry);
+        let _ = self.record(caller, &attempt, &entry, None, now);
         refusal()
+    }
+
+    /// Writes a decision to the audit log and, for a tool call, to the receipts.
+    fn record(
+        &self,
+        caller: &Caller,
+        attempt: &Attempt,
+        entry: &Entry,
+        verdict: Option<&wardsmith_warrant::Verdict>,
+        now: u64,
+    ) -> Result<(), Fault> {
+        self.write_audit(entry)?;
+        let Some(receipts) = self.receipts.as_ref().filter(|_| attempt.route == Route::Tool) else { return Ok(()) };
+        let denied = entry.rule.clone().filter(|_| !entry.observed);
+        let fields = super::receipts::fields(verdict, &attempt.call, entry, denied, caller.policy.digest(), now);
+        receipts.write(fields).map_err(Fault::Audit).inspect_err(|fault| self.report(fault))
     }
 
     /// One try at a ruling. It changes nothing itself, and is made again if the store has moved on.
@@ -195,6 +214,8 @@ impl Case<'_> {
             }
             Route::Outflow => self.policy.decide_outflow(&call.arguments, conversation, &context),
         };
+        let linked = self.followed.as_ref().and_then(|call| links::objection(self.policy, call, conversation, context));
+        let decision = linked.filter(|linked| linked.verdict > decision.verdict).unwrap_or(decision);
         // Budgets are the last gate, so no other denies. A call in a later round would be counted against itself.
         match self.attempt.resumed.is_some() && decision.gate == Some(Gate::Budget) {
             true => Decision { audits: decision.audits, ..Decision::allow() },

@@ -7,6 +7,7 @@
 mod approvals;
 mod attempt;
 mod judge;
+mod links;
 mod metrics;
 mod pins;
 mod policy_file;

@@ -81,18 +81,18 @@ impl Checkpoint {
         }
     }
 
-    /// Records text that a server gives to every client, unless a person has accepted exactly this text.
-    pub fn observe_standing(&self, caller: &Caller, server: &str, what: &str, text: &Value) -> Result<(), Fault> {
+    /// Records text that a server gives to every client, unless a person has accepted exactly this text. True if so.
+    pub fn observe_standing(&self, caller: &Caller, server: &str, what: &str, text: &Value) -> Result<bool, Fault> {
         let standing =
             Withheld { name: format!("{server}:{what}"), server: server.into(), is_tool: false, offered: text.clone() };
         if self.recall::<bool>(&standing.vouched_key()).is_ok_and(|vouched| vouched.is_some()) {
-            return Ok(());
+            return Ok(true);
         }
         if self.set_aside(&standing).unwrap_or(false) {
             let (name, flags) = (&standing.name, &self.flags);
             tracing::info!("{name} counts as untrusted text until you accept it; see `wardsmith pins list{flags}`");
         }
-        self.observe_text(caller, &format!("the {what} of {server}"), text)
+        self.observe_text(caller, &format!("the {what} of {server}"), text).map(|()| false)
     }
 
     /// True if it was not there already.

@@ -7,12 +7,12 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
 use serde_json::Value;
-use wardsmith_policy::draft::{Access, Capability, Effect};
+use wardsmith_policy::draft::{Access, Capability, Effect, Role, ToolSpec};
 use wardsmith_policy::{Policy, net};
 
+use super::links::{MAX_PATH_BYTES, as_path, resolve};
 use super::{Attempt, Route};
 
-const MAX_PATH_BYTES: usize = 4096;
 /// The commands that only a person may run.
 const COMMANDS: [&str; 6] = ["approvals", "pins", "taint", "install", "uninstall", "gateway"];
 
@@ -81,7 +81,8 @@ impl Protected {
 
     pub(super) fn objection(&self, policy: &Policy, attempt: &Attempt) -> Option<&'static str> {
         let (things, call) = (self.0.read().unwrap_or_else(PoisonError::into_inner), &attempt.call);
-        let (reach, runs) = match (attempt.route, policy.draft().tools.get(&call.tool)) {
+        let spec = policy.draft().tools.get(&call.tool);
+        let (reach, runs) = match (attempt.route, spec) {
             (Route::Resource, _) => (Reach { changes: false, removes: false, local: true }, false),
             (Route::Tool, Some(spec)) => {
                 let runs = spec.effects.contains(&Effect::Execute) || spec.uses.contains(&Capability::Exec);
@@ -92,10 +93,15 @@ impl Protected {
             _ => return None,
         };
         let mut named = false;
-        each_string(&call.arguments, &mut |text| {
-            named =
-                named || things.is_named(text, reach) || runs && words(text).any(|word| things.is_named(&word, reach));
-        });
+        for (key, value) in call.arguments.as_object().into_iter().flatten() {
+            let reach =
+                Reach { local: reach.local && (runs || spec.is_none_or(|spec| may_be_path(spec, key))), ..reach };
+            each_string(value, &mut |text| {
+                named = named
+                    || things.is_named(text, reach)
+                    || runs && words(text).any(|word| things.is_named(&word, reach));
+            });
+        }
         if reach.changes && reach.local && !named {
             let removed = policy.touched(call).paths.into_iter().filter(|(_, access)| *access == Access::Delete);
             named = removed.into_iter().any(|(path, _)| things.is_named(&path, Reach { removes: true, ..reach }));
@@ -142,6 +148,12 @@ impl Things {
     }
 }
 
+/// Once a policy says which of a tool's arguments are paths, the others are taken not to be.
+fn may_be_path(spec: &ToolSpec, key: &str) -> bool {
+    let mut paths = spec.arguments.iter().filter(|(_, argument)| matches!(argument.role, Role::Path | Role::Directory));
+    paths.clone().next().is_none() || paths.any(|(name, _)| name.split(['.', '[']).next() == Some(key))
+}
+
 /// We cannot know which folder a server starts a relative path from, so one that could lead to `ours` counts.
 fn names(name: &Path, ours: &Path, reach: Reach) -> bool {
     match name.is_absolute() {
@@ -150,17 +162,6 @@ fn names(name: &Path, ours: &Path, reach: Reach) -> bool {
         // A folder of ours has a name too common to refuse by itself.
         false if ours.extension().is_none() && name.components().count() < 2 => false,
         false => ours.ends_with(name) || reach.removes && ours.ancestors().any(|folder| folder.ends_with(name)),
-    }
-}
-
-fn as_path(text: &str) -> Option<PathBuf> {
-    if text.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:")) {
-        let url = url::Url::parse(text).ok()?;
-        return Some(percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy().as_ref().into());
-    }
-    match ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| text.strip_prefix(home)) {
-        Some(rest) => Some(std::env::home_dir()?.join(rest.trim_start_matches('/'))),
-        None => (!text.contains('\n')).then(|| text.into()),
     }
 }
 
@@ -175,12 +176,6 @@ fn tidy(path: &Path) -> PathBuf {
         }
     }
     tidied
-}
-
-/// Follows links as far as the path exists.
-fn resolve(path: &Path) -> PathBuf {
-    let real = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
-    path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned())
 }
 
 #[cfg(unix)]

@@ -1,10 +1,11 @@
-//! Asks live servers for their tool definitions, and for nothing else.
+//! Asks live servers what they offer. Nothing is ever called or read.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tokio::runtime::{Builder, Runtime};
+use tokio::time::{Instant, timeout_at};
 
 use super::revision::{Revision, our_info};
 use super::servers::Server;
@@ -21,6 +22,16 @@ pub struct ListedServer {
     pub instructions: Option<String>,
 }
 
+/// All the standing text of one server, under its own names.
+#[derive(Debug, Clone)]
+pub struct Survey {
+    pub tools: Vec<Value>,
+    pub instructions: Option<String>,
+    pub prompts: Vec<Value>,
+    /// Resources, then templates.
+    pub resources: Vec<Value>,
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum ListError {
     /// The server died, hung or could not be understood.
@@ -34,12 +45,9 @@ pub enum ListError {
 ///
 /// Blocks, so call it outside an async runtime. When it returns, every process that it started has been ended.
 pub fn list_tools(servers: &[Server], limit: Duration) -> Result<Vec<ListedServer>, ListError> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| ListError::Unfinished { server: "*".into(), cause: error.to_string() })?;
-    let results = runtime.block_on(futures::future::join_all(servers.iter().map(|server| async move {
-        let listed = list_one(server, limit).await;
-        listed.map_err(|cause| ListError::Unfinished { server: server.name.clone(), cause: cause.to_string() })
-    })));
+    let runtime = runtime()?;
+    let visits = servers.iter().map(|server| visit(server, limit, async |upstream| list_one(server, upstream).await));
+    let results = runtime.block_on(futures::future::join_all(visits));
     runtime.shutdown_background();
     let listed = results.into_iter().collect::<Result<Vec<_>, _>>()?;
     let mut owners = HashMap::new();
@@ -57,20 +65,55 @@ pub fn list_tools(servers: &[Server], limit: Duration) -> Result<Vec<ListedServe
     Ok(listed)
 }
 
-async fn list_one(server: &Server, limit: Duration) -> Result<ListedServer, UpstreamError> {
-    // Some servers offer a tool only to a client that could answer its questions.
-    let capabilities = json!({"sampling": {}, "elicitation": {"form": {}, "url": {}}, "roots": {}});
-    let greeting = Greeting { revision: Revision::LAST_HANDSHAKE, capabilities, info: our_info() };
-    let deadline = tokio::time::Instant::now() + limit;
-    let connecting = Upstream::connect(server, &greeting, MAX_MESSAGE_BYTES, None);
-    let upstream: Arc<Upstream> =
-        tokio::time::timeout_at(deadline, connecting).await.map_err(|_| UpstreamError::Silent(limit))??;
-    let listed = tokio::time::timeout_at(deadline, upstream.list("tools/list", "tools", None)).await;
-    upstream.close().await;
-    let mut tools = listed.map_err(|_| UpstreamError::Silent(limit))??.items;
+/// Reads all that a server would show to a model. Blocks, as [`list_tools`] does.
+pub fn survey(server: &Server, limit: Duration) -> Result<Survey, ListError> {
+    let runtime = runtime()?;
+    let surveyed = runtime.block_on(visit(server, limit, async |upstream| {
+        let list = async |capability: &str, method, field| match upstream.hello().capabilities.contains_key(capability)
+        {
+            true => upstream.list(method, field, None).await.map(|listed| listed.items),
+            false => Ok(Vec::new()),
+        };
+        let tools = upstream.list("tools/list", "tools", None).await?.items;
+        let prompts = list("prompts", "prompts/list", "prompts").await?;
+        let mut resources = list("resources", "resources/list", "resources").await?;
+        resources.extend(list("resources", "resources/templates/list", "resourceTemplates").await?);
+        Ok(Survey { tools, instructions: upstream.hello().instructions.clone(), prompts, resources })
+    }));
+    runtime.shutdown_background();
+    surveyed
+}
+
+async fn list_one(server: &Server, upstream: &Upstream) -> Result<ListedServer, UpstreamError> {
+    let mut tools = upstream.list("tools/list", "tools", None).await?.items;
     for tool in &mut tools {
         let own = tool["name"].as_str().ok_or_else(|| UpstreamError::Protocol("a tool has no name".into()))?;
         tool["name"] = server.policy_name(own).into();
     }
     Ok(ListedServer { server: server.clone(), tools, instructions: upstream.hello().instructions.clone() })
+}
+
+/// Connects, does `work` and ends the connection, all within `limit`.
+async fn visit<T>(
+    server: &Server,
+    limit: Duration,
+    work: impl AsyncFnOnce(&Upstream) -> Result<T, UpstreamError>,
+) -> Result<T, ListError> {
+    // Some servers offer a tool only to a client that could answer its questions.
+    let capabilities = json!({"sampling": {}, "elicitation": {"form": {}, "url": {}}, "roots": {}});
+    let greeting = Greeting { revision: Revision::LAST_HANDSHAKE, capabilities, info: our_info() };
+    let (deadline, silent) = (Instant::now() + limit, |_| UpstreamError::Silent(limit));
+    let visiting = async {
+        let connecting = Upstream::connect(server, &greeting, MAX_MESSAGE_BYTES, None);
+        let upstream = timeout_at(deadline, connecting).await.map_err(silent)??;
+        let outcome = timeout_at(deadline, work(&upstream)).await;
+        upstream.close().await;
+        outcome.map_err(silent)?
+    };
+    visiting.await.map_err(|cause| ListError::Unfinished { server: server.name.clone(), cause: cause.to_string() })
+}
+
+fn runtime() -> Result<Runtime, ListError> {
+    let runtime = Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| ListError::Unfinished { server: "*".into(), cause: error.to_string() })
 }

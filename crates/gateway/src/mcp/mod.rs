@@ -14,7 +14,7 @@ mod upstream;
 mod wire;
 
 pub use front::{serve_http, serve_stdio};
-pub use listing::{ListError, ListedServer, list_tools};
+pub use listing::{ListError, ListedServer, Survey, list_tools, survey};
 pub use relay::{Asking, Relay};
 pub use servers::{Endpoint, Server, ServersError, read_servers};
 pub use upstream::GUARDED_MARK;

@@ -105,6 +105,11 @@ impl Server {
         if self.prefix_shown { self.policy_name(own) } else { own.to_owned() }
     }
 
+    /// A client's name without its prefix.
+    pub(crate) fn own_name<'a>(&self, shown: &'a str) -> &'a str {
+        shown.strip_prefix(&self.prefix).filter(|_| self.prefix_shown).unwrap_or(shown)
+    }
+
     /// Whether a name that a client used could be one of this server's.
     pub(crate) fn may_own(&self, shown: &str) -> bool {
         !self.prefix_shown || shown.starts_with(&self.prefix)

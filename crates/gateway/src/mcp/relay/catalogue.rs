@@ -12,7 +12,7 @@ use super::link::Link;
 use super::pool::PATIENCE;
 use crate::checkpoint::PolicyFile;
 use crate::mcp::revision::Revision;
-use crate::mcp::upstream::UpstreamError;
+use crate::mcp::upstream::{Listed, UpstreamError};
 use crate::mcp::wire::Object;
 
 /// A server need not announce a change, so before a call, a list older than this is read again.
@@ -70,6 +70,16 @@ impl Link {
         let changes = self.changes.load(Relaxed);
         let listing = tokio::time::timeout(PATIENCE, self.upstream.list("tools/list", "tools", meta));
         let listed = listing.await.map_err(|_| UpstreamError::Silent(PATIENCE))??;
+        Ok(cached.insert(self.catalogue_of(listed, changes)).clone())
+    }
+
+    /// A catalogue of one tool, of which only the name is known.
+    pub fn unlisted(&self, shown: &str) -> Arc<Catalogue> {
+        let items = vec![serde_json::json!({"name": self.server.own_name(shown)})];
+        self.catalogue_of(Listed { items, ..Listed::default() }, 0)
+    }
+
+    fn catalogue_of(&self, listed: Listed, changes: u64) -> Arc<Catalogue> {
         let offered = |mut definition: Value| {
             let own = definition.get("name")?.as_str()?.to_owned();
             definition["name"] = self.server.policy_name(&own).into();
@@ -81,8 +91,7 @@ impl Link {
         for (place, tool) in tools.iter().enumerate() {
             places.entry(tool.shown.clone()).or_default().push(place);
         }
-        let catalogue = Catalogue { tools, rest: listed.rest, places, changes, read: Instant::now() };
-        Ok(cached.insert(Arc::new(catalogue)).clone())
+        Arc::new(Catalogue { tools, rest: listed.rest, places, changes, read: Instant::now() })
     }
 }
 

@@ -1,6 +1,7 @@
 //! `initialize` and `server/discover`: many servers, presented as one.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::{Value, json};
 
@@ -66,6 +67,22 @@ impl Relay {
             parts.push(if self.pool.is_single() { text.clone() } else { format!("# {}\n\n{text}", server.name) });
         }
         Ok((!parts.is_empty()).then(|| parts.join("\n\n")))
+    }
+
+    /// A client shows the instructions to each new chat, so a scope that has started afresh has read them again.
+    pub(super) fn restate_instructions(&self, session: &Session) -> Result<(), RpcError> {
+        let links = self.pool.slots(session).iter().filter_map(|slot| slot.current());
+        for link in links.filter(|link| !link.vouched.load(Relaxed)) {
+            let Some(text) = link.upstream.hello().instructions.as_deref() else { continue };
+            // If the store is down, judging the call will say so.
+            if self.checkpoint.taint(&session.caller.scope).map_or(true, |taint| taint.untrusted) {
+                break;
+            }
+            let vouched =
+                self.checkpoint.observe_standing(&session.caller, &link.server.name, "instructions", &text.into())?;
+            link.vouched.store(vouched, Relaxed);
+        }
+        Ok(())
     }
 }
 

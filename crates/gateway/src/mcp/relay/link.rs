@@ -1,7 +1,7 @@
 //! One owner's connection to one server, made again whenever it breaks.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
@@ -59,6 +59,8 @@ pub(super) struct Link {
     /// Counts the server's notices that its tools have changed.
     pub changes: Arc<AtomicU64>,
     pub catalogue: tokio::sync::Mutex<Option<Arc<Catalogue>>>,
+    /// A person has accepted the server's instructions.
+    pub vouched: AtomicBool,
     /// Our subscription to a stateless server's list changes.
     _listening: Option<Listening>,
 }
@@ -131,7 +133,8 @@ impl Slot {
                 }
             }
         }
-        Ok(Arc::new(Link { server: self.server.clone(), upstream, changes, catalogue: Default::default(), _listening }))
+        let (catalogue, vouched) = Default::default();
+        Ok(Arc::new(Link { server: self.server.clone(), upstream, changes, catalogue, vouched, _listening }))
     }
 
     /// Passes what the server sends unasked to the relay, in order.

@@ -73,7 +73,9 @@ impl Relay {
             }
             let reply = client.ask(&question.method, question.params.clone()).await;
             let sent = reply.clone().map_or_else(|error| *error.0, Value::Object);
-            self.authorize(&client, &Attempt::outflow(&question.method, sent).on(&server.name), false).await?;
+            if !super::rounds::is_roots(&sent) {
+                self.authorize(&client, &Attempt::outflow(&question.method, sent).on(&server.name), false).await?;
+            }
             reply
         };
         if let Some(reply) = question.withdrawn.run_until_cancelled(asking).await {

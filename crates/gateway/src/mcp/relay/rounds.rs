@@ -76,6 +76,12 @@ pub(super) fn wants_input(reply: &Reply) -> bool {
     reply.as_ref().is_ok_and(|result| text(result, "resultType") == Some("input_required"))
 }
 
+/// Whether an answer is a list of roots, which the host program sets and no model writes.
+pub(super) fn is_roots(answer: &Value) -> bool {
+    answer["roots"].is_array()
+        && answer.as_object().is_some_and(|all| all.keys().all(|key| key == "roots" || key == "_meta"))
+}
+
 impl Relay {
     /// Judges a request afresh in each round, and leaves in its parameters what its server is owed.
     pub(super) async fn clear(&self, request: &mut Request, mut attempt: Attempt) -> Result<Cleared, RpcError> {
@@ -94,7 +100,8 @@ impl Relay {
         attempt.resumed = round.resumed;
 
         // Answers are judged first, so that a refusal of them spends nothing.
-        let answers = params.get("inputResponses").map(|answers| {
+        let only_roots = |answers: &Value| answers.as_object().is_some_and(|answers| answers.values().all(is_roots));
+        let answers = params.get("inputResponses").filter(|answers| !only_roots(answers)).map(|answers| {
             Attempt::outflow("inputResponses", answers.clone()).on(attempt.server.as_deref().unwrap_or_default())
         });
         let judged = async {
@@ -223,7 +230,9 @@ impl Relay {
         for (name, request) in requests.and_then(Value::as_object).into_iter().flatten() {
             let (method, params) = (request["method"].as_str().unwrap_or_default(), object(request["params"].clone()));
             let answer = Value::Object(client.ask(method, params).await?);
-            self.authorize(client, &Attempt::outflow(method, answer.clone()).on(&link.server.name), false).await?;
+            if !is_roots(&answer) {
+                self.authorize(client, &Attempt::outflow(method, answer.clone()).on(&link.server.name), false).await?;
+            }
             answers.insert(name.clone(), answer);
         }
         Ok(answers)

@@ -78,11 +78,13 @@ impl Relay {
         let headers = headers::for_call(&tool.definition["inputSchema"], &arguments, received.as_ref())?;
 
         let mut attempt = Attempt::tool(Call::new(tool.policy_name(), arguments)).on(&slot.server.name);
+        attempt.local = slot.server.command_line().is_some();
         attempt.warrant = warrant.map(|presented| Carried { presented, signed_name: shown });
         attempt.definition_changed = !tool.is_pinned_in(&session.caller.policy);
         if attempt.definition_changed && !self.checkpoint.is_observing() {
             self.checkpoint.withhold(&session.caller, &slot.server.name, &tool.definition);
         }
+        self.restate_instructions(&session)?;
         let (permit, parked) = match self.clear(&mut request, attempt).await? {
             Cleared::Go { permit, parked } => (permit, parked),
             Cleared::Asking(result) => return Ok(result),
@@ -127,7 +129,7 @@ impl Relay {
     }
 
     async fn find_tool(&self, session: &Session, shown: &str) -> Result<Option<Found>, RpcError> {
-        let (mut found, mut down) = (Vec::new(), None);
+        let (mut found, mut down, mut lacking) = (Vec::new(), None, Vec::new());
         for slot in self.pool.slots(session).iter().filter(|slot| slot.server.may_own(shown)) {
             let read = async || -> Result<_, UpstreamError> {
                 let link = slot.link().await?;
@@ -138,6 +140,7 @@ impl Relay {
                 read => read,
             };
             match read {
+                Ok((catalogue, link)) if catalogue.places(shown).is_empty() => lacking.push((slot, link)),
                 Ok((catalogue, link)) => found.extend(catalogue.places(shown).iter().map(|&place| Found {
                     slot: slot.clone(),
                     link: link.clone(),
@@ -148,7 +151,17 @@ impl Relay {
             }
         }
         match found.len() {
-            0 => down.map_or(Ok(None), Err),
+            0 => match (down, lacking.as_slice()) {
+                (Some(error), _) => Err(error),
+                // Observing blocks nothing, so a server answers for a tool that it does not list.
+                (None, [(slot, link)]) if self.checkpoint.is_observing() => Ok(Some(Found {
+                    slot: Arc::clone(slot),
+                    link: link.clone(),
+                    catalogue: link.unlisted(shown),
+                    place: 0,
+                })),
+                (None, _) => Ok(None),
+            },
             1 => Ok(found.pop()),
             _ => {
                 let rivals: Vec<&str> = found.iter().map(|found| found.slot.server.name.as_str()).collect();

@@ -70,7 +70,7 @@ pub struct Arguments {
     #[arg(long, value_name = "KEY")]
     trust_root: Vec<PublicKey>,
     /// Block NOTHING: only audit, and record episodes for `analyze --traces`
-    #[arg(long, required_unless_present = "policy")]
+    #[arg(long)]
     observe: bool,
     /// Where observed episodes are appended [default: beside the default state]
     #[arg(long, value_name = "FILE", requires = "observe")]
@@ -82,6 +82,11 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Outcome {
+        if self.place.policy.is_none() && !self.observe {
+            return Err(Failure::input(
+                "give --policy, which `wardsmith analyze` writes; or --observe, to block nothing and record",
+            ));
+        }
         process::start_logs(self.log_format);
         let policy = Arc::new(self.place.policy()?);
         let servers = self.servers()?;

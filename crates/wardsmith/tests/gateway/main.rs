@@ -1,0 +1,15 @@
+//! The real binary between a scripted client and a scripted server.
+
+#![cfg(all(test, unix))]
+
+mod approvals;
+mod faults;
+mod flows;
+mod pins;
+mod protection;
+mod protocol;
+mod rig;
+mod servers;
+mod service;
+mod state;
+mod warrants;

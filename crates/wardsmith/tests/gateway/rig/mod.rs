@@ -1,0 +1,128 @@
+//! What the tests stand on: a folder with a policy, a server, a client, and the gateway between them.
+
+mod client;
+mod server;
+mod site;
+mod tools;
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+pub use self::client::{Client, Http, fetch};
+pub use self::server::Server;
+pub use self::site::{Gateway, Site};
+pub use self::tools::{KEY, POLICY, definitions};
+
+/// Long enough for a busy machine. Only a test that fails waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Era {
+    Handshake,
+    Stateless,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Wire {
+    Stdio,
+    Http,
+}
+
+pub const ERAS: [Era; 2] = [Era::Handshake, Era::Stateless];
+
+/// How the client and the server each speak to the gateway.
+#[derive(Debug, Clone, Copy)]
+pub struct Route {
+    pub client: (Wire, Era),
+    pub server: (Wire, Era),
+}
+
+impl Route {
+    pub const PLAIN: Self = Self::both(Wire::Stdio, Era::Handshake);
+
+    pub const fn both(wire: Wire, era: Era) -> Self {
+        Self { client: (wire, era), server: (wire, era) }
+    }
+
+    /// All sixteen. Each is printed as it is taken, so that a failure names it.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let ends = || [Wire::Stdio, Wire::Http].into_iter().flat_map(|wire| ERAS.map(|era| (wire, era)));
+        ends()
+            .flat_map(move |client| ends().map(move |server| Self { client, server }))
+            .inspect(|at| println!("{at:?}"))
+    }
+
+    /// The four that bridge nothing.
+    pub fn straight() -> impl Iterator<Item = Self> {
+        let routes = [Wire::Stdio, Wire::Http].into_iter().flat_map(|wire| ERAS.map(|era| Self::both(wire, era)));
+        routes.inspect(|at| println!("{at:?}"))
+    }
+}
+
+/// One client, one gateway and one server.
+pub struct Rig {
+    pub client: Client,
+    pub gateway: Gateway,
+    pub server: Server,
+    pub site: Site,
+}
+
+impl Rig {
+    pub fn new(route: Route) -> Self {
+        Self::with(route, Site::new(), &[], json!({}))
+    }
+
+    pub fn with(route: Route, site: Site, flags: &[&str], capabilities: Value) -> Self {
+        let server = Server::start(route.server.1);
+        let mut gateway = site.gateway(route.client.0, flags, &server.flags(route.server.0));
+        let client = gateway.client().open(route.client.1, capabilities);
+        Self { client, gateway, server, site }
+    }
+}
+
+#[track_caller]
+pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(start.elapsed() < PATIENCE, "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Checks on a JSON-RPC response.
+pub trait Answer {
+    /// The text of a result that is no error.
+    fn passed(&self) -> &str;
+    /// Checks that the gateway denied the request, naming this rule.
+    fn refused_by(&self, rule: &str);
+    /// The id of the approval that the request waits for.
+    fn held(&self) -> String;
+}
+
+impl Answer for Value {
+    #[track_caller]
+    fn passed(&self) -> &str {
+        assert!(self["result"].is_object() && self["result"]["isError"] != true, "{self}");
+        self["result"]["content"][0]["text"].as_str().unwrap_or_default()
+    }
+
+    #[track_caller]
+    fn refused_by(&self, rule: &str) {
+        let (decision, text) = match self["result"]["isError"] == true {
+            true => (&self["result"]["_meta"]["wardsmith/decision"], &self["result"]["content"][0]["text"]),
+            false => (&self["error"]["data"], &self["error"]["message"]),
+        };
+        assert!(decision["rule"] == rule && text.as_str().unwrap().contains(rule), "not refused by {rule}: {self}");
+        assert_eq!(decision["decision"], "deny", "{self}");
+    }
+
+    #[track_caller]
+    fn held(&self) -> String {
+        let id = self["result"]["_meta"]["wardsmith/decision"]["approval"].as_str();
+        id.unwrap_or_else(|| panic!("not held: {self}")).into()
+    }
+}
