@@ -1,6 +1,7 @@
 //! The real binary between a scripted client and a scripted server.
 
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod approvals;
 mod faults;
