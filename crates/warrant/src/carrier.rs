@@ -18,12 +18,28 @@ pub struct Presented {
     pub chain: String,
     pub proof: String,
     pub approvals: Vec<String>,
-    pub(crate) over_http: bool,
+    pub(crate) route: Route,
+}
+
+/// How it came, which decides what proof is asked of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    Direct,
+    Http,
+    WithoutProof,
 }
 
 impl Presented {
     pub fn new(chain: impl Into<String>, proof: impl Into<String>) -> Self {
-        Self { chain: chain.into(), proof: proof.into(), approvals: Vec::new(), over_http: false }
+        Self { chain: chain.into(), proof: proof.into(), approvals: Vec::new(), route: Route::Direct }
+    }
+
+    /// A chain from trusted code that cannot sign, because it does not yet know the call.
+    ///
+    /// Nothing then shows that the sender holds the chain: whoever has seen it can use it, or cut its last links off
+    /// and use the wider ones. A single-use chain is refused, since it has no proof to use up.
+    pub fn danger_without_proof(chain: impl Into<String>) -> Self {
+        Self { route: Route::WithoutProof, ..Self::new(chain, "") }
     }
 
     pub fn with_approval(mut self, approval: &Approval) -> Self {
@@ -81,7 +97,7 @@ impl Presented {
             [None, None, None] => Ok(None),
             [Some(chain), Some(proof), approvals] => {
                 let approvals = approvals.map(approvals_in_header).transpose()?.unwrap_or_default();
-                Ok(Some(Self { approvals, over_http: true, ..Self::new(chain, proof) }))
+                Ok(Some(Self { approvals, route: Route::Http, ..Self::new(chain, proof) }))
             }
             _ => Err(Code::Malformed.because(format!("`{}` and `{}` are both needed", HEADERS[0], HEADERS[1]))),
         }

@@ -29,6 +29,7 @@ pub(crate) fn unpack(extensions: BTreeMap<String, Vec<u8>>, terms: &mut Terms) -
     for (key, bytes) in extensions {
         at_most(bytes.len(), limits::EXTENSION_BYTES, "bytes in an extension")?;
         match key.as_str() {
+            GATES if bytes.is_empty() => {}
             GATES => terms.gates = whole(&bytes, |d| d.named(Gate::read))?,
             BUDGETS => terms.budgets = ours(&key, &bytes, |d| d.list(Budget::read))?,
             SINGLE_USE => terms.single_use = ours(&key, &bytes, |d| Ok(d.bool()?))?,

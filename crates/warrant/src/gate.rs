@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use minicbor::Decoder;
 use minicbor::data::Type;
 
-use crate::cbor::{Decoded, Read, Writer, at_most, malformed, needed};
+use crate::cbor::{Decoded, Read, Writer, malformed, needed};
 use crate::constraint::Constraint;
 use crate::value::Arguments;
 
@@ -57,16 +57,15 @@ impl Gate {
     }
 
     pub(crate) fn read(d: &mut Decoder<'_>) -> Decoded<Self> {
-        let mut gate = Self::default();
+        let (mut arguments, mut message) = (None, None);
         d.record(&["args", "message"], |d, key| {
             match key {
-                "args" => gate.arguments = d.nullable(|d| d.named(Trigger::read))?,
-                _ => gate.message = d.nullable(Read::text)?,
+                "args" => arguments = Some(d.nullable(|d| d.named(Trigger::read))?),
+                _ => message = d.nullable(Read::text)?,
             }
             Ok(())
         })?;
-        at_most(gate.message.as_ref().map_or(0, |text| text.chars().count()), 200, "characters in a gate's message")?;
-        Ok(gate)
+        Ok(Self { arguments: needed(arguments, "args")?, message })
     }
 
     pub(crate) fn write(&self, w: &mut Writer) {

@@ -25,6 +25,8 @@ pub const DEPTH: u8 = 64;
 pub const LIFETIME: u64 = 90 * 24 * 60 * 60;
 /// Bytes in a tool's name, when minting.
 pub const TOOL_NAME_BYTES: usize = 256;
+/// Characters in an approval gate's message, when minting.
+pub const GATE_MESSAGE_CHARS: usize = 200;
 
 /// Bytes of a chain's text in an MCP call.
 pub const MCP_CHAIN_TEXT: usize = 64 << 10;
@@ -39,9 +41,9 @@ pub const REVOCATION_LIST_BYTES: usize = 16 << 20;
 
 /// Bytes of all the names and texts in a call's arguments.
 pub const ARGUMENT_TEXT_BYTES: usize = 64 << 10;
-/// Values in a call's arguments.
+/// Values in a call's arguments, the object around them included.
 pub const ARGUMENT_NODES: usize = 4096;
 /// Members of one list or object in a call's arguments.
 pub const ARGUMENT_ITEMS: usize = 256;
-/// Lists and objects nested in one argument.
+/// Lists and objects around a value in one argument.
 pub const ARGUMENT_NESTING: usize = 8;

@@ -142,6 +142,9 @@ fn check_mintable(draft: &Draft) -> Decoded<()> {
     if terms.gates.contains_key(crate::ANY_TOOL) {
         return malformed("a gate names one tool exactly, so a gate on `*` would never fire");
     }
+    for message in terms.gates.values().filter_map(|gate| gate.message.as_ref()) {
+        at_most(message.chars().count(), limits::GATE_MESSAGE_CHARS, "characters in a gate's message")?;
+    }
     let in_sets = terms.authority.sets().into_iter().flat_map(|(_, set)| set.constraints.values());
     match in_sets.chain(terms.gates.values().flat_map(Gate::constraints)).find_map(Constraint::defect) {
         Some(defect) => malformed(format!("a constraint could never be judged: {defect}")),

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use data_encoding::{HEXLOWER, HEXLOWER_PERMISSIVE};
 use minicbor::Decoder;
+use minicbor::data::Type;
 
 use crate::cbor::{Decoded, Fields, Malformed, Read, Writer, at_most, malformed, needed, version_one, whole};
 use crate::constraint::Constraint;
@@ -85,6 +86,7 @@ struct Found {
 impl Found {
     fn read_field(&mut self, d: &mut Decoder<'_>, key: u64) -> Decoded<()> {
         match key {
+            9 | 11 | 13..=17 if d.datatype()? == Type::Null => d.null()?,
             0 => version_one(*self.version.insert(d.u64()?), "warrant")?,
             1 => self.id = Some(WarrantId(d.fixed()?)),
             2 => self.kind = Some(d.u64()?),
@@ -113,7 +115,7 @@ impl Found {
         let (tools, issuing) = (needed(self.tools.take(), "tools")?, std::mem::take(&mut self.issuing));
         at_most(tools.len().max(self.issuable.as_ref().map_or(0, Vec::len)), limits::TOOLS, "tools")?;
         match (needed(self.kind, "type")?, self.issuable.take()) {
-            (0, None) if issuing == Issuing::default() => Ok(Authority::Execution(tools)),
+            (0, None) if issuing.max_issue_depth.is_none() => Ok(Authority::Execution(tools)),
             (0, _) => malformed("an execution warrant has an issuer's fields"),
             (1, _) if issuing.max_issue_depth > Some(max_depth) => malformed("max_issue_depth is above max_depth"),
             (1, Some(issuable)) if tools.is_empty() && !issuable.is_empty() => {
@@ -133,7 +135,7 @@ impl Warrant {
         let max_depth = needed(found.max_depth, "max_depth")?;
         let mut terms = Terms { authority: found.authority(max_depth)?, ..found.terms };
         extensions::unpack(found.extensions, &mut terms)?;
-        if terms.min_approvals.is_some_and(|count| !(1..=terms.approvers.len()).contains(&(count as usize))) {
+        if !terms.approvers.is_empty() && !(1..=terms.approvers.len()).contains(&terms.approvals_needed()) {
             return malformed("min_approvals must be from 1 to the number of approvers");
         }
         let (issued_at, expires_at) = (needed(found.issued_at, "issued_at")?, needed(found.expires_at, "expires_at")?);

@@ -26,7 +26,8 @@ pub struct Receipt {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ReceiptFields {
     pub authorizer: Option<String>,
-    /// The chain's bytes. Empty when the call had no chain that verified.
+    /// The chain's bytes. Empty when the call had no chain that verified, or was not asked for a proof: the format
+    /// has no allow with a chain and no proof.
     pub chain: Vec<u8>,
     pub tool: String,
     /// `None` is an allow; otherwise the code of the denial.
@@ -61,7 +62,7 @@ impl ReceiptFields {
         let (chain, list) = (verdict.chain(), verdict.standing.newest_list());
         let bare = Self::without_warrant(verdict.tool, verdict.arguments, verdict.now);
         Self {
-            chain: chain.map(Chain::to_bytes).unwrap_or_default(),
+            chain: chain.filter(|_| !verdict.vouched).map(Chain::to_bytes).unwrap_or_default(),
             denied: verdict.outcome().err().map(|denial| denial.code.to_string()),
             root: chain.map(|chain| chain.root().issuer.to_string()),
             request_hash: chain

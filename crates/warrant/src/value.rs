@@ -139,10 +139,8 @@ impl Reader {
 
     fn value(&mut self, json: &Json, depth: usize) -> Decoded<Value> {
         self.nodes += 1;
-        at_most(self.nodes, limits::ARGUMENT_NODES, "values in the arguments")?;
-        if json.is_array() || json.is_object() {
-            at_most(depth + 1, limits::ARGUMENT_NESTING, "levels of nesting in an argument")?;
-        }
+        at_most(self.nodes + 1, limits::ARGUMENT_NODES, "values in the arguments")?;
+        at_most(depth, limits::ARGUMENT_NESTING, "levels of nesting in an argument")?;
         Ok(match json {
             Json::Null => Value::Null,
             Json::Bool(value) => Value::Bool(*value),

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use crate::approval::Approval;
 use crate::budget::{Once, Spend};
-use crate::carrier::Presented;
+use crate::carrier::{Presented, Route};
 use crate::chain::{Chain, VerifiedChain};
 use crate::denial::{Code, Denial, Wanted};
 use crate::keys::{Hash, Signature};
@@ -28,6 +28,8 @@ pub struct Verdict<'a> {
     chain: Option<Arc<VerifiedChain>>,
     /// Set once it has verified.
     pub(crate) proof: Option<Signature>,
+    /// Trusted code vouched for the caller, and no proof was asked for.
+    pub(crate) vouched: bool,
     outcome: Result<Spend, Denial>,
 }
 
@@ -44,7 +46,7 @@ impl<'a> Verdict<'a> {
 
     pub(crate) fn new(standing: Arc<Standing>, tool: &'a str, arguments: &'a Json, now: u64) -> Self {
         let outcome = Err(Code::Malformed.because(String::new()));
-        Self { standing, tool, arguments, now, alias: None, chain: None, proof: None, outcome }
+        Self { standing, tool, arguments, now, alias: None, chain: None, proof: None, vouched: false, outcome }
     }
 
     pub(crate) fn refuse(&mut self, denial: Denial) {
@@ -58,21 +60,28 @@ impl<'a> Verdict<'a> {
 
     /// The chain, if the caller has shown that it holds it.
     pub(crate) fn held_chain(&self) -> Option<&Arc<VerifiedChain>> {
-        self.proof.and(self.chain.as_ref())
+        self.chain.as_ref().filter(|_| self.proof.is_some() || self.vouched)
     }
 
     fn pass(&mut self, chain: &Chain, presented: &Presented) -> Result<Spend, Denial> {
         self.standing.check(chain, self.now)?;
         self.check_leaf(&chain.leaf().terms)?;
         let arguments = value::arguments(self.arguments)?;
-        let (proof, good_until, as_signed) = self.check_proof(chain, &arguments, presented)?;
-        self.proof = Some(proof);
+        let single_use = self.standing.trust.single_use || chain.warrants().any(|warrant| warrant.terms.single_use);
+        let (mut spend, mut as_signed) = (Spend::default(), None);
+        if presented.route == Route::WithoutProof {
+            Code::ProofInvalid.unless(!single_use, "the warrant is single-use, and this route carries no proof")?;
+            self.vouched = true;
+        } else {
+            let (proof, good_until, reading) = self.check_proof(chain, &arguments, presented)?;
+            (self.proof, as_signed) = (Some(proof), reading);
+            spend.once.extend(single_use.then(|| Once::new("proof", &proof.0, good_until)));
+        }
         self.check_arguments(chain, &arguments)?;
         let request_hash =
             || proof::request_hash(Some(chain.leaf()), self.tool, as_signed.as_ref().unwrap_or(&arguments));
         let approvals = self.check_gates(chain, &arguments, presented.read_approvals()?, request_hash)?;
 
-        let mut spend = Spend::default();
         for link in chain.links() {
             let by_root = self.standing.trust.roots.contains(&link.warrant().issuer);
             for (index, budget) in
@@ -81,8 +90,7 @@ impl<'a> Verdict<'a> {
                 spend.charge(budget.charge(link, index, by_root, &arguments, self.now)?);
             }
         }
-        if self.standing.trust.single_use || chain.warrants().any(|warrant| warrant.terms.single_use) {
-            spend.once.push(Once::new("proof", &proof.0, good_until));
+        if single_use {
             spend.once.extend(approvals.iter().map(Approval::once));
         }
         Ok(spend)
@@ -108,7 +116,7 @@ impl<'a> Verdict<'a> {
         let good_until = |reading: &Arguments| proof::check(chain.leaf(), self.tool, reading, &proof, self.now);
         let with_floats = || {
             let reading = value::arguments_keeping_floats(self.arguments).ok();
-            let reading = reading.filter(|reading| presented.over_http && reading != arguments)?;
+            let reading = reading.filter(|reading| presented.route == Route::Http && reading != arguments)?;
             Some((proof, good_until(&reading)?, Some(reading)))
         };
         good_until(arguments).map(|time| (proof, time, None)).or_else(with_floats).ok_or_else(|| {
@@ -163,7 +171,7 @@ impl<'a> Verdict<'a> {
             let need = terms.approvals_needed();
             if got < need {
                 let message = terms.gates.get(self.tool).and_then(|gate| gate.message.as_ref());
-                let why = message.map(|message| format!(": {message}")).unwrap_or_default();
+                let why = message.map(|message| format!(": {message:.200}")).unwrap_or_default();
                 let denial = refused.because(format!("the call has {got} of the {need} approvals that it needs{why}"));
                 return Err(Denial { wanted: Some(Wanted { request_hash, got, need }), ..denial });
             }

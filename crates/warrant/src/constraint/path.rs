@@ -28,10 +28,9 @@ impl Subpath {
     }
 
     pub(super) fn covers(&self, inner: &Self) -> bool {
-        self == inner
-            || ((inner.case_sensitive || !self.case_sensitive)
-                && (self.allow_equal || !inner.allow_equal)
-                && self.holds(&inner.root))
+        (inner.case_sensitive || !self.case_sensitive)
+            && (self.allow_equal || !inner.allow_equal)
+            && self.holds(&inner.root)
     }
 
     fn holds(&self, path: &str) -> bool {
@@ -43,11 +42,8 @@ impl Subpath {
     fn holds_as(&self, path: &str, separators: &[char]) -> bool {
         let Some(path) = normalise(path, separators) else { return false };
         let path = if self.case_sensitive { path } else { path.to_lowercase() };
-        match path.strip_prefix(self.root.trim_end_matches('/')) {
-            Some("" | "/") => self.allow_equal,
-            Some(rest) => rest.starts_with('/'),
-            None => false,
-        }
+        (self.allow_equal && path == self.root)
+            || path.strip_prefix(self.root.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
     }
 }
 

@@ -60,13 +60,12 @@ impl UrlSafe {
     pub(super) fn covers(&self, inner: &Self) -> bool {
         let keeps_flags = self.flags().iter().zip(inner.flags()).all(|(outer, inner)| inner || !outer);
         let has_scheme = |scheme: &String| self.schemes.iter().any(|own| own.eq_ignore_ascii_case(scheme));
-        self == inner
-            || (keeps_flags
-                && self.defect().is_none()
-                && inner.schemes.iter().all(has_scheme)
-                && keeps(&self.allow_ports, &inner.allow_ports, |outer, inner| within(inner, outer))
-                && keeps(&self.allow_domains, &inner.allow_domains, domains_cover)
-                && keeps(&self.deny_domains, &inner.deny_domains, |outer, inner| domains_cover(inner, outer)))
+        keeps_flags
+            && self.defect().or(inner.defect()).is_none()
+            && inner.schemes.iter().all(has_scheme)
+            && keeps(&self.allow_ports, &inner.allow_ports, |outer, inner| within(inner, outer))
+            && keeps(&self.allow_domains, &inner.allow_domains, domains_cover)
+            && keeps(&self.deny_domains, &inner.deny_domains, |outer, inner| domains_cover(inner, outer))
     }
 
     pub(super) fn defect(&self) -> Option<Undecided> {

@@ -237,7 +237,9 @@ impl Reader {
         }
         self.only_keys(node, &["unless", "message"]);
         approval.message = node.get("message").and_then(|message| {
-            let short = |json: &Json| json.as_str().filter(|text| text.chars().count() <= 200).map(Into::into);
+            let short = |json: &Json| {
+                json.as_str().filter(|text| text.chars().count() <= limits::GATE_MESSAGE_CHARS).map(Into::into)
+            };
             self.typed(&message, "text of at most 200 characters", short)
         });
         for (name, node) in node.get("unless").map(|unless| self.entries(&unless)).unwrap_or_default() {
