@@ -1,7 +1,11 @@
 //! Keys, chains and forgeries that the tests share.
-#![allow(clippy::unwrap_used, reason = "test helpers")]
 
-use serde_json::Value as Json;
+use data_encoding::BASE64;
+use ed25519_dalek::Signer;
+use minicbor::{Decoder, Encoder};
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value as Json, json};
+use wardsmith_policy::{Lock, ToolDef};
 use wardsmith_warrant::*;
 
 pub const NOW: u64 = 1_800_000_000;
@@ -54,4 +58,77 @@ pub fn outcome(
 /// An honestly signed call, before a fresh verifier.
 pub fn call(chain: &Chain, tool: &str, arguments: Json) -> Result<(), Code> {
     outcome(&verifier(), &present(chain, tool, &arguments), tool, &arguments, NOW).map(drop)
+}
+
+pub fn open_tools(names: &[&str]) -> Terms {
+    Terms::for_tools(names.iter().map(|name| (*name, ArgumentSet::default())))
+}
+
+pub fn value(json: Json) -> Value {
+    Value::from_json(&json).unwrap()
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }
+}
+
+pub fn lock() -> Lock {
+    let tool = |name: &str, properties: Json, required: &[&str]| {
+        let schema = json!({"type": "object", "properties": properties, "required": required});
+        ToolDef::new(json!({"name": name, "inputSchema": schema})).unwrap()
+    };
+    let (text, integer) = (json!({"type": "string"}), json!({"type": "integer"}));
+    let status = json!({"type": "string", "enum": ["approved", "rejected", "review"]});
+    let payment = json!({"invoice": integer, "account": text, "amount": {"type": "number"}, "memo": text});
+    Lock::new(vec![
+        tool("get_invoice", json!({"invoice": integer}), &["invoice"]),
+        tool("set_status", json!({"invoice": integer, "status": status}), &["invoice", "status"]),
+        tool("pay", payment, &["invoice", "account", "amount"]),
+    ])
+    .unwrap()
+}
+
+/// Each link's payload and signature.
+pub fn parts(chain: &Chain) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let bytes = chain.to_bytes();
+    let mut d = Decoder::new(&bytes);
+    let count = d.array().unwrap().unwrap();
+    let mut next_bytes = || d.array().and_then(|_| d.u8()).and_then(|_| d.bytes()).unwrap().to_vec();
+    (0..count).map(|_| (next_bytes(), next_bytes())).collect()
+}
+
+pub fn stack(parts: &[(Vec<u8>, Vec<u8>)]) -> String {
+    let mut e = Encoder::new(Vec::new());
+    e.array(parts.len() as u64).unwrap();
+    for (payload, signature) in parts {
+        e.array(3).unwrap().u8(1).unwrap().bytes(payload).unwrap();
+        e.array(2).unwrap().u8(1).unwrap().bytes(signature).unwrap();
+    }
+    BASE64.encode(e.writer())
+}
+
+/// The chain's text with `old` replaced in its last link, which its issuer then signs again.
+pub fn resigned(chain: &Chain, old: &[u8], new: &[u8]) -> String {
+    let mut parts = parts(chain);
+    let issuer = ed25519_dalek::SigningKey::from_bytes(&[parts.len() as u8; 32]);
+    let (payload, signature) = parts.last_mut().unwrap();
+    let start = payload.windows(old.len()).rposition(|window| window == old).expect("the bytes to replace");
+    payload.splice(start..start + old.len(), new.iter().copied());
+    *signature = issuer.sign(&[b"tenuo-warrant-v1\x01", payload.as_slice()].concat()).to_bytes().into();
+    stack(&parts)
+}
+
+/// A well-signed child of a root, with terms that no honest minter has checked against that root's.
+pub fn forge(root: &Chain, terms: Terms) -> Chain {
+    let anything = ArgumentSet { allow_unknown: true, ..ArgumentSet::default() };
+    let lenient = mint(Terms { clearance: terms.clearance, ..Terms::for_tools([("*", anything)]) });
+    let as_written = |chain: &Chain| minicbor::to_vec(chain.links()[0].hash()).unwrap();
+    let child = resigned(&narrow(&lenient, terms).unwrap(), &as_written(&lenient), &as_written(root));
+    stack(&[parts(root).remove(0), parts(&child.parse().unwrap()).remove(1)]).parse().unwrap()
+}
+
+/// An honestly signed call that also spends what it must.
+pub fn spend(ledger: &Ledger, chain: &Chain, tool: &str, arguments: Json) -> Result<(), Code> {
+    let spend = outcome(&verifier(), &present(chain, tool, &arguments), tool, &arguments, NOW)?;
+    ledger.spend(&spend, NOW).map_err(|denial| denial.code)
 }

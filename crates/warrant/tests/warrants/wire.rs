@@ -1,9 +1,12 @@
 //! Bytes and text forms.
 
-use data_encoding::HEXLOWER;
+use data_encoding::{BASE64, BASE64URL_NOPAD, HEXLOWER};
+use proptest::prelude::*;
+use proptest::sample::Index;
 use serde_json::json;
 use wardsmith_warrant::*;
 
+use crate::slow;
 use crate::support::*;
 
 /// The bytes that Tenuo 0.3.3 gives for the same keys, id, times and terms.
@@ -22,9 +25,108 @@ fn a_known_warrant_has_the_known_bytes_and_accepts_the_known_proof() {
     assert_eq!(outcome(&verifier(), &presented, "pay", &json!({"amount": 99.25}), NOW), Err(Code::ProofInvalid));
 }
 
+/// One of every constraint, and every extension.
+fn rich() -> Terms {
+    let gate = Gate { arguments: Some([("a".into(), Trigger::When(up_to(1.0)))].into()), message: Some("Why?".into()) };
+    let nested = Constraint::All(vec![Constraint::Not(Box::new(Constraint::Any(slow::leaves())))]);
+    let set = ArgumentSet { optional: ["a".into()].into(), ..ArgumentSet::of([("a", nested)]) };
+    Terms {
+        gates: [("act".into(), gate)].into(),
+        approvers: vec![key(8).public()],
+        budgets: vec![Budget { each: Some("b".into()), period: Some(60), ..Budget::sum(["act"], "a", 5.into()) }],
+        extensions: [("tenuo.session_id".into(), b"s1".into())].into(),
+        clearance: Some(30),
+        single_use: true,
+        strict: true,
+        ..Terms::for_tools([("act", set), ("ping", ArgumentSet::default())])
+    }
+}
+
 #[test]
-fn a_narrowed_chain_allows_less() {
-    let child = narrow(&mint(pay(up_to(100.0))), pay(up_to(10.0))).unwrap();
-    assert_eq!(call(&child, "pay", json!({"amount": 10})), Ok(()));
-    assert_eq!(call(&child, "pay", json!({"amount": 11})), Err(Code::ConstraintViolation));
+fn every_term_survives_every_text_form() {
+    let chain = mint(rich());
+    let lone = BASE64URL_NOPAD.encode(&chain.to_bytes()[1..]);
+    let block = format!("-----BEGIN TENUO WARRANT-----\n{lone}\n-----END TENUO WARRANT-----");
+    for text in [chain.to_string(), format!(" {chain}\r\n"), chain.to_pem().replace('\n', "\r\n"), lone, block] {
+        assert_eq!(text.parse::<Chain>().unwrap().leaf().terms, rich());
+    }
+}
+
+#[test]
+fn a_newer_version_or_an_unknown_restriction_of_ours_is_refused_by_name() {
+    let chain = mint(rich());
+    let reason = |old: &[u8], new: &[u8]| resigned(&chain, old, new).parse::<Chain>().unwrap_err().to_string();
+    assert!(reason(b"\x00\x01\x01\x50", b"\x00\x02\x01\x50").starts_with("warrant version 2 is not supported"));
+    assert!(
+        reason(b"single_use\x83\x18\x82\x01", b"single_use\x83\x18\x82\x02")
+            .starts_with("wardsmith.single_use version 2")
+    );
+    assert!(reason(b"wardsmith.budgets", b"wardsmith.futures").contains("`wardsmith.futures` is not known"));
+}
+
+#[test]
+fn what_is_oversized_is_a_denial_that_names_the_limit() {
+    let honest = present(&mint(open_tools(&["ping"])), "ping", &json!({}));
+    let deep = (0..9).fold(json!(0), |inner, _| json!([inner]));
+    for (presented, arguments) in [
+        (Presented::new("A".repeat(2 * limits::CHAIN_BYTES + 4), &honest.proof), json!({})),
+        (Presented::new(&honest.chain, "A".repeat(limits::PROOF_TEXT + 4)), json!({})),
+        (honest.clone(), json!({"a": "x".repeat(limits::ARGUMENT_TEXT_BYTES)})),
+        (honest.clone(), json!({"a": vec![0; limits::ARGUMENT_ITEMS + 1]})),
+        (honest.clone(), json!({"a": deep})),
+    ] {
+        let denial = verifier().check(&presented, "ping", &arguments, NOW).outcome().unwrap_err();
+        assert!(denial.code == Code::Malformed && denial.reason.contains("over the limit of"), "{denial}");
+    }
+}
+
+#[test]
+fn a_presentation_travels_in_mcp_and_in_headers() {
+    let (chain, arguments) = (mint(pay(up_to(5.0))), json!({"amount": 1}));
+    let (sent, other) = (present(&chain, "pay", &arguments), present(&chain, "pay", &arguments));
+    let params = |copy: &Presented| json!({"_meta": {"tenuo": sent.to_meta()}, "arguments": {"amount": 1, "_tenuo": copy.to_meta()}});
+    let mut agreeing = params(&sent);
+    assert_eq!(Presented::take_from_mcp(&mut agreeing), Ok(Some(sent.clone())));
+    assert_eq!(agreeing, json!({"_meta": {}, "arguments": arguments}));
+    assert!(Presented::take_from_mcp(&mut params(&other)).is_err());
+
+    let headers = sent.to_headers();
+    let pairs = || headers.iter().map(|(name, value)| (*name, value.as_bytes()));
+    assert!(outcome(&verifier(), &Presented::from_headers(pairs()).unwrap().unwrap(), "pay", &arguments, NOW).is_ok());
+    assert!(Presented::from_headers(pairs().chain(pairs())).is_err());
+    assert!(Presented::from_headers(pairs().take(1)).is_err());
+}
+
+#[test]
+fn keys_under_which_anyone_can_sign_are_refused() {
+    let identity = format!("01{}", "00".repeat(31));
+    for weak in [identity, "00".repeat(32), format!("ec{}7f", "ff".repeat(30))] {
+        assert!(weak.parse::<PublicKey>().is_err());
+    }
+    assert_eq!(key(1).public().to_string().parse(), Ok(key(1).public()));
+}
+
+fn damage() -> impl Strategy<Value = Vec<(Index, u8)>> {
+    proptest::collection::vec(any::<(Index, u8)>(), 1..4)
+}
+
+fn damaged(bytes: &[u8], damage: &[(Index, u8)]) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    damage.iter().for_each(|(index, byte)| *index.get_mut(&mut bytes) = *byte);
+    bytes
+}
+
+#[test]
+fn a_damaged_chain_is_denied_and_one_that_is_signed_as_well_does_not_panic() {
+    let (chain, arguments) = (mint(rich()), json!({"a": "ab"}));
+    let (honest, payload, verifier) = (present(&chain, "ping", &arguments), parts(&chain).remove(0).0, verifier());
+    let (on_act, bytes) = (present(&chain, "act", &arguments), chain.to_bytes());
+    assert!(outcome(&verifier, &honest, "ping", &arguments, NOW).is_ok());
+    proptest!(seeded(600), |(damage in damage())| {
+        let text = BASE64.encode(&damaged(&bytes, &damage));
+        let allowed = outcome(&verifier, &Presented::new(&text, &honest.proof), "ping", &arguments, NOW).is_ok();
+        prop_assert_eq!(allowed, text == honest.chain);
+        let signed = Presented::new(resigned(&chain, &payload, &damaged(&payload, &damage)), &on_act.proof);
+        let _ = outcome(&verifier, &signed, "act", &arguments, NOW);
+    });
 }
