@@ -1,7 +1,6 @@
 //! How a command ends: the four exit statuses, and the failure that carries one.
 
 use std::fmt::Display;
-use std::process::ExitCode;
 
 /// What a command returns.
 pub type Outcome = Result<Finished, Failure>;
@@ -35,13 +34,13 @@ impl Failure {
 }
 
 /// Prints a failure, and gives the process's status.
-pub fn conclude(outcome: Outcome) -> ExitCode {
+pub fn conclude(outcome: Outcome) -> u8 {
     let (status, message) = match outcome {
-        Ok(Finished::Done) => return ExitCode::SUCCESS,
-        Ok(Finished::Findings) => return ExitCode::from(1),
+        Ok(Finished::Done) => return 0,
+        Ok(Finished::Findings) => return 1,
         Err(Failure::Input(message)) => (2, message),
         Err(Failure::Unfinished(message)) => (3, message),
     };
     eprintln!("error: {}", crate::terminal::printable(&message));
-    ExitCode::from(status)
+    status
 }

@@ -96,7 +96,7 @@ impl Install {
         // A gateway whose policy does not load never starts, and the client would lose every server.
         let policy = self.policy.as_deref().map(load_policy).transpose()?;
         let gateway = Gateway {
-            program: absolute(&std::env::current_exe().map_err(Failure::unfinished)?)?,
+            program: absolute(&crate::program().map_err(Failure::unfinished)?)?,
             options: self.options()?,
             lock: policy.as_ref().map(|policy| policy.lock()),
             observe: self.observe,

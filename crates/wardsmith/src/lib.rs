@@ -7,7 +7,9 @@ mod inputs;
 mod terminal;
 mod thresholds;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
 
@@ -32,8 +34,18 @@ enum Command {
     Completions(commands::completions::Completions),
 }
 
-fn main() -> ExitCode {
-    exit::conclude(match Cli::parse().command {
+static LAUNCHER: OnceLock<PathBuf> = OnceLock::new();
+
+/// The file that starts this command again.
+fn program() -> std::io::Result<PathBuf> {
+    LAUNCHER.get().cloned().map_or_else(std::env::current_exe, Ok)
+}
+
+/// Runs a command line, whose first word is the program's name, and gives its exit status. Call it once in a process,
+/// which it may end. `launcher` is the script that started it, where the running executable is an interpreter.
+pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>) -> u8 {
+    launcher.map(|path| LAUNCHER.set(path));
+    exit::conclude(match Cli::parse_from(words).command {
         Command::Policy(command) => command.run(),
         Command::Gateway(command) => command.run(),
         Command::Warrant(command) => command.run(),
