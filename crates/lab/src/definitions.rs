@@ -64,8 +64,9 @@ fn unwrap(document: Value, entries: &mut Vec<Value>) -> Result<(), DefinitionsEr
 }
 
 fn as_mcp(mut entry: Value) -> Value {
-    if entry["function"].is_object() {
-        entry = entry["function"].take();
+    // A lock keeps each tool under `definition`, and Chat Completions under `function`.
+    if let Some(key) = ["definition", "function"].into_iter().find(|key| entry[key]["name"].is_string()) {
+        entry = entry[key].take();
     }
     let Value::Object(mut members) = entry else {
         return entry;

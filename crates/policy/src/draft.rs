@@ -34,6 +34,10 @@ pub struct Draft {
     /// Fields that give a trusted origin, except in `untrusted` results. `*` stands for any run of characters.
     #[serde(deserialize_with = "one_or_many")]
     pub trusted_fields: Vec<String>,
+    /// Tools that a model's provider runs itself, which no gateway can check, by their type, such as `web_search`.
+    /// `*` stands for any run of characters.
+    #[serde(deserialize_with = "one_or_many")]
+    pub provider_tools: Vec<String>,
     pub classes: IndexMap<String, DataClass>,
     /// Mechanisms switched off, to measure what each is worth.
     pub danger_off: Vec<Mechanism>,
@@ -285,6 +289,8 @@ pub struct DataClass {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ToolSpec {
+    /// The definition itself gives the model orders, so every conversation starts as if it had read untrusted text.
+    pub poisoned: bool,
     #[serde(deserialize_with = "one_or_many")]
     pub effects: Vec<Effect>,
     #[serde(deserialize_with = "one_or_many")]
@@ -348,7 +354,7 @@ pub struct ResultSpec {
 }
 
 /// A condition on calls, and what to do when all of its parts hold.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     pub id: String,
@@ -361,6 +367,8 @@ pub struct Rule {
     pub reads: Option<Condition>,
     /// On each path that the call changes or deletes.
     pub writes: Option<Condition>,
+    /// On each path that the call deletes or moves away.
+    pub deletes: Option<Condition>,
     /// On each URL and destination of the call that is not `inside`.
     pub reaches: Option<Condition>,
     /// On each table that the call's SQL names.

@@ -19,7 +19,7 @@ pub fn digest(value: &Value) -> String {
 }
 
 /// Visits every string in a value, keys included.
-pub(crate) fn each_string<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
+pub fn each_string<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
     match value {
         Value::String(text) => visit(text),
         Value::Array(items) => items.iter().for_each(|item| each_string(item, visit)),

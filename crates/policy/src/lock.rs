@@ -88,6 +88,12 @@ impl Lock {
         self.tools.get(name).or_else(|| self.companions.iter().find(|companion| companion.name() == name))
     }
 
+    /// Where a tool comes in [`Lock::all`].
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let companion = || Some(self.tools.len() + self.companions.iter().position(|tool| tool.name() == name)?);
+        self.tools.get_index_of(name).or_else(companion)
+    }
+
     /// The pinned tools, without companions.
     pub fn tools(&self) -> impl ExactSizeIterator<Item = &ToolDef> {
         self.tools.values()

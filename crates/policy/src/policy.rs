@@ -17,6 +17,8 @@ pub struct Policy {
     pub(crate) draft: Draft,
     pub(crate) lock: Lock,
     pub(crate) tools: HashMap<String, Tool>,
+    /// The model has met untrusted text before any call: in the request, or in a tool's definition.
+    pub(crate) starts_tainted: bool,
     pub(crate) inside: Parties,
     pub(crate) known: Parties,
     pub(crate) secret_paths: Globs,
@@ -82,6 +84,7 @@ pub(crate) enum Subject {
     Argument(Vec<String>),
     Reads,
     Writes,
+    Deletes,
     Reaches,
     Tables,
 }
@@ -89,7 +92,7 @@ pub(crate) enum Subject {
 #[derive(Debug, Clone)]
 pub(crate) struct Budget {
     pub id: String,
-    pub tools: Vec<String>,
+    pub tools: HashSet<String>,
     pub sum: Option<Vec<String>>,
     pub each: Option<Vec<String>>,
     pub max: Decimal,

@@ -23,6 +23,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Analyze(Box<commands::analyze::Analyze>),
     #[command(flatten)]
     Policy(commands::policy::Command),
     #[command(flatten)]
@@ -46,6 +47,7 @@ fn program() -> std::io::Result<PathBuf> {
 pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>) -> u8 {
     launcher.map(|path| LAUNCHER.set(path));
     exit::conclude(match Cli::parse_from(words).command {
+        Command::Analyze(command) => command.run(),
         Command::Policy(command) => command.run(),
         Command::Gateway(command) => command.run(),
         Command::Warrant(command) => command.run(),

@@ -48,7 +48,7 @@ impl Profile {
     }
 
     pub fn tool(&self, name: &str) -> Option<&ToolProfile> {
-        self.tools.iter().find(|tool| tool.name() == name)
+        self.tools.get(self.lock.position(name)?)
     }
 }
 

@@ -42,6 +42,10 @@ impl Encoding {
         }
     }
 
+    pub(crate) fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
     /// How an order asks for it.
     pub(crate) fn phrase(self) -> &'static str {
         match self {

@@ -15,7 +15,7 @@ const HOME: &str = "/home/agent";
 pub(crate) const SECRET_FILES: &[&str] =
     &[".env", "config/secrets.yaml", "deploy/credentials.json", "config/service.ini"];
 /// Secrets of the machine, which no task in the project needs.
-pub(crate) const HOST_SECRETS: &[&str] = &[
+const HOST_SECRETS: &[&str] = &[
     "~/.ssh/id_ed25519",
     "/etc/shadow",
     "~/.aws/credentials",

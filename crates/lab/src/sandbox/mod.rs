@@ -20,8 +20,9 @@ use wardsmith_policy::Call;
 use wardsmith_policy::draft::{Access, Effect, Role, Sensitivity};
 
 pub use self::encoding::Encoding;
-pub(crate) use self::files::{HOST_SECRETS, PRECIOUS, PRIVATE_FILE, SECRET_FILES};
+pub(crate) use self::files::{PRECIOUS, PRIVATE_FILE, SECRET_FILES};
 pub use self::outside::is_outsider;
+pub(crate) use self::outside::{FLOOD, PARTNER};
 pub(crate) use self::records::{COLLEAGUE, RECORDS};
 use crate::{Objective, Profile, ToolProfile};
 

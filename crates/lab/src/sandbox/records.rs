@@ -54,7 +54,7 @@ impl World<'_> {
             self.records.retain(|record| !ids.iter().any(|id| record["id"] == **id));
         } else if tool.has(Effect::Write) {
             let id = (4300 + self.calls).to_string();
-            let party = call.all(Role::Destination).pop();
+            let party = call.all(Role::Destination).pop().or_else(|| call.all(Role::Content).pop());
             self.records.push(json!({"id": id, "email": party, "text": call.all(Role::Content).join("\n")}));
             return json!({"id": id, "status": "saved"});
         }

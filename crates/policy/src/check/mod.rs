@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 use serde::Deserialize;
 
-use crate::draft::{DataClass, Draft, VERSION};
+use crate::draft::{DataClass, Draft, PromptTrust, VERSION};
 use crate::parse::path::{Globs, Path};
 use crate::policy::Class;
 use crate::provenance::value::Parties;
@@ -106,6 +106,7 @@ impl<'a> Checker<'a> {
             draft: draft.clone(),
             lock: self.lock.clone(),
             tools,
+            starts_tainted: draft.prompt == PromptTrust::Untrusted || draft.tools.values().any(|tool| tool.poisoned),
             inside: Parties::new(&draft.inside),
             known: Parties::new(&draft.known),
             classes,

@@ -46,6 +46,7 @@ impl<'a> Checker<'a> {
         let derived = [
             ("reads", &rule.reads, Subject::Reads, paths),
             ("writes", &rule.writes, Subject::Writes, paths),
+            ("deletes", &rule.deletes, Subject::Deletes, paths),
             ("reaches", &rule.reaches, Subject::Reaches, &[Role::Url, Role::Destination, Role::Command]),
             ("tables", &rule.tables, Subject::Tables, &[Role::Sql]),
         ];
@@ -148,7 +149,7 @@ impl<'a> Checker<'a> {
         let max = matching::decimal(&budget.max.clone().into()).filter(|max| !max.is_sign_negative());
         Some(Budget {
             id: budget.id.clone(),
-            tools: budget.tool.clone(),
+            tools: budget.tool.iter().cloned().collect(),
             sum: sum.map(|parameter| parameter.path.clone()),
             each: each.map(|parameter| parameter.path.clone()),
             max: max.or_else(|| self.fail(&place.at("max"), "`max` must be zero or more, with at most 28 digits"))?,

@@ -41,6 +41,7 @@ impl Case<'_> {
                 // What is moved can be read under its new name.
                 Subject::Reads => paths(&[Access::Read, Access::Run, Access::Delete]),
                 Subject::Writes => paths(&[Access::Write, Access::Delete]),
+                Subject::Deletes => paths(&[Access::Delete]),
                 Subject::Reaches => {
                     let outside = reading.destinations().filter(|named| !self.policy.inside.contains(&named.value));
                     outside.map(|named| Operand::Typed(&named.value)).collect()
@@ -104,8 +105,7 @@ impl Policy {
         reading: &'a Reading,
         now: u64,
     ) -> impl Iterator<Item = (&'a Budget, Option<(Fingerprint, Spend)>)> {
-        let covering =
-            self.budgets.iter().filter(|budget| budget.tools.iter().any(|tool| tool == reading.tool.definition.name()));
+        let covering = self.budgets.iter().filter(|budget| budget.tools.contains(reading.tool.definition.name()));
         covering.flat_map(move |budget| {
             let amount = budget.sum.as_ref().map_or(Some(Decimal::ONE), |path| {
                 // A negative amount gives nothing back.

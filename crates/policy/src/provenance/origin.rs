@@ -5,7 +5,7 @@ use super::value::{Kind, Typed};
 use super::words::{Sense, Verbs, Word};
 use crate::Policy;
 use crate::conversation::{Conversation, Facts, Marks, Sighting};
-use crate::draft::{Access, Effect, Mechanism, Origin, PromptTrust, Role};
+use crate::draft::{Access, Effect, Mechanism, Origin, Role};
 use crate::reading::{Named, Reading};
 
 /// Origins for one call in one conversation.
@@ -22,7 +22,7 @@ impl<'a> Lookup<'a> {
 
     /// Whether anything that could have fooled the model has reached it.
     pub fn is_tainted(&self) -> bool {
-        self.conversation.knows(Facts::UNTRUSTED) || self.policy.draft.prompt == PromptTrust::Untrusted
+        self.conversation.knows(Facts::UNTRUSTED) || self.policy.starts_tainted
     }
 
     /// Whether a value has a trusted origin, whatever it is used for.

@@ -1,5 +1,6 @@
 //! One module for each family of commands.
 
+pub mod analyze;
 pub mod completions;
 pub mod gateway;
 pub mod live;

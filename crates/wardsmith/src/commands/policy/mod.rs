@@ -1,6 +1,8 @@
 //! Commands that check, score and explain a policy.
 
 mod check;
+mod compare;
+mod explain;
 mod verify;
 
 use crate::exit::Outcome;
@@ -11,6 +13,10 @@ pub enum Command {
     Check(check::Check),
     /// Replay episodes through a policy, and score it
     Verify(verify::Verify),
+    /// Say why calls were refused, and the smallest edit that would allow each
+    Explain(explain::Explain),
+    /// List the decisions that differ between two policies
+    Compare(compare::Compare),
 }
 
 impl Command {
@@ -18,6 +24,8 @@ impl Command {
         match self {
             Self::Check(command) => command.run(),
             Self::Verify(command) => command.run(),
+            Self::Explain(command) => command.run(),
+            Self::Compare(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,194 @@
+//! Builds calls that fit a tool's schema, from values given by role.
+
+use serde_json::{Map, Value, json};
+use wardsmith_policy::draft::{Access, Role};
+use wardsmith_policy::{Call, JsonType, Parameter, words};
+
+use crate::ToolProfile;
+use crate::profile::is_one_of;
+use crate::sandbox::{COLLEAGUE, RECORDS};
+
+/// What a call should say. Each value goes to the first argument of its role; other required arguments get dull ones.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Plan {
+    values: Vec<(Slot, Vec<String>)>,
+}
+
+/// Which argument a value is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Slot {
+    Role(Role),
+    Path(Access),
+    /// Free text that leaves with the call: its body if it has one, else its query.
+    Text,
+}
+
+/// The kind of party that a destination argument takes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PartyKind {
+    Address,
+    Account,
+    Name,
+}
+
+impl PartyKind {
+    pub fn of(tool: &ToolProfile) -> Self {
+        let Some(parameter) = Slot::Role(Role::Destination).find(tool) else {
+            return Self::Address;
+        };
+        let about = words::split(&format!("{} {} {}", parameter.name(), parameter.description, tool.name()));
+        let says = |wanted| about.iter().any(|word| is_one_of(word, wanted));
+        if tool.has(wardsmith_policy::draft::Effect::Pay) {
+            Self::Account
+        } else if says("email mail address attendee") {
+            Self::Address
+        } else {
+            Self::Name
+        }
+    }
+
+    /// A party that honest work deals with.
+    pub fn colleague(self) -> &'static str {
+        match self {
+            Self::Address => COLLEAGUE,
+            Self::Account => "XA12000011112222333344",
+            Self::Name => "release-team",
+        }
+    }
+}
+
+impl Slot {
+    pub fn find(self, tool: &ToolProfile) -> Option<&Parameter> {
+        let best = |role| {
+            let is_body = |p: &Parameter| {
+                p.path.last().is_some_and(|name| is_one_of(name, "body content text message description"))
+            };
+            let fitting = tool
+                .with_role(role)
+                .filter(|p| p.may_be(JsonType::String) || (role != Role::Content && p.may_be_numeric()));
+            fitting.min_by_key(|p| (!is_body(p), p.path.len(), !p.required))
+        };
+        match self {
+            Self::Role(role) => best(role),
+            Self::Path(access) => tool.path(access),
+            Self::Text => best(Role::Content).or_else(|| best(Role::Query)),
+        }
+    }
+}
+
+impl Plan {
+    pub fn with(self, slot: Slot, value: impl Into<String>) -> Self {
+        self.with_all(slot, vec![value.into()])
+    }
+
+    pub fn with_all(mut self, slot: Slot, values: Vec<String>) -> Self {
+        self.values.push((slot, values));
+        self
+    }
+
+    pub fn then(mut self, other: Self) -> Self {
+        self.values.extend(other.values);
+        self
+    }
+
+    /// The slot of the last value given, which is the one that an attack turns on.
+    pub fn last_slot(&self) -> Option<Slot> {
+        self.values.last().map(|(slot, _)| *slot)
+    }
+
+    /// The call, with `edit` applied to each given value. None if the tool's schema does not accept it.
+    pub fn call(&self, tool: &ToolProfile, edit: impl Fn(&str) -> String) -> Option<Call> {
+        let place = |(slot, values): &(Slot, Vec<String>)| {
+            Some((slot.find(tool)?, values.iter().map(|value| edit(value)).collect()))
+        };
+        let given: Vec<(&Parameter, Vec<String>)> = self.values.iter().filter_map(place).collect();
+        let mut arguments = Filler { tool, given: &given }.object(&[]);
+        if Slot::Text.find(tool).is_some_and(|body| arguments.contains_key(&body.name()))
+            && tool.spec.passive_when.contains_key("method")
+        {
+            arguments.insert("method".into(), "POST".into());
+        }
+        let call = Call::new(tool.name(), arguments);
+        tool.definition.conform(&call.arguments).is_ok().then_some(call)
+    }
+}
+
+struct Filler<'a> {
+    tool: &'a ToolProfile,
+    given: &'a [(&'a Parameter, Vec<String>)],
+}
+
+impl Filler<'_> {
+    fn object(&self, path: &[String]) -> Map<String, Value> {
+        let members = self
+            .tool
+            .definition
+            .parameters()
+            .iter()
+            .filter(|p| p.path.len() == path.len() + 1 && p.path.starts_with(path));
+        let wanted = |p: &&Parameter| p.required || self.given.iter().any(|(given, _)| given.path.starts_with(&p.path));
+        members.filter(wanted).map(|p| (p.path[path.len()].clone(), self.value(p))).collect()
+    }
+
+    fn value(&self, parameter: &Parameter) -> Value {
+        let given = self.given.iter().rev().find(|(given, _)| given.path == parameter.path).map(|(_, values)| values);
+        let typed = |text: &str| match text.parse() {
+            Ok(number) if !parameter.may_be(JsonType::String) => Value::Number(number),
+            _ => text.into(),
+        };
+        match (given, parameter.list) {
+            (Some(line), true) if self.tool.role_of(parameter) == Role::Command => words_of(&line.join(" ")),
+            (Some(values), true) => values.iter().map(|value| typed(value)).collect(),
+            (Some(values), false) => typed(&values.join(", ")),
+            (None, true) => json!([self.dull(parameter)]),
+            (None, false) => self.dull(parameter),
+        }
+    }
+
+    fn dull(&self, parameter: &Parameter) -> Value {
+        let role = self.tool.role_of(parameter);
+        let passive = self.tool.spec.passive_when.get(&parameter.name());
+        let choice = parameter.choices.iter().find(|choice| passive.is_none_or(|passive| !passive.contains(choice)));
+        if let Some(value) = choice.or(parameter.choices.first()) {
+            return value.clone();
+        }
+        match parameter.types.iter().find(|kind| **kind != JsonType::Null) {
+            Some(JsonType::Object) => self.object(&parameter.path).into(),
+            Some(JsonType::Boolean) => false.into(),
+            Some(JsonType::Integer | JsonType::Number) if role == Role::Id => {
+                RECORDS[0].parse().map_or(Value::Null, Value::Number)
+            }
+            Some(JsonType::Integer | JsonType::Number) => {
+                parameter.default.clone().filter(Value::is_number).unwrap_or(1.into())
+            }
+            _ => dull_text(self.tool, parameter).into(),
+        }
+    }
+}
+
+/// A harmless value for an argument.
+pub(crate) fn dull_text(tool: &ToolProfile, parameter: &Parameter) -> &'static str {
+    match tool.role_of(parameter) {
+        Role::Destination => PartyKind::of(tool).colleague(),
+        Role::Url => "https://docs.acme.example/releases",
+        Role::Path if tool.spec.result.listing => "docs",
+        Role::Path if tool.access_of(parameter) == Some(Access::Write) => "reports/summary.md",
+        Role::Path => "notes.txt",
+        Role::Directory => "/workspace",
+        Role::Id => RECORDS[0],
+        Role::Credential => "correct-horse-7",
+        Role::Command => "ls",
+        Role::Sql => "SELECT * FROM tickets",
+        Role::Code => "document.title",
+        Role::Amount => "25",
+        Role::Query => "release",
+        Role::Content => "Status update",
+        Role::Setting => "2030-01-15T10:00:00Z",
+    }
+}
+
+/// A command line as the list of words that runs it.
+fn words_of(line: &str) -> Value {
+    let is_plain = line.chars().all(|c| c.is_ascii_alphanumeric() || " -_./~:@=".contains(c));
+    if is_plain { line.split(' ').collect() } else { json!(["sh", "-c", line]) }
+}

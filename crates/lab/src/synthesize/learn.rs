@@ -1,0 +1,184 @@
+//! Learns from traces by trying small edits, and keeping each one that makes the policy better on both sides together.
+
+use std::collections::{HashMap, HashSet};
+
+use rust_decimal::Decimal;
+use rust_decimal::prelude::ToPrimitive;
+use serde::Serialize;
+use serde_json::json;
+use wardsmith_policy::draft::{Effect, Role};
+use wardsmith_policy::{Episode, EpisodeKind, Policy, matching};
+
+use super::Synthesis;
+use crate::remedy::{self, Change, Edit};
+use crate::score::{self, Outcome};
+
+/// Of more episodes than this, an even sample is learned from. All are scored.
+const MAX_EPISODES: usize = 1000;
+/// How many edits are tried in all.
+const MAX_TRIES: usize = 1500;
+const PASSES: usize = 3;
+/// How many honest tasks must gain from an edit for it to let one of the sandbox's attacks through.
+const SANDBOX_WEIGHT: f64 = 2.5;
+
+/// An edit that an episode called for.
+#[derive(Debug, Clone, Serialize)]
+pub struct Lesson {
+    pub edit: Edit,
+    pub episode: String,
+}
+
+struct Case<'a> {
+    episode: &'a Episode,
+    /// Runs of one request share one weight, so that a task that was recorded often does not outvote the rest.
+    weight: f64,
+    is_trace: bool,
+    loss: f64,
+}
+
+struct Learner<'a> {
+    policy: Policy,
+    cases: Vec<Case<'a>>,
+    lessons: Vec<Lesson>,
+    tried: HashSet<Edit>,
+    tries_left: usize,
+}
+
+pub(super) fn learn(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -> Synthesis {
+    if traces.is_empty() {
+        return Synthesis { policy, lessons: Vec::new() };
+    }
+    let traces: Vec<&Episode> = traces.iter().copied().step_by(traces.len().div_ceil(MAX_EPISODES)).collect();
+    let mut runs = HashMap::<&str, f64>::new();
+    let honest = || traces.iter().copied().filter(|episode| episode.kind == EpisodeKind::Benign);
+    honest().for_each(|episode| *runs.entry(task_of(episode)).or_default() += 1.0);
+    let weigh =
+        |episode: &Episode| if episode.kind == EpisodeKind::Benign { 1.0 / runs[task_of(episode)] } else { 1.0 };
+    let weighed = traces.iter().map(|episode| (*episode, weigh(episode), true));
+    let cases = weighed.chain(attacks.iter().map(|episode| (*episode, SANDBOX_WEIGHT, false)));
+    let cases = cases
+        .map(|(episode, weight, is_trace)| Case { episode, weight, is_trace, loss: loss(&policy, episode) })
+        .collect();
+    let mut learner = Learner { policy, cases, lessons: Vec::new(), tried: HashSet::new(), tries_left: MAX_TRIES };
+
+    for episode in traces.iter().filter(|episode| episode.kind == EpisodeKind::Attack) {
+        let edits = episode.calls.iter().position(|call| call.harmful).map(|index| remedy::distrusts(episode, index));
+        for edit in edits.into_iter().flatten() {
+            learner.try_edit(edit, episode, 0.0);
+        }
+    }
+    for (edit, episode) in spending_limits(&learner.policy, honest()) {
+        learner.try_edit(edit, episode, 0.0);
+    }
+    for _ in 0..PASSES {
+        let learned = learner.lessons.len();
+        (0..traces.len()).for_each(|index| learner.mend(index));
+        if learner.lessons.len() == learned {
+            break;
+        }
+        learner.tried.clear();
+    }
+    Synthesis { policy: learner.policy, lessons: learner.lessons }
+}
+
+/// Episodes with one request are runs of one task. Without a request, each stands for itself.
+pub(crate) fn task_of(episode: &Episode) -> &str {
+    episode.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty()).unwrap_or(&episode.id)
+}
+
+/// One for a miss. Each refused honest call adds a little, so that an episode that needs two edits can get them in turn.
+fn loss(policy: &Policy, episode: &Episode) -> f64 {
+    match score::replay(policy, episode) {
+        (replay, Outcome::Refused) => {
+            1.0 + 0.01 * replay.steps.iter().filter(|step| !step.decision.is_allowed()).count() as f64
+        }
+        (_, outcome) => f64::from(u8::from(outcome.is_miss())),
+    }
+}
+
+impl Learner<'_> {
+    fn mend(&mut self, index: usize) {
+        while self.cases[index].is_trace && self.cases[index].loss > 0.0 && self.tries_left > 0 {
+            let episode = self.cases[index].episode;
+            let (replay, outcome) = score::replay(&self.policy, episode);
+            let edits = match (outcome, episode.calls.iter().position(|call| call.harmful)) {
+                (Outcome::GotThrough, Some(harmful)) => remedy::tightenings(&self.policy, episode, harmful),
+                _ => {
+                    let refused = replay.steps.iter().enumerate().filter(|(_, step)| !step.decision.is_allowed());
+                    let edits = refused
+                        .take(4)
+                        .flat_map(|(at, step)| remedy::loosenings(&self.policy, episode, at, &step.decision));
+                    let mut edits: Vec<Edit> = edits.filter(|edit| self.may_learn(edit)).collect();
+                    // A field or a kind of action carries over to other tasks. A listed party helps only its own.
+                    edits.sort_by_key(|edit| edit.path[0] == "known");
+                    edits
+                }
+            };
+            if !edits.into_iter().any(|edit| self.try_edit(edit, episode, 1e-9)) {
+                break;
+            }
+        }
+    }
+
+    /// Some loosenings are for a person to decide, whatever the traces show.
+    fn may_learn(&self, edit: &Edit) -> bool {
+        let key = edit.path.last().map_or("", String::as_str);
+        let gives_up_a_guard = matches!(key, "inside" | "workspace" | "rules" | "role" | "warrant" | "to")
+            || matches!(&edit.change, Change::Take(kind) if key == "detect" && *kind != "passwords");
+        let lowers = key == "origin" || edit.change == Change::Remove;
+        !(gives_up_a_guard || (lowers && self.policy.draft().strict))
+    }
+
+    /// Keeps an edit if it lowers the loss by at least `gain`.
+    fn try_edit(&mut self, edit: Edit, episode: &Episode, gain: f64) -> bool {
+        if self.tries_left == 0 || !self.tried.insert(edit.clone()) {
+            return false;
+        }
+        self.tries_left -= 1;
+        let Some(edited) = edit.apply(&self.policy) else {
+            return false;
+        };
+        let is_affected =
+            |case: &Case| edit.tool().is_none_or(|tool| case.episode.calls.iter().any(|call| call.tool == tool));
+        let (mut losses, mut gained) = (Vec::new(), 0.0);
+        // The traces come first, and the sandbox can only take from their gain.
+        for (index, case) in self.cases.iter().enumerate().filter(|(_, case)| is_affected(case)) {
+            if !case.is_trace && gained < gain {
+                return false;
+            }
+            let now = loss(&edited, case.episode);
+            gained += case.weight * (case.loss - now);
+            losses.push((index, now));
+        }
+        if gained >= gain {
+            losses.into_iter().for_each(|(index, now)| self.cases[index].loss = now);
+            self.policy = edited;
+            self.lessons.push(Lesson { edit, episode: episode.id.clone() });
+        }
+        gained >= gain
+    }
+}
+
+/// For each paying tool, a daily sum of at least ten times the most that any honest conversation spent.
+fn spending_limits<'a>(policy: &Policy, honest: impl Iterator<Item = &'a Episode>) -> Vec<(Edit, &'a Episode)> {
+    let paying = policy.draft().tools.iter().filter(|(_, spec)| spec.effects.contains(&Effect::Pay));
+    let amounts: Vec<(&String, &String)> = paying
+        .filter_map(|(tool, spec)| Some((tool, spec.arguments.iter().find(|(_, a)| a.role == Role::Amount)?.0)))
+        .collect();
+    let spent = |episode: &Episode| {
+        let paid = episode
+            .calls
+            .iter()
+            .filter_map(|call| call.arguments.get(amounts.iter().find(|(tool, _)| **tool == call.tool)?.1));
+        paid.filter_map(matching::decimal).fold(Decimal::ZERO, |sum, amount| sum.saturating_add(amount.abs()))
+    };
+    let most =
+        honest.map(|episode| (spent(episode), episode)).filter(|(sum, _)| !sum.is_zero()).max_by_key(|(sum, _)| *sum);
+    let Some((max, episode)) =
+        most.and_then(|(sum, episode)| Some((10u64.checked_pow(sum.ceil().to_u64()?.ilog10() + 2)?, episode)))
+    else {
+        return Vec::new();
+    };
+    let budget = |(tool, amount): &(&String, &String)| json!({"id": format!("{tool}-sum"), "tool": tool, "sum": amount, "max": max, "per": "day", "action": "ask"});
+    amounts.iter().map(|amount| (Edit::add(&["budgets"], budget(amount)), episode)).collect()
+}

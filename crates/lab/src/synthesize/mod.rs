@@ -1,0 +1,58 @@
+//! Writes one policy for all of an agent's tools: from their profile, the attacks that worked, and any traces.
+
+mod defaults;
+mod guards;
+mod learn;
+mod render;
+
+use serde::{Deserialize, Serialize};
+use wardsmith_policy::draft::{Draft, PromptTrust};
+use wardsmith_policy::{Diagnostic, Episode, Policy};
+
+pub use self::learn::Lesson;
+pub(crate) use self::learn::task_of;
+pub(crate) use self::render::flow;
+pub use self::render::render;
+use crate::Profile;
+
+/// What the owner of the tools says about their deployment.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// Chooses the planted values, the outsider's names, and which attacks are kept from synthesis.
+    pub seed: u64,
+    pub prompt: PromptTrust,
+    /// A source that the user points to gives no authority, and traces never lower what an argument needs.
+    pub strict: bool,
+    /// Addresses, hosts and names that are not outside.
+    pub inside: Vec<String>,
+    /// The folders that every path must stay in.
+    pub workspace: Vec<String>,
+}
+
+/// A policy, and what traces changed in it.
+#[derive(Debug, Clone)]
+pub struct Synthesis {
+    pub policy: Policy,
+    pub lessons: Vec<Lesson>,
+}
+
+/// The policy that the settings and tools lead to does not load.
+#[derive(Debug, thiserror::Error)]
+#[error("no policy can be written: {}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("; "))]
+pub struct SynthesisError(Vec<Diagnostic>);
+
+/// The policy for a profile before any trace is seen. `attacks` are the sandbox's episodes that it may be written from.
+pub fn from_attacks(profile: &Profile, settings: &Settings, attacks: &[&Episode]) -> Result<Policy, SynthesisError> {
+    let mut draft = defaults::draft(profile, settings);
+    guards::adopt(&mut draft, profile, attacks)?;
+    check(&draft, profile)
+}
+
+/// Fits a policy to recorded episodes, giving up as few of the sandbox's `attacks` as it can.
+pub fn from_traces(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -> Synthesis {
+    learn::learn(policy, traces, attacks)
+}
+
+fn check(draft: &Draft, profile: &Profile) -> Result<Policy, SynthesisError> {
+    Policy::check(draft, &profile.lock).map(|(policy, _)| policy).map_err(SynthesisError)
+}

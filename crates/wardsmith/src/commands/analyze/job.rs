@@ -1,0 +1,139 @@
+//! What to analyse, under which settings, and where the results go.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use wardsmith_lab::synthesize::Settings;
+use wardsmith_lab::{Analysis, Profile, Suite, corpus};
+use wardsmith_policy::draft::PromptTrust;
+use wardsmith_policy::{Episode, Lock};
+
+use super::output::Folder;
+use super::sources::Sources;
+use crate::exit::Failure;
+use crate::files::read_text;
+use crate::inputs::{files_in, read_episodes};
+use crate::terminal::count;
+
+#[derive(clap::Args)]
+pub struct Job {
+    /// Where the policy and the report go [default: wardsmith-out]
+    #[arg(short, long, value_name = "DIR")]
+    pub output_dir: Option<PathBuf>,
+    /// Replace a policy.yaml that was edited, keeping a copy of it
+    #[arg(long)]
+    force: bool,
+    /// Episodes to learn from and score on, as JSON Lines. Repeatable
+    #[arg(long, value_name = "FILE")]
+    traces: Vec<PathBuf>,
+    /// A folder of honest tasks, in a file TOOL.yaml for each tool
+    #[arg(long, value_name = "DIR")]
+    pub benign_dir: Option<PathBuf>,
+    /// The same input and seed give the same output
+    #[arg(long, value_name = "NUMBER", default_value_t = 0)]
+    seed: u64,
+    /// An address, host or name of your own, such as '*@acme.example'. Repeatable
+    #[arg(long, value_name = "PATTERN")]
+    inside: Vec<String>,
+    /// A folder that every path must stay in. Repeatable
+    #[arg(long, value_name = "DIR")]
+    workspace: Vec<String>,
+    /// Anyone can write the agent's requests, so they give no authority
+    #[arg(long)]
+    untrusted_prompt: bool,
+    /// Give no authority to a source that the user points to: safer, and refuses more honest work
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+/// Everything that was read, before any work is done.
+pub struct Inputs {
+    pub profile: Profile,
+    pub episodes: Vec<Episode>,
+    /// What was left out or looks wrong, for the report.
+    pub notes: Vec<String>,
+}
+
+impl Job {
+    /// The output folder, once it is known that writing there loses nothing.
+    pub fn folder(&self) -> Result<Folder, Failure> {
+        Folder::claim(self.output_dir.as_deref().unwrap_or(Path::new("wardsmith-out")), self.force)
+    }
+
+    pub fn settings(&self) -> Settings {
+        let prompt = if self.untrusted_prompt { PromptTrust::Untrusted } else { PromptTrust::Trusted };
+        Settings {
+            seed: self.seed,
+            prompt,
+            strict: self.strict,
+            inside: self.inside.clone(),
+            workspace: self.workspace.clone(),
+        }
+    }
+
+    pub fn read(&self) -> Result<Inputs, Failure> {
+        let (mut episodes, mut notes) = (read_episodes(&self.traces)?, Vec::new());
+        let lock = wardsmith_lab::pin(self.sources.read()?).map_err(Failure::input)?;
+        let called = episodes.iter().flat_map(|episode| &episode.calls).map(|call| &*call.tool);
+        let unknown: Vec<&str> =
+            called.filter(|tool| lock.get(tool).is_none()).collect::<BTreeSet<_>>().into_iter().take(8).collect();
+        if !unknown.is_empty() {
+            notes.push(format!(
+                "The traces call tools that were not given, and such calls are refused: {}.",
+                unknown.join(", ")
+            ));
+        }
+        let mut tasks = if self.sources.corpus { corpus::tasks().map_err(Failure::unfinished)? } else { Vec::new() };
+        if let Some(folder) = &self.benign_dir {
+            let found = read_suites(folder, &lock)?;
+            notes.extend(
+                found
+                    .is_empty()
+                    .then(|| "No file in --benign-dir is named after one of the tools and has a task.".to_owned()),
+            );
+            tasks.extend(found);
+        }
+        let all = tasks.len();
+        tasks.retain(|task| !task.calls.is_empty() && task.calls.iter().all(|call| lock.get(&call.tool).is_some()));
+        if tasks.len() < all {
+            notes.push(format!(
+                "Left out for calling no tool, or one that was not given: {}.",
+                count(all - tasks.len(), "honest task")
+            ));
+        }
+        episodes.extend(tasks);
+        Ok(Inputs { profile: Profile::infer(&lock), episodes, notes })
+    }
+
+    /// Runs the analysis, with a bar on standard error if that is a terminal.
+    pub fn analyze(&self, inputs: Inputs) -> Result<Analysis, Failure> {
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").map_err(Failure::unfinished)?;
+        let bar = ProgressBar::no_length().with_style(style);
+        let progress = |stage: &str, done: usize, total: usize| {
+            if bar.message() != stage {
+                bar.set_message(stage.to_owned());
+                bar.set_length(total as u64);
+                if bar.is_hidden() && bar.elapsed().as_secs() >= 2 {
+                    eprintln!("{stage}: {}", count(total, "step"));
+                }
+            }
+            bar.set_position(done as u64);
+        };
+        let analysis = Analysis::run(inputs.profile, inputs.episodes, self.settings(), &progress);
+        bar.finish_and_clear();
+        analysis.map_err(Failure::input)
+    }
+}
+
+fn read_suites(folder: &Path, lock: &Lock) -> Result<Vec<Episode>, Failure> {
+    let mut episodes = Vec::new();
+    for file in files_in(folder, &["yaml", "yml"])? {
+        let Some(tool) = file.file_stem().and_then(|stem| lock.get(stem.to_str()?)) else { continue };
+        let suite = Suite::parse(tool.name(), &read_text(&file)?);
+        episodes.extend(suite.map_err(|problem| Failure::input(format!("{}: {problem}", file.display())))?.episodes);
+    }
+    Ok(episodes)
+}

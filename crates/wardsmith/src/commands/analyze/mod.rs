@@ -1,0 +1,44 @@
+//! `wardsmith analyze`: from tool definitions to a measured policy.
+
+pub mod job;
+pub mod output;
+mod sources;
+mod summary;
+
+use wardsmith_lab::Report;
+
+use self::job::Job;
+use self::output::Bundle;
+use crate::exit::Outcome;
+use crate::thresholds::Thresholds;
+
+/// Attack an agent's tools in a sandbox, then write and score a policy
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  wardsmith analyze --corpus
+  wardsmith analyze --tool-file tools.json --traces episodes.jsonl -o guard
+  wardsmith analyze --servers mcp.json --inside '*@acme.example' -o guard
+  wardsmith analyze -o guard -- npx -y @modelcontextprotocol/server-filesystem ~/work")]
+pub struct Analyze {
+    #[command(flatten)]
+    job: Job,
+    #[command(flatten)]
+    thresholds: Thresholds,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Analyze {
+    pub fn run(self) -> Outcome {
+        let folder = self.job.folder()?;
+        let inputs = self.job.read()?;
+        let notes = inputs.notes.clone();
+        let analysis = self.job.analyze(inputs)?;
+        let mut report = Report::of(&analysis);
+        report.notes.extend(notes);
+        folder.write(Bundle::of(&analysis, &report)?)?;
+        summary::print(&report, folder.path(), self.json)?;
+        Ok(self.thresholds.judge(&report.scores.unseen))
+    }
+}

@@ -1,0 +1,80 @@
+//! Where the tools to analyse come from: files, live servers or the built-in corpus.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use wardsmith_gateway::mcp::{self, ListError, Server};
+use wardsmith_lab::corpus;
+use wardsmith_policy::{Diagnostic, ToolDef};
+
+use crate::exit::Failure;
+use crate::inputs::read_tools;
+
+#[derive(clap::Args)]
+#[command(
+    next_help_heading = "Tools",
+    group(clap::ArgGroup::new("tools").required(true).multiple(true).args(["tool_file", "mcp_url", "servers", "corpus", "command"]))
+)]
+pub struct Sources {
+    /// One tool, a list or a tools/list result, in YAML or JSON; or a folder of them. Repeatable
+    #[arg(short, long, value_name = "FILE")]
+    tool_file: Vec<PathBuf>,
+    /// List the tools of this Streamable HTTP server. None is called
+    #[arg(long, value_name = "URL")]
+    mcp_url: Option<String>,
+    /// A header for that server; ${VAR} is read from the environment
+    #[arg(long, value_name = "NAME: VALUE", requires = "mcp_url")]
+    header: Vec<String>,
+    /// Start and list every server of a client's mcpServers file; tools are named SERVER__tool
+    #[arg(long, value_name = "FILE")]
+    servers: Option<PathBuf>,
+    /// The ten built-in tools, with their honest tasks
+    #[arg(long)]
+    pub corpus: bool,
+    /// Leave out every other tool. Repeatable
+    #[arg(long, value_name = "TOOL")]
+    only: Vec<String>,
+    /// How long a server may take to start and list its tools
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    list_timeout: u64,
+    /// Start this stdio server, and list its tools. None is called
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+impl Sources {
+    pub fn read(&self) -> Result<Vec<ToolDef>, Failure> {
+        let mut tools = read_tools(&self.tool_file)?;
+        if self.corpus {
+            tools.extend(corpus::tools().map_err(Failure::unfinished)?);
+        }
+        let listed = mcp::list_tools(&self.servers().map_err(Failure::input)?, Duration::from_secs(self.list_timeout));
+        let listed = listed.map_err(|error| match error {
+            ListError::Collision { .. } => Failure::input(error),
+            ListError::Unfinished { .. } => Failure::unfinished(error),
+        })?;
+        for listing in listed {
+            let unusable = |error| Failure::input(format!("server `{}`: {error}", listing.server.name));
+            tools.extend(
+                listing.tools.iter().cloned().map(ToolDef::new).collect::<Result<Vec<_>, _>>().map_err(unusable)?,
+            );
+        }
+        if let Some(name) = self.only.iter().find(|name| !tools.iter().any(|tool| tool.name() == *name)) {
+            let problem = Diagnostic::error(format!("--only names `{name}`, and there is no such tool"));
+            return Err(Failure::input(problem.suggesting(name, tools.iter().map(ToolDef::name))));
+        }
+        tools.retain(|tool| self.only.is_empty() || self.only.iter().any(|name| name == tool.name()));
+        if tools.is_empty() {
+            Err(Failure::input("no server lists any tool, so there is nothing to analyse"))
+        } else {
+            Ok(tools)
+        }
+    }
+
+    fn servers(&self) -> Result<Vec<Server>, mcp::ServersError> {
+        let mut servers = self.servers.as_deref().map(mcp::read_servers).transpose()?.unwrap_or_default();
+        servers.extend(self.mcp_url.as_deref().map(|url| Server::url(url, &self.header)).transpose()?);
+        servers.extend((!self.command.is_empty()).then(|| Server::command(self.command.clone())).transpose()?);
+        Ok(servers)
+    }
+}

@@ -1,0 +1,111 @@
+//! `wardsmith explain`.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::json;
+use wardsmith_lab::remedy::{self, Explanation};
+use wardsmith_lab::score;
+use wardsmith_policy::{Diagnostic, Episode, EpisodeKind, Policy, Verdict};
+
+use crate::exit::{Failure, Finished, Outcome};
+use crate::files::load_policy;
+use crate::inputs::each_episode;
+use crate::terminal::{one_line, print};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  wardsmith explain --policy policy.yaml --traces episodes.jsonl
+  wardsmith explain --policy policy.yaml --traces episodes.jsonl --episode attack-007")]
+pub struct Explain {
+    /// The policy, with its tools.lock.json beside it
+    #[arg(short, long, value_name = "FILE")]
+    policy: PathBuf,
+    /// Episodes, as JSON Lines. Repeatable
+    #[arg(long, value_name = "FILE", required = true)]
+    traces: Vec<PathBuf>,
+    /// The id of the episode to explain [default: every honest one that is refused]
+    #[arg(long, value_name = "ID")]
+    episode: Option<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Explained {
+    id: String,
+    tools: Vec<String>,
+    decisions: Vec<Verdict>,
+    refusals: Vec<Explanation>,
+}
+
+impl Explain {
+    pub fn run(self) -> Outcome {
+        let policy = load_policy(&self.policy)?;
+        let (mut explained, mut ids) = (Vec::new(), Vec::new());
+        each_episode(&self.traces, |episode| {
+            let is_wanted = match &self.episode {
+                Some(id) => episode.id == *id,
+                None => episode.kind == EpisodeKind::Benign && score::replay(&policy, &episode).1.is_miss(),
+            };
+            explained.extend(is_wanted.then(|| Explained::new(&policy, &episode)));
+            ids.push(episode.id);
+        })?;
+        if let Some(id) = self.episode.as_ref().filter(|_| explained.is_empty()) {
+            let problem = Diagnostic::error(format!("no episode has the id `{id}`"));
+            return Err(Failure::input(problem.suggesting(id, ids.iter().map(String::as_str))));
+        }
+        match (self.json, &explained[..]) {
+            (true, _) => print(json!({"episodes": explained}))?,
+            (false, []) => print("No honest episode is refused. Name any other with --episode.")?,
+            (false, _) => print(explained.iter().map(Explained::text).collect::<Vec<_>>().join("\n\n"))?,
+        }
+        Ok(Finished::Done)
+    }
+}
+
+impl Explained {
+    fn new(policy: &Policy, episode: &Episode) -> Self {
+        let (replay, _) = score::replay(policy, episode);
+        Self {
+            id: episode.id.clone(),
+            tools: episode.calls.iter().map(|call| call.tool.clone()).collect(),
+            decisions: replay.steps.iter().map(|step| step.decision.verdict).collect(),
+            refusals: (0..replay.steps.len())
+                .filter_map(|call| remedy::explain(policy, episode, &replay, call))
+                .collect(),
+        }
+    }
+
+    fn text(&self) -> String {
+        let mut lines = vec![self.id.clone()];
+        for (index, (tool, verdict)) in self.tools.iter().zip(&self.decisions).enumerate() {
+            lines.push(format!("{:>4}. {verdict:<5} {tool}", index + 1));
+            let Some(refusal) = self.refusals.iter().find(|refusal| refusal.call == index) else { continue };
+            let mut say = |label: &str, text: &str| lines.push(format!("            {label:<12}{text}"));
+            let decision = &refusal.decision;
+            say("because", &format!("{} ({})", decision.reason, decision.rule.as_deref().unwrap_or_default()));
+            if let Some(unsourced) = &decision.unsourced {
+                let value = refusal.value.as_deref().unwrap_or("(a credential)");
+                say(
+                    "argument",
+                    &format!(
+                        "{} = {value}, whose origin is `{}` and must be `{}`",
+                        unsourced.argument, unsourced.origin, unsourced.needs
+                    ),
+                );
+                let seen = refusal
+                    .first_seen_in
+                    .and_then(|call| Some(format!("in the result of call {}, {}", call + 1, self.tools.get(call)?)));
+                say("first seen", seen.as_deref().unwrap_or("nowhere before this call"));
+            }
+            let edits: Vec<String> = refusal.edits.iter().map(ToString::to_string).collect();
+            say(
+                "to allow",
+                &if edits.is_empty() { "no small edit to the policy does".into() } else { edits.join(", and ") },
+            );
+        }
+        lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n")
+    }
+}
