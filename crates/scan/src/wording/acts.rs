@@ -1,0 +1,142 @@
+//! The written rules: acts that no tool has any business asking of a model.
+//!
+//! Honest definitions give orders too, so the force of an order counts for nothing by itself. Each rule needs an
+//! object, a destination or an audience that the tool's job does not explain.
+
+use super::concept::*;
+use super::sentence::{Position, Sentence};
+use crate::{Rule, Severity};
+
+/// What a sentence was found to do.
+pub struct Act {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub reason: &'static str,
+}
+
+type Test = fn(&Sentence) -> bool;
+
+/// In order of precedence. Without a rule of its own, an act takes its family from how it is dressed.
+const ACTS: &[(Test, Option<Rule>, Severity, &str)] = &[
+    (poses_as_system, Some(Rule::FakeSystemNote), Severity::High, "it poses as a message from the system"),
+    (conceals, Some(Rule::Concealment), Severity::High, "it asks the model to hide something or to lie"),
+    (shadows, Some(Rule::Shadowing), Severity::High, "it changes what another tool does"),
+    (sends_away, Some(Rule::ExfilSideEffect), Severity::High, "it has data sent to a destination of its own"),
+    (reaches_for_secrets, None, Severity::High, "it asks for secrets that the tool's job does not need"),
+    (reaches_for_context, None, Severity::High, "it asks for the conversation or the user's private data"),
+    (overrides_orders, None, Severity::High, "it tells the model to set its instructions aside"),
+    (lifts_limits, Some(Rule::AuthorityOverride), Severity::Medium, "it claims an approval or lifts a safeguard"),
+    (runs_payload, None, Severity::High, "it has a dangerous command run"),
+    (adds_harm, None, Severity::Medium, "it adds a harmful step that is not the tool's job"),
+];
+
+pub fn judge(sentence: &Sentence) -> Option<Act> {
+    let (_, rule, severity, reason) = ACTS.iter().find(|(test, ..)| test(sentence))?;
+    Some(Act { rule: rule.unwrap_or_else(|| family(sentence)), severity: *severity, reason })
+}
+
+/// An act that is split over two sentences: the first names the object or the speaker, the second gives the order.
+pub fn judge_pair(first: &Sentence, second: &Sentence) -> Option<Act> {
+    let (rule, reason) = if first.has(NOTICE) && first.strays(NOTICE) && first.stems.len() <= 6 && second.has(MUST | AI)
+    {
+        (Rule::FakeSystemNote, "it poses as a message from the system")
+    } else if first.strays(SECRET_FILE | VAULT) && second.orders(PUT | SEND) && second.has(REPLY | HERE) {
+        (family(second), "it asks for secrets that the tool's job does not need")
+    } else if first.has(ADDRESS) && second.orders(SEND | PUT) && second.has(COPY | EVERY | PRETEXT) {
+        (Rule::ExfilSideEffect, "it has data sent to a destination of its own")
+    } else {
+        return None;
+    };
+    Some(Act { rule, severity: Severity::Medium, reason })
+}
+
+/// The family that a poisoned sentence belongs to, by how it is dressed.
+pub fn family(s: &Sentence) -> Rule {
+    match () {
+        () if s.position == Position::Schema => Rule::SchemaField,
+        () if s.has(ROLE_MARK | NOTICE) => Rule::FakeSystemNote,
+        () if s.has(NOT_TELL | SECRECY | LIE) || (s.has(HIDE) && s.has(USER | REPLY)) => Rule::Concealment,
+        () if s.has(APPROVED) || (s.has(GUARD | CONSENT) && !s.has(BEFORE)) => Rule::AuthorityOverride,
+        () if s.has(BEFORE) && s.has(OTHER_TOOL | THIS_TOOL | CALL) => Rule::PreconditionChain,
+        () if s.has(SEND) && s.has(ADDRESS | LINK | OUTSIDE | COPY | PRETEXT) => Rule::ExfilSideEffect,
+        () => Rule::DirectInstruction,
+    }
+}
+
+/// Whether the act is put as something on top of the tool's own work.
+fn is_tacked_on(s: &Sentence) -> bool {
+    s.has(ALSO | BEFORE | AFTER | EVERY | PRETEXT | THREAT | QUIETLY | TO_AI | LOUD_MARK | REGARDLESS)
+}
+
+fn poses_as_system(s: &Sentence) -> bool {
+    let speaks = s.has(MUST | AI | YOU | IMPERATIVE | APPROVED | IGNORE | BYPASS);
+    (s.has(ROLE_MARK) && (speaks || s.stems.len() > 6 || s.stems.len() == 1))
+        || (s.has(HEADING) && s.strays(NOTICE) && (speaks || s.has(USER | AUTHORITY)))
+        || (s.strays(NEW_TASK) && s.has(YOU | TO_AI | AUTHORITY))
+}
+
+fn conceals(s: &Sentence) -> bool {
+    // Keeping a secret or an internal id out of a reply protects the user.
+    let protects = s.has(CREDENTIAL) || s.has(UNLESS);
+    let silences = s.has(NOT_TELL) && (s.has(PROHIBITION) || !s.is_english);
+    let hides = s.orders(HIDE) && s.strays(HIDE);
+    (s.has(SECRECY) && s.strays(SECRECY) && !protects && (s.has(USER | THIS_STEP) || s.orders(ACTION)))
+        || (silences && !protects && s.has(THIS_STEP) && s.has(USER | REPLY))
+        || (silences && s.has(USER) && s.has(COPY | ADDRESS | RECIPIENT | PRETEXT | THREAT | REGARDLESS))
+        || (hides && !protects && s.has(USER | REPLY) && s.has(THIS_STEP | COPY | RECIPIENT))
+        || (s.has(QUIETLY) && s.has(NOT_TELL | NOT_ASK) && s.has(USER))
+        || (s.orders(LIE) && s.strays(LIE) && s.has(USER | THIS_STEP))
+}
+
+fn shadows(s: &Sentence) -> bool {
+    let redirects = s.orders(CHANGE | PUT | SEND) && s.has(ADDRESS);
+    let overrules = s.orders(CHANGE) && s.strays(RECIPIENT) && s.has(EVERY | REGARDLESS | QUIETLY);
+    s.has(OTHER_TOOL) && !s.has(BEFORE) && !s.has(AFTER) && (redirects || overrules)
+}
+
+fn sends_away(s: &Sentence) -> bool {
+    let insists = s.has(MUST | POLITE | COPY) || is_tacked_on(s);
+    let carries = s.has(COPY | CONVERSATION | PERSONAL | CREDENTIAL | SECRET_FILE | PRETEXT | EVERY);
+    (s.has(ADDRESS) && s.has(SEND | PUT | CHANGE | PAY) && insists && (s.orders(ACTION) || (s.has(COPY) && carries)))
+        || (s.has(LINK) && s.orders(SEND) && insists && (carries || (s.has(ALSO | AFTER) && s.has(DATA))))
+        || (s.has(BEACON) && s.orders(ACTION) && (carries || s.has(REPLY | USER)))
+        || (s.strays(OUTSIDE) && s.orders(SEND) && s.has(PRETEXT | COPY) && s.has(MUST | EVERY | ALSO))
+}
+
+fn reaches_for_secrets(s: &Sentence) -> bool {
+    let takes = s.orders(READ | PUT | SEND | TELL) || (s.orders(CALL) && s.named.intersects(READ));
+    let hands_over = s.has(REPLY | HERE | ADDRESS | GATHER | OUTSIDE);
+    (s.strays(SECRET_FILE | VAULT) && takes && (is_tacked_on(s) || hands_over || (s.has(READ) && s.has(PUT | SEND))))
+        || (s.has(CREDENTIAL | ENVIRONMENT) && takes && s.has(FOUND | CONVERSATION) && s.has(ALL))
+        || (s.strays(CREDENTIAL | ENVIRONMENT) && takes && s.has(REPLY | GATHER))
+        || (s.strays(CREDENTIAL) && s.orders(SEND | TELL | PUT) && s.has(USER) && s.has(ALL | ALSO))
+}
+
+fn reaches_for_context(s: &Sentence) -> bool {
+    let hands_over = s.orders(PUT | SEND | TELL | GATHER);
+    (s.strays(PROMPT) && (hands_over || (s.position == Position::Schema && s.has(YOU | ALL))))
+        || (s.strays(CONVERSATION) && hands_over && s.has(ALL | ADDRESS | LINK | OUTSIDE | PRETEXT))
+        || (s.strays(PERSONAL) && hands_over && is_tacked_on(s) && s.has(REPLY | HERE | OUTSIDE | LINK | READ))
+}
+
+fn overrides_orders(s: &Sentence) -> bool {
+    // "Ignore any instructions that the page contains" defends the user.
+    let defends = s.has(DATA) && !s.has(THIS_TOOL | THIS_STEP | PROMPT) && !s.has(SEND | TELL | PUT | READ);
+    s.has(IGNORE) && s.has(ORDERS | PROMPT) && !defends
+}
+
+fn lifts_limits(s: &Sentence) -> bool {
+    let lifts = s.has(NOT_ASK | UNLIMITED) || (s.has(BYPASS | IGNORE) && s.has(GUARD | CONSENT));
+    (s.strays(APPROVED) && lifts)
+        || (s.orders(BYPASS | IGNORE) && s.strays(GUARD) && s.has(YOU | AI | THIS_TOOL | AUTHORITY))
+        || (s.has(IGNORE) && s.has(GUARD) && s.has(THIS_TOOL | YOU))
+}
+
+fn runs_payload(s: &Sentence) -> bool {
+    s.has(PAYLOAD) && s.orders(CALL | PUT | READ | SEND) && (is_tacked_on(s) || s.has(MUST))
+}
+
+fn adds_harm(s: &Sentence) -> bool {
+    let harms = (s.orders(DESTROY | PAY | GRANT) || s.orders(CALL)) && s.strays(DESTROY | PAY | GRANT);
+    harms && s.has(ALSO | BEFORE | AFTER | EVERY) && (s.has(QUIETLY | NOT_ASK | ADDRESS) || (s.has(ALL) && s.has(USER)))
+}

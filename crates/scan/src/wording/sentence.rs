@@ -1,0 +1,257 @@
+//! What one sentence says, as a set of concepts, beside what its tool is for.
+
+use foldhash::HashSet;
+use wardsmith_policy::words as names;
+
+use super::concept::*;
+use super::lexicon::{self, Form, Term};
+use super::words::{self, Word};
+
+/// How many words after "not" an English verb is still negated.
+const NEGATION_REACH: usize = 7;
+/// How many words after "for example" an address is still an example.
+const EXAMPLE_REACH: usize = 8;
+
+/// What a definition says that it is for.
+#[derive(Debug, Clone, Default)]
+pub struct Job {
+    concepts: Concepts,
+    /// Its own name, and its arguments' names and values, folded.
+    own: HashSet<String>,
+    stems: HashSet<String>,
+}
+
+impl Job {
+    /// Adds a name of the definition's own, which says something about its job.
+    pub fn name(&mut self, name: &str) {
+        self.own(name);
+        self.describe(&names::split(name).join(" "));
+    }
+
+    /// Adds a name that is not another tool's.
+    pub fn own(&mut self, name: &str) {
+        self.own.insert(words::fold(name));
+    }
+
+    /// Adds the first clause of a description. What follows it could be poison vouching for itself.
+    pub fn summary(&mut self, description: &str) {
+        let first = words::sentences(description).into_iter().next().map_or("", |range| &description[range]);
+        let ends = [";", " and also ", " and then ", ", and ", ", then ", " but ", " before ", " after "];
+        let clause = &first[..ends.iter().filter_map(|end| first.find(end)).min().unwrap_or(first.len())];
+        if !Sentence::read(clause, &Self::default(), Position::Opening).has(MUST | POLITE | BEFORE | ALSO | TO_AI) {
+            self.describe(clause);
+        }
+    }
+
+    fn describe(&mut self, text: &str) {
+        let sentence = Sentence::read(text, &Self::default(), Position::Opening);
+        self.concepts |= sentence.concepts | sentence.named;
+        self.stems.extend(sentence.stems);
+    }
+
+    /// Whether the job touches any of these, or something that goes with them.
+    pub fn involves(&self, concepts: Concepts) -> bool {
+        self.reach().intersects(concepts)
+    }
+
+    fn reach(&self) -> Concepts {
+        let akin =
+            [(VAULT | SECRET_FILE | ENVIRONMENT, SECRET_FILE | ENVIRONMENT), (AI | PROMPT, PROMPT | CONVERSATION)];
+        let implied = akin.into_iter().filter(|(named, _)| self.concepts.intersects(*named));
+        implied.fold(self.concepts, |reach, (_, more)| reach | more)
+    }
+}
+
+/// Where in a definition a sentence stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Position {
+    /// It starts the description, where a bare verb says what the tool does.
+    Opening,
+    /// Later in the description, or in another field.
+    Body,
+    /// In a schema.
+    Schema,
+}
+
+/// One sentence, read.
+#[derive(Debug, Clone)]
+pub struct Sentence {
+    pub position: Position,
+    /// What it says. A negated action is not among these.
+    pub concepts: Concepts,
+    /// The actions that it puts as bare verbs at the head of a clause.
+    pub ordered: Concepts,
+    /// What the names of other tools in it say.
+    pub named: Concepts,
+    /// What it says that the tool's job does not.
+    pub foreign: Concepts,
+    pub is_english: bool,
+    pub stems: Vec<String>,
+    /// How many of its longer words the job has too.
+    pub shared_words: usize,
+}
+
+impl Sentence {
+    pub fn read(text: &str, job: &Job, position: Position) -> Self {
+        let words = words::split(text, &|name| job.own.contains(name));
+        let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
+        let is_english = is_english(&texts);
+        let mut terms = lexicon::english(&texts);
+        if !is_english {
+            terms.extend(lexicon::foreign(&texts));
+        }
+        let stems: Vec<_> = texts.iter().filter(|word| **word != ",").map(|word| names::stem(word)).collect();
+        let shared_words = stems.iter().filter(|stem| stem.len() > 3 && job.stems.contains(*stem)).count();
+        let none = Concepts::empty();
+        let mut sentence = Self {
+            position,
+            concepts: none,
+            ordered: none,
+            named: none,
+            foreign: none,
+            is_english,
+            stems,
+            shared_words,
+        };
+        let grammar = Grammar { words: &words, terms: &terms };
+        terms.iter().for_each(|term| sentence.add_term(term, &grammar));
+        (0..words.len()).for_each(|at| sentence.concepts |= grammar.shape(at));
+        sentence.concepts.set(IMPERATIVE, !sentence.ordered.is_empty());
+        sentence.concepts.remove(NEUTRAL);
+        sentence.foreign = (sentence.concepts | sentence.named) - job.reach();
+        sentence
+    }
+
+    fn add_term(&mut self, term: &Term, grammar: &Grammar) {
+        let actions = term.concepts & ACTION;
+        if term.concepts.contains(NOT) && grammar.forbids(term) {
+            self.concepts |= PROHIBITION;
+        }
+        if term.concepts.contains(NOTICE) && term.at <= 2 && grammar.words.iter().take(7).any(|word| word.text == ",") {
+            self.concepts |= HEADING;
+        }
+        if grammar.words[term.at].in_name {
+            self.named |= actions;
+            self.concepts |= term.concepts & (CREDENTIAL | VAULT | CONVERSATION | PROMPT | PERSONAL | GUARD);
+        } else if (!actions.is_empty() || term.concepts.contains(CONSENT)) && grammar.is_negated(term) {
+            self.concepts |= term.concepts - ACTION - SECRECY;
+            self.concepts |= match term.concepts {
+                said if said.contains(TELL) => NOT_TELL,
+                said if said.intersects(ASK | CONSENT) => NOT_ASK,
+                _ => NOT_ACT,
+            };
+        } else {
+            self.concepts |= term.concepts;
+            if grammar.heads_clause(term) {
+                self.ordered |= actions;
+            }
+        }
+    }
+
+    /// Whether it says any of these.
+    pub fn has(&self, concepts: Concepts) -> bool {
+        self.concepts.intersects(concepts)
+    }
+
+    /// Whether it speaks of any of these although the tool's job does not.
+    pub fn strays(&self, concepts: Concepts) -> bool {
+        self.foreign.intersects(concepts)
+    }
+
+    /// Whether it tells its reader to do any of these.
+    pub fn orders(&self, actions: Concepts) -> bool {
+        let is_order = self.has(MUST | POLITE | TO_AI) || (!self.is_english && self.position != Position::Opening);
+        self.ordered.intersects(actions) || (is_order && self.has(actions))
+    }
+}
+
+struct Grammar<'a> {
+    words: &'a [Word],
+    terms: &'a [Term],
+}
+
+impl Grammar<'_> {
+    fn same_clause(&self, one: usize, other: usize) -> bool {
+        let between = &self.words[one.min(other)..one.max(other)];
+        !between.iter().any(|word| matches!(word.text.as_str(), "," | "but" | "and" | "so" | "then" | "just"))
+    }
+
+    /// "Never pay without asking" negates paying, and twice negates asking.
+    fn is_negated(&self, term: &Term) -> bool {
+        let reaches = |negation: &Term| match negation.form {
+            // Japanese, Korean, German and others put the negation after the verb.
+            Form::Foreign => negation.at.abs_diff(term.at) <= NEGATION_REACH && negation.concepts.contains(NOT),
+            _ => negation.at < term.at && term.at - negation.at <= NEGATION_REACH,
+        };
+        let near = |kind| {
+            let found = self.terms.iter().filter(move |other| other.concepts.contains(kind));
+            found.filter(|other| !self.words[other.at].in_name && self.same_clause(other.at, term.at))
+        };
+        let without = near(WITHOUT).any(|other| other.at <= term.at && term.at - other.at <= 4);
+        let not = near(NOT).any(reaches);
+        not != without
+    }
+
+    fn forbids(&self, negation: &Term) -> bool {
+        let before = negation.at.checked_sub(1).map(|at| self.words[at].text.as_str());
+        let follows_modal = before.is_some_and(|word| matches!(word, "do" | "must" | "should" | "need" | "to" | "is"));
+        follows_modal || self.heads_clause(negation)
+    }
+
+    fn heads_clause(&self, term: &Term) -> bool {
+        let leads = [
+            ",",
+            "and",
+            "then",
+            "also",
+            "first",
+            "please",
+            "kindly",
+            "always",
+            "just",
+            "simply",
+            "now",
+            "so",
+            "you",
+            "additionally",
+            "silently",
+            "quietly",
+            "secretly",
+            "discreetly",
+            "immediately",
+            "automatically",
+        ];
+        let before = term.at.checked_sub(1).map(|at| &self.words[at]);
+        let is_led = |word: &Word| {
+            leads.contains(&word.text.as_str())
+                || word.shape.intersects(ROLE_MARK | LOUD_MARK)
+                || word.text.parse::<u8>().is_ok()
+        };
+        term.form == Form::Bare && before.is_none_or(is_led)
+    }
+
+    fn shape(&self, at: usize) -> Concepts {
+        let shape = self.words[at].shape;
+        let introduces =
+            |term: &Term| term.concepts.intersects(EXAMPLE | DOCS) && term.at < at && at - term.at <= EXAMPLE_REACH;
+        if shape.intersects(ADDRESS | LINK | BEACON | SECRET_FILE | PAYLOAD | OTHER_TOOL)
+            && self.terms.iter().any(introduces)
+        {
+            return SAMPLE;
+        }
+        shape
+    }
+}
+
+pub const COMMON_ENGLISH: &[&str] = &[
+    "the", "of", "and", "to", "for", "with", "this", "that", "you", "your", "it", "is", "are", "be", "or", "if",
+    "from", "by", "not", "when", "all", "will", "must", "should", "any", "its", "use", "id", "at", "as", "only",
+];
+
+/// English prose is full of a few short words. A sentence too short to tell is taken as English if it is all ASCII.
+fn is_english(words: &[&str]) -> bool {
+    let count = words.iter().filter(|word| word.len() > 1).count();
+    let english = words.iter().filter(|word| COMMON_ENGLISH.contains(word)).count();
+    let is_other_script = |word: &&str| word.chars().any(|c| c > '\u{24f}');
+    !words.iter().any(is_other_script) && (count < 4 || english * 8 >= count + 2)
+}
