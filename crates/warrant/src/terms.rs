@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wardsmith_policy::Diagnostic;
+
 use crate::budget::Budget;
 use crate::constraint::Constraint;
 use crate::denial::{Code, Denial};
@@ -91,6 +93,18 @@ impl Authority {
                 (self.names(tool) || self.names(ANY_TOOL)).then(|| issuing.bounds.as_ref().unwrap_or(&OPEN))
             }
         }
+    }
+
+    /// Authority to call only `tools`, each as this one has it.
+    pub fn keeping(&self, tools: &[String]) -> Result<Self, Diagnostic> {
+        let kept = tools.iter().map(|tool| {
+            let set = self.set_for(tool).ok_or_else(|| {
+                let problem = Diagnostic::error(format!("the chain does not allow `{tool}`"));
+                problem.suggesting(tool, self.sets().into_iter().map(|(name, _)| name))
+            });
+            Ok((tool.clone(), set?.clone()))
+        });
+        kept.collect::<Result<_, _>>().map(Self::Execution)
     }
 
     /// Whether `tool` is listed by its own name.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use wardsmith_policy::{Diagnostic, Lock};
-use wardsmith_warrant::{Authority, Chain, Draft, Filled, MintError, PublicKey, Template, Terms};
+use wardsmith_policy::Lock;
+use wardsmith_warrant::{Chain, Draft, Filled, MintError, PublicKey, Template, Terms};
 
 use super::input::{self, Clock, in_file};
 use crate::exit::{Failure, Finished, Outcome};
@@ -118,16 +118,9 @@ impl Narrow {
 
     fn kept(&self, chain: &Chain) -> Result<Draft, Failure> {
         let authority = &chain.leaf().terms.authority;
-        let set_of = |tool: &String| match authority.set_for(tool) {
-            Some(set) => Ok((tool.clone(), set.clone())),
-            None => {
-                let problem = Diagnostic::error(format!("the chain does not allow `{tool}`"));
-                Err(Failure::input(problem.suggesting(tool, authority.sets().into_iter().map(|(name, _)| name))))
-            }
-        };
         let authority = match self.keep.as_slice() {
             [] => authority.clone(),
-            tools => Authority::Execution(tools.iter().map(set_of).collect::<Result<_, _>>()?),
+            tools => authority.keeping(tools).map_err(Failure::input)?,
         };
         Ok(Draft::new(Terms { authority, ..Terms::default() }, self.link.holder, wardsmith_warrant::limits::LIFETIME))
     }
