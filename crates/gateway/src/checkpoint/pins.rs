@@ -1,7 +1,8 @@
 //! What a server says about itself that no person has seen yet.
 //!
 //! A new or changed tool is withheld until a person accepts it into the lock. Other standing text, such as a server's
-//! instructions or its list of prompts, is passed on, but counts as an untrusted read until a person accepts it.
+//! instructions or its list of prompts, is passed on. If it is flagged, or is not as it was first seen, it counts as an
+//! untrusted read until a person accepts it.
 
 use std::io::Write as _;
 use std::time::Duration;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wardsmith_policy::{Lock, ToolDef};
+use wardsmith_scan::{Finding, scan_instructions, scan_tool};
 
 use super::approvals::visible;
 use super::policy_file::{self, PolicyError};
@@ -63,6 +65,16 @@ impl Withheld {
         similar::TextDiff::from_lines(&pinned, &offered).unified_diff().header("pinned", "offered").to_string()
     }
 
+    /// What the scanner flags in it.
+    pub fn findings(&self) -> Vec<Finding> {
+        let all = match &self.offered {
+            Value::String(instructions) => scan_instructions(instructions),
+            Value::Array(items) => items.iter().flat_map(scan_tool).collect(),
+            definition => scan_tool(definition),
+        };
+        all.into_iter().filter(Finding::flags).collect()
+    }
+
     fn vouched_key(&self) -> String {
         format!("vouched:{}", digest::of_json(&json!([self.name, self.offered])))
     }
@@ -81,11 +93,15 @@ impl Checkpoint {
         }
     }
 
-    /// Records text that a server gives to every client, unless a person has accepted exactly this text. True if so.
+    /// Records text that a server gives to every client, unless exactly this text is vouched for. True if it is.
     pub fn observe_standing(&self, caller: &Caller, server: &str, what: &str, text: &Value) -> Result<bool, Fault> {
         let standing =
             Withheld { name: format!("{server}:{what}"), server: server.into(), is_tool: false, offered: text.clone() };
         if self.recall::<bool>(&standing.vouched_key()).is_ok_and(|vouched| vouched.is_some()) {
+            return Ok(true);
+        }
+        // Anyone may have named a resource, whereas the rest is the server's author's.
+        if what != "resources" && self.vouch_at_first_sight(&standing).unwrap_or(false) {
             return Ok(true);
         }
         if self.set_aside(&standing).unwrap_or(false) {
@@ -93,6 +109,19 @@ impl Checkpoint {
             tracing::info!("{name} counts as untrusted text until you accept it; see `wardsmith pins list{flags}`");
         }
         self.observe_text(caller, &format!("the {what} of {server}"), text).map(|()| false)
+    }
+
+    /// Pins the first text that is ever seen under a name, if it scans clean.
+    fn vouch_at_first_sight(&self, standing: &Withheld) -> Result<bool, Fault> {
+        let (key, digest) = (format!("first:{}", standing.name), digest::of_json(&standing.offered));
+        let first = match self.recall::<String>(&key)? {
+            Some(first) => first,
+            None => self.keep(key, &digest, Duration::MAX).map(|()| digest.clone())?,
+        };
+        if first != digest || !standing.findings().is_empty() {
+            return Ok(false);
+        }
+        self.keep(standing.vouched_key(), &true, Duration::MAX).map(|()| true)
     }
 
     /// True if it was not there already.

@@ -67,16 +67,29 @@ impl Scopes {
         name: &str,
         mut step: impl FnMut(&Conversation) -> Result<Step<T>, Fault>,
     ) -> Result<T, Fault> {
-        self.retrying(store, name, |scope| {
+        let copy = self.copy(name);
+        let mut scope = lock(&copy);
+        // The copy is usually up to date, and an append checks that it is, which saves a read. Across a network the read
+        // comes first, since only a read can be repeated when a connection turns out to be stale.
+        let mut guessing = store.file().is_some() && scope.mark.length > 0;
+        for _ in 0..MAX_TRIES {
+            let guessed = std::mem::take(&mut guessing);
+            if !guessed && !scope.catch_up(store)? {
+                continue;
+            }
             let Step { outcome, update, records } = step(&scope.conversation)?;
             // Any use puts the expiry off, but it is written only now and then.
             let expiring = scope.mark.length > 0 && scope.mark.expires < store::later(store::now(), self.forget_after);
             let stored = match update.is_empty() && !expiring {
+                true if guessed && store.read(&scope.log, &scope.mark)?.end != scope.mark => false,
                 true => store.commit(None, &records)?,
                 false => scope.append(store, &update, &records, self.expiry())?,
             };
-            Ok(stored.then_some(outcome))
-        })
+            if stored {
+                return Ok(outcome);
+            }
+        }
+        Err(contended())
     }
 
     pub fn taint(&self, store: &Store, name: &str) -> Result<Taint, Fault> {
@@ -111,7 +124,7 @@ impl Scopes {
                 return Ok(outcome);
             }
         }
-        Err(StoreError::Unavailable("too many gateways are changing one scope at once".into()).into())
+        Err(contended())
     }
 
     fn expiry(&self) -> Moment {
@@ -138,6 +151,10 @@ impl Scopes {
     pub fn forget_idle(&self) {
         lock(&self.copies).retain(|_, (_, used)| used.elapsed() < COPY_LIFE);
     }
+}
+
+fn contended() -> Fault {
+    StoreError::Unavailable("too many gateways are changing one scope at once".into()).into()
 }
 
 impl Scope {

@@ -106,6 +106,21 @@ impl Backend for Sqlite {
 
     fn commit(&self, log: Option<&Append>, records: &[Write]) -> Result<bool, StoreError> {
         let mut connection = lock(&self.0);
+        // Most commits only lengthen a log. One statement does that, and is ignored if the position is taken or the row
+        // before it is not the one expected, which leaves the epoch null.
+        if let (Some(Append { log, entry, end, .. }), []) = (log.filter(|append| append.end.length > 1), records) {
+            let sql = "INSERT OR IGNORE INTO entries VALUES (?1, ?2,
+                         (SELECT epoch FROM entries WHERE log = ?1 AND position = ?2 - 1 AND epoch = ?3 AND expires > ?6),
+                         ?4, ?5)";
+            return Ok(connection.prepare_cached(sql)?.execute(params![
+                log,
+                end.length,
+                end.epoch,
+                end.expires,
+                entry,
+                now()
+            ])? == 1);
+        }
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         if let Some(Append { log, expected, entry, end }) = log {
             let found = end_of(&transaction, log)?;

@@ -19,6 +19,9 @@ fn keeps_the_contract(one: &Store, other: &Store) {
     let second = Append::after(&first.end, &log, "b", expires);
     assert!(other.commit(Some(&second), std::slice::from_ref(&claim)).unwrap());
     assert!(!one.commit(Some(&Append::after(&second.end, &log, "c", expires)), &[claim]).unwrap());
+    assert!(!one.commit(Some(&Append::after(&first.end, &log, "behind", expires)), &[]).unwrap());
+    let foreign = Mark { epoch: "another".into(), ..second.end.clone() };
+    assert!(!one.commit(Some(&Append::after(&foreign, &log, "foreign", expires)), &[]).unwrap());
     assert_eq!(one.read(&log, &first.end).unwrap().entries, ["b"]);
     assert_eq!(one.read(&log, &nothing).unwrap().entries, ["a", "b"]);
     assert_eq!(one.backend().logs(&log[..9]).unwrap(), [log.as_str()]);

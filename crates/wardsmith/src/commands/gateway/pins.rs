@@ -24,6 +24,9 @@ pub enum Command {
     Accept {
         /// A name from `pins list`
         name: String,
+        /// Accept a tool that the scanner flags, without counting it as untrusted input
+        #[arg(long)]
+        false_alarm: bool,
         #[command(flatten)]
         place: Place,
         #[command(flatten)]
@@ -40,7 +43,11 @@ impl Command {
         match self {
             Self::List { json, .. } => {
                 if json {
-                    println!("{}", json!({"withheld": all}));
+                    let facts = |one: &Withheld| {
+                        let Withheld { name, server, is_tool, offered } = one;
+                        json!({"name": name, "server": server, "is_tool": is_tool, "offered": offered, "findings": one.findings()})
+                    };
+                    println!("{}", json!({"withheld": all.iter().map(facts).collect::<Vec<_>>()}));
                 } else if all.is_empty() {
                     println!("No gateway has seen anything that is not pinned.");
                 } else {
@@ -48,11 +55,20 @@ impl Command {
                 }
                 return Ok(if all.iter().any(|one| one.is_tool) { Finished::Findings } else { Finished::Done });
             }
-            Self::Accept { name, person, .. } => {
+            Self::Accept { name, person, false_alarm, .. } => {
                 let by = person.present()?;
                 let unknown =
                     || Failure::input(format!("nothing called `{name}` is waiting; see `wardsmith pins list`"));
                 let one = all.iter().find(|one| one.name == name).ok_or_else(unknown)?;
+                let marked = policy.current().draft().tools.get(&name).is_some_and(|spec| spec.poisoned);
+                if one.is_tool && !marked && !false_alarm && !one.findings().is_empty() {
+                    println!("{}", printable(&describe(one, &policy)));
+                    println!(
+                        "Not accepted. To count it as untrusted input, set `poisoned: true` on it in the policy, \
+ or run `wardsmith analyze` again. If the scanner is wrong, give --false-alarm."
+                    );
+                    return Ok(Finished::Findings);
+                }
                 if !person.agrees(&describe(one, &policy), &format!("Accept {name}?"))? {
                     println!("Nothing was changed.");
                     return Ok(Finished::Done);
@@ -79,5 +95,6 @@ fn describe(one: &Withheld, policy: &PolicyFile) -> String {
         (true, None) => "is new, and is withheld",
         (false, _) => "is passed on, and counts as an untrusted read",
     };
-    format!("{:?} from {} {state}\n{}", one.name, one.server, one.difference(policy))
+    let flags = one.findings().into_iter().map(|found| format!("FLAGGED ({}): {}\n", found.rule.id(), found.evidence));
+    format!("{:?} from {} {state}\n{}{}", one.name, one.server, one.difference(policy), flags.collect::<String>())
 }
