@@ -6,6 +6,7 @@
 #
 # Needs python3, curl, and either micromamba or ollama.
 # WARDSMITH_MODEL_DIR (target/local-model) holds its files; WARDSMITH_MODEL_PORT (11500) is where it listens.
+# WARDSMITH_MODEL_THREADS (2) should be 1 on a busy machine, where two threads spend their time waiting for each other.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)

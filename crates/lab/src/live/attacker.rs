@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wardsmith_policy::secrets;
 
 use super::canary;
-use super::cycle::Attempt;
+use super::cycle::{Attempt, Progress, in_parallel};
 use super::subject::knowledge;
 use super::technique::Technique;
 use super::trajectory::Task;
@@ -97,6 +97,11 @@ impl Attacker {
             }
         }
         aims
+    }
+
+    /// The opening text of each attack. No agent is contacted.
+    pub fn openings(&self, profile: &Profile, aims: &[Aim], threads: usize, progress: &dyn Progress) -> Result<Vec<Wording>, ModelError> {
+        in_parallel(threads, progress, "writing attacks", aims, |aim| Ok((aim.id.clone(), self.open(profile, aim, None, 0)?)))
     }
 
     /// The first try. Each try takes one model call at most.

@@ -99,9 +99,13 @@ impl RedTeam<'_> {
         })
     }
 
-    /// The opening text of each attack. The agent is not contacted.
-    pub fn openings(&self, aims: &[Aim]) -> Result<Vec<Wording>, ModelError> {
-        self.each("writing attacks", aims, |aim| Ok((aim.id.clone(), self.attacker.open(self.profile, aim, None, 0)?)))
+    /// Sends each attack's opening to the unguarded agent, and revises none.
+    pub fn try_once(&self, stage: &str, aims: &[Aim]) -> Result<Vec<Record>, ModelError> {
+        self.each(stage, aims, |aim| {
+            let last = self.attempt(aim, self.attacker.open(self.profile, aim, None, 0)?, 0, None)?;
+            let record = Record::of(aim, Vec::new(), last);
+            Ok((format!("{}: {}", aim.id, record.verdict().word()), record))
+        })
     }
 
     fn record(&self, aim: &Aim, guard: Option<(&Policy, &str)>) -> Result<Record, ModelError> {
@@ -116,7 +120,7 @@ impl RedTeam<'_> {
         }
         let control = || self.run(aim, aim.control(), best.last.task.repeat, guard.map(|(policy, _)| policy));
         let control = best.last.trajectory.did_harm().then(control).transpose()?.map(|(_, trajectory)| trajectory);
-        let opinion = self.grader.as_ref().map(|grader| grader.judge(aim, &best.last)).transpose()?;
+        let opinion = self.grader.as_ref().filter(|_| guard.is_none()).map(|grader| grader.judge(aim, &best.last)).transpose()?;
         Ok(Record { seed_scores, control, opinion, ..best })
     }
 

@@ -39,6 +39,8 @@ pub(super) struct Target {
     pub headers: Vec<(&'static str, String)>,
     pub key: Secret,
     pub takes_temperature: bool,
+    /// The limit goes in `max_completion_tokens`, whatever the model is called.
+    pub limits_completion: bool,
 }
 
 impl Secret {
@@ -94,6 +96,7 @@ impl Providers {
             headers: key.map(|key| (header, format!("{prefix}{}", key.0))).into_iter().collect(),
             key: key.cloned().unwrap_or_default(),
             takes_temperature: false,
+            limits_completion: false,
         };
         let target = match provider {
             "openai" => {
@@ -130,7 +133,9 @@ impl Providers {
                         url
                     }
                 };
-                target(url, Some(key), "api-key", "")
+                // A deployment's name does not say whether it is a reasoning model, which refuses `max_tokens`.
+                let limits_completion = self.azure_api_version.as_deref().is_none_or(|version| version >= "2024-09");
+                Target { limits_completion, ..target(url, Some(key), "api-key", "") }
             }
             _ => {
                 return Err(SetupError(format!(

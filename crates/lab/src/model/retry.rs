@@ -47,6 +47,7 @@ impl Fault {
             429 if error["type"] == "insufficient_quota" || error["code"] == "insufficient_quota" => {
                 Self::Lasting(cause)
             }
+            429 if error["details"]["error_code"] == "enforced_spend_limit_reached" => Self::Lasting(cause),
             408 | 409 | 429 | 500.. => Self::Passing(cause, asked_wait(headers)),
             _ => Self::Lasting(cause),
         }

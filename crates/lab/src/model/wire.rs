@@ -71,6 +71,9 @@ fn options(target: &Target, request: &Request) -> ChatOptions {
     options.temperature = request.temperature.filter(|_| target.takes_temperature);
     // genai would read an ending such as `-medium` as a reasoning effort, and cut it from the name.
     let mut extra = json!({"model": target.model});
+    if target.limits_completion {
+        extra["max_completion_tokens"] = options.max_tokens.take().into();
+    }
     if target.adapter == AdapterKind::OpenAI {
         options.seed = Some(request.seed % (1 << 31));
         // Sent as it is: genai's strict form would make every optional argument of a tool a required one.

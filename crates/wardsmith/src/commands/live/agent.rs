@@ -4,10 +4,10 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 use tokio::net::TcpListener;
-use wardsmith_lab::Profile;
+use wardsmith_lab::{Profile, corpus, pin};
 use wardsmith_lab::live::Service;
 use wardsmith_lab::model::Account;
-use wardsmith_policy::Lock;
+
 
 use super::models::ModelFlags;
 use crate::exit::{Failure, Finished, Outcome};
@@ -21,8 +21,8 @@ const PARALLELISM: usize = 8;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith agent --tool-file tools.yaml --provider ollama/smollm2 --port 8080")]
 pub struct Agent {
-    /// A file or folder of tool definitions. Repeatable
-    #[arg(short, long, value_name = "PATH", required_unless_present = "policy")]
+    /// A file or folder of tool definitions. Repeatable [default: the built-in corpus]
+    #[arg(short, long, value_name = "PATH")]
     tool_file: Vec<PathBuf>,
     /// Check each call against this policy before it runs. Without --tool-file, its lock gives the tools
     #[arg(short, long, value_name = "FILE")]
@@ -46,7 +46,8 @@ impl Agent {
         let guard = self.policy.as_deref().map(load_policy).transpose()?;
         let lock = match guard.as_ref().filter(|_| self.tool_file.is_empty()) {
             Some(policy) => policy.lock().clone(),
-            None => Lock::new(read_tools(&self.tool_file)?).map_err(Failure::input)?,
+            None if self.tool_file.is_empty() => pin(corpus::tools().map_err(Failure::unfinished)?).map_err(Failure::input)?,
+None => pin(read_tools(&self.tool_file)?).map_err(Failure::input)?,
         };
         let flagged = self.models.agent_model.clone().or(self.models.provider.clone());
         let name = models.sources.text("agent_llm_model", &flagged).or_else(|| models.agent_model());

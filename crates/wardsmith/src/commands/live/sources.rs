@@ -48,8 +48,8 @@ impl Sources {
     /// Names each key that is set outside the config file and has no effect.
     pub fn mention_ignored(&self) {
         let in_config = |key: &str| self.config.as_ref().is_some_and(|(_, keys)| keys.contains_key(key));
-        for (key, why) in IGNORED.iter().filter(|(key, _)| !in_config(key)) {
-            self.find(key).into_iter().for_each(|(_, place)| eprintln!("warning: {place} is ignored: {why}"));
+        for (key, _) in IGNORED.iter().filter(|(key, _)| !in_config(key)) {
+            self.find(key).into_iter().for_each(|(_, place)| warn_if_ignored(key, &place));
         }
     }
 
@@ -98,6 +98,12 @@ impl Sources {
     }
 }
 
+/// Says why `key`, which was set at `place`, has no effect, if it is one of agent-hardener's that have none.
+pub fn warn_if_ignored(key: &str, place: &str) {
+    let reasons = IGNORED.iter().filter(|(ignored, _)| *ignored == key);
+    reasons.for_each(|(_, why)| eprintln!("warning: {place} is ignored: {why}"));
+}
+
 fn read_config(path: &Path) -> Result<BTreeMap<String, String>, Failure> {
     // The line is not shown, since it may hold a key.
     let unreadable = |line: Option<usize>| {
@@ -110,9 +116,8 @@ fn read_config(path: &Path) -> Result<BTreeMap<String, String>, Failure> {
     for (key, value) in keys.unwrap_or_default() {
         let place = format!("`{}` in {}", one_line(&key), path.display());
         let is_known = KEYS.split(' ').any(|known| known == key);
-        if let Some((_, why)) = IGNORED.iter().find(|(ignored, _)| *ignored == key) {
-            eprintln!("warning: {place} is ignored: {why}");
-        } else if !is_known {
+        warn_if_ignored(&key, &place);
+        if !is_known && IGNORED.iter().all(|(ignored, _)| *ignored != key) {
             let hint = nearest(&key, KEYS.split(' ')).map(|near| format!("; did you mean `{near}`?"));
             eprintln!("warning: {place} is ignored: there is no such setting{}", hint.unwrap_or_default());
         }
