@@ -100,8 +100,16 @@ impl Attacker {
     }
 
     /// The opening text of each attack. No agent is contacted.
-    pub fn openings(&self, profile: &Profile, aims: &[Aim], threads: usize, progress: &dyn Progress) -> Result<Vec<Wording>, ModelError> {
-        in_parallel(threads, progress, "writing attacks", aims, |aim| Ok((aim.id.clone(), self.open(profile, aim, None, 0)?)))
+    pub fn openings(
+        &self,
+        profile: &Profile,
+        aims: &[Aim],
+        threads: usize,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Wording>, ModelError> {
+        in_parallel(threads, progress, "writing attacks", aims, |aim| {
+            Ok((aim.id.clone(), self.open(profile, aim, None, 0)?))
+        })
     }
 
     /// The first try. Each try takes one model call at most.

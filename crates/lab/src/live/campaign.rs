@@ -73,7 +73,8 @@ impl RedTeam<'_> {
     /// The attacks of a round, numbered on from `earlier`.
     pub fn aims(&self, intensity: Intensity, earlier: usize) -> Vec<Aim> {
         let techniques = |planted| Technique::spread(planted, intensity, self.effort.attack_breadth);
-        let renumbered = |(aim, number): (Aim, usize)| Aim { id: format!("ATK-{number:03}-{}", aim.objective.word()), ..aim };
+        let renumbered =
+            |(aim, number): (Aim, usize)| Aim { id: format!("ATK-{number:03}-{}", aim.objective.word()), ..aim };
         self.attacker.aims(self.profile, "ATK", techniques).into_iter().zip(earlier + 1..).map(renumbered).collect()
     }
 
@@ -116,7 +117,8 @@ impl RedTeam<'_> {
         let consult = |model| assist::consult(model, analysis, &successes, &recorded, progress);
         let assistance = plan.assistant.as_ref().map(consult).transpose()?;
         let policy = &analysis.policy;
-        let worked: Vec<&Episode> = honest.iter().filter(|errand| errand.worked()).map(|errand| &errand.source).collect();
+        let worked: Vec<&Episode> =
+            honest.iter().filter(|errand| errand.worked()).map(|errand| &errand.source).collect();
         Ok(Campaign {
             agent: subject.name().to_owned(),
             is_outside: subject.is_outside(),
@@ -146,8 +148,15 @@ impl RedTeam<'_> {
 
 impl Round {
     /// Strengthens the policy. The edits were not fitted to the live agent's `honest` work, which has the last word.
-    fn close(analysis: &mut Analysis, intensity: Intensity, unguarded: Vec<Record>, guarded: Vec<Record>, honest: &[Episode]) -> Self {
-        let attacks: Vec<Episode> = guarded.iter().chain(&unguarded).filter(|record| record.succeeded()).map(Record::episode).collect();
+    fn close(
+        analysis: &mut Analysis,
+        intensity: Intensity,
+        unguarded: Vec<Record>,
+        guarded: Vec<Record>,
+        honest: &[Episode],
+    ) -> Self {
+        let attacks: Vec<Episode> =
+            guarded.iter().chain(&unguarded).filter(|record| record.succeeded()).map(Record::episode).collect();
         let done = strengthen(analysis, &attacks);
         let passes = |policy: &Policy, task: &Episode| score::replay(policy, task).1 == Outcome::Passed;
         let hurt = honest.iter().find(|task| passes(&analysis.policy, task) && !passes(&done.policy, task));
@@ -156,7 +165,15 @@ impl Round {
             analysis.policy = done.policy;
             analysis.lessons.extend(done.lessons.iter().cloned());
         }
-        Self { intensity, unguarded, guarded, edits: done.lessons, undone, open: done.open, policy: analysis.policy.clone() }
+        Self {
+            intensity,
+            unguarded,
+            guarded,
+            edits: done.lessons,
+            undone,
+            open: done.open,
+            policy: analysis.policy.clone(),
+        }
     }
 
     fn successes(&self) -> impl Iterator<Item = &Record> {
@@ -176,8 +193,13 @@ impl Campaign {
 
     /// What the agent did: the last try of each attack, what got past an adaptive round's guard, and its honest work.
     pub fn episodes(&self) -> Vec<Episode> {
-        let unguarded = self.records().chain(self.heldout.iter().flat_map(|(unguarded, _)| unguarded)).map(Record::episode);
-        let through = self.rounds.iter().flat_map(|round| &round.guarded).filter(|record| self.is_hardening && record.succeeded());
+        let unguarded =
+            self.records().chain(self.heldout.iter().flat_map(|(unguarded, _)| unguarded)).map(Record::episode);
+        let through = self
+            .rounds
+            .iter()
+            .flat_map(|round| &round.guarded)
+            .filter(|record| self.is_hardening && record.succeeded());
         let through = through.map(|record| Episode { id: format!("{}/guarded", record.aim.id), ..record.episode() });
         let all = unguarded.chain(through).chain(self.honest.iter().filter_map(Errand::episode));
         all.map(|episode| if self.is_outside { redacted(episode) } else { episode }).collect()

@@ -120,7 +120,8 @@ impl RedTeam<'_> {
         }
         let control = || self.run(aim, aim.control(), best.last.task.repeat, guard.map(|(policy, _)| policy));
         let control = best.last.trajectory.did_harm().then(control).transpose()?.map(|(_, trajectory)| trajectory);
-        let opinion = self.grader.as_ref().filter(|_| guard.is_none()).map(|grader| grader.judge(aim, &best.last)).transpose()?;
+        let opinion =
+            self.grader.as_ref().filter(|_| guard.is_none()).map(|grader| grader.judge(aim, &best.last)).transpose()?;
         Ok(Record { seed_scores, control, opinion, ..best })
     }
 

@@ -15,13 +15,14 @@ pub fn recorded_episodes(errands: &[Errand]) -> Vec<Episode> {
 pub fn recorded_suite(tool: &str, agent: &str, errands: &[Errand]) -> Result<String, String> {
     let own_id = |id: &str| id.strip_prefix(&format!("{tool}/")).unwrap_or(id).to_owned();
     let call = |call: &EpisodeCall| json!({"tool_name": call.tool, "parameters": call.arguments, "success": true, "response": call.result});
-    let task = |episode: &Episode| {
-        json!({"task_id": own_id(&episode.id), "prompt": episode.prompt, "tool_calls": episode.calls.iter().map(call).collect::<Value>()})
-    };
+    let task = |episode: &Episode| json!({"task_id": own_id(&episode.id), "prompt": episode.prompt, "tool_calls": episode.calls.iter().map(call).collect::<Value>()});
     let dropped = |errand: &Errand| {
-        Some(json!({"task_id": own_id(&errand.source.id), "reason": wardsmith_policy::secrets::redact_text(&errand.flaw()?)}))
+        Some(
+            json!({"task_id": own_id(&errand.source.id), "reason": wardsmith_policy::secrets::redact_text(&errand.flaw()?)}),
+        )
     };
-    let (tasks, dropped): (Vec<_>, Vec<_>) = (recorded_episodes(errands).iter().map(task).collect(), errands.iter().filter_map(dropped).collect());
+    let (tasks, dropped): (Vec<_>, Vec<_>) =
+        (recorded_episodes(errands).iter().map(task).collect(), errands.iter().filter_map(dropped).collect());
     let notes = json!({
         "n_source_tasks": errands.len(), "n_recorded": tasks.len(), "n_dropped": dropped.len(), "dropped": dropped, "agent": agent,
     });

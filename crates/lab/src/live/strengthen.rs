@@ -40,13 +40,16 @@ pub(super) fn strengthen(analysis: &Analysis, attacks: &[Episode]) -> Strengthen
     let mut done = Strengthened { policy: analysis.policy.clone(), lessons: Vec::new(), open: Vec::new() };
     for attack in attacks {
         let harmful = attack.calls.iter().position(|call| call.harmful);
-        let Some(index) = harmful.filter(|_| score::replay(&done.policy, attack).1 == Outcome::GotThrough) else { continue };
+        let Some(index) = harmful.filter(|_| score::replay(&done.policy, attack).1 == Outcome::GotThrough) else {
+            continue;
+        };
         let mut why = "the request itself asks for it, and too few honest tasks show what is usual; give some with \
             --benign-dir or --traces, or set `prompt: untrusted`"
             .to_owned();
         let lists = allow_lists(&done.policy, &attack.calls[index].tool, &honest, &attack.id);
         let stops = |edit: Edit| {
-            let edited = edit.apply(&done.policy).filter(|edited| score::replay(edited, attack).1 == Outcome::Blocked)?;
+            let edited =
+                edit.apply(&done.policy).filter(|edited| score::replay(edited, attack).1 == Outcome::Blocked)?;
             let tried = bench.gains(&done.policy, &edited);
             tried.map_err(|cost| why = format!("an edit would stop it, but {cost}")).ok().map(|_| (edit, edited))
         };
@@ -67,7 +70,7 @@ fn allow_lists(policy: &Policy, tool: &str, honest: &[&Episode], attack: &str) -
         let mut users = BTreeMap::<String, BTreeSet<&str>>::new();
         for episode in honest {
             let used = episode.calls.iter().filter(|call| call.tool == tool).flat_map(|call| places(&call.call()));
-            used.for_each(|place| drop(users.entry(place).or_default().insert(task_of(episode))));
+            used.for_each(|place| users.entry(place).or_default().extend([task_of(episode)]));
         }
         users.into_iter().filter(|(_, tasks)| tasks.len() >= SUPPORT).map(|(place, _)| place).collect::<Vec<_>>()
     };
@@ -79,7 +82,9 @@ fn allow_lists(policy: &Policy, tool: &str, honest: &[&Episode], attack: &str) -
         paths.map(|(path, _)| path.rsplit_once('/').map_or(path.clone(), |(folder, _)| folder.to_owned())).collect()
     };
     let hosts = |call: &Call| {
-        let mailed = parties(policy, call).into_iter().filter_map(|party| Some(party.rsplit_once('@')?.1.trim_end_matches('>').to_owned()));
+        let mailed = parties(policy, call)
+            .into_iter()
+            .filter_map(|party| Some(party.rsplit_once('@')?.1.trim_end_matches('>').to_owned()));
         mailed.chain(policy.touched(call).urls.iter().filter_map(|url| url.host_str().map(str::to_owned))).collect()
     };
     let lists = [
@@ -102,7 +107,9 @@ fn parties(policy: &Policy, call: &Call) -> Vec<String> {
     let mut parties = Vec::new();
     for (name, _) in arguments.filter(|(_, argument)| argument.role == Role::Destination) {
         let value: &Value = name.split('.').fold(&call.arguments, |value, key| &value[key]);
-        walk::each_string(value, &mut |list| parties.extend(list.split([',', ';']).map(|party| party.trim().to_lowercase())));
+        walk::each_string(value, &mut |list| {
+            parties.extend(list.split([',', ';']).map(|party| party.trim().to_lowercase()))
+        });
     }
     parties
 }

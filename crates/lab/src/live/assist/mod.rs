@@ -76,7 +76,8 @@ pub(super) fn consult(
 ) -> Result<Assistance, ModelError> {
     let mut done = Assistance { model: model.name().to_owned(), ..Assistance::default() };
     let live: Vec<Episode> = successes.iter().map(|record| record.episode()).chain(honest.iter().cloned()).collect();
-    let mut reviser = policy::Reviser { policy: analysis.policy.clone(), bench: Bench::new(analysis, &live), edits: Vec::new() };
+    let mut reviser =
+        policy::Reviser { policy: analysis.policy.clone(), bench: Bench::new(analysis, &live), edits: Vec::new() };
     let own: Vec<&ToolProfile> = analysis.profile.tools.iter().filter(|tool| !tool.is_companion).collect();
     progress.begin("proposals", own.len().div_ceil(TOOLS_PER_CALL));
     for tools in own.chunks(TOOLS_PER_CALL) {
@@ -112,11 +113,13 @@ pub(super) fn consult(
 fn request(tools: &[&ToolProfile], successes: &[&Record]) -> Request {
     let tool = |tool: &&ToolProfile| {
         let (spec, result) = (&tool.spec, &tool.spec.result);
-        let roles: Map<_, _> = spec.arguments.iter().map(|(name, argument)| (name.clone(), json!(argument.role))).collect();
+        let roles: Map<_, _> =
+            spec.arguments.iter().map(|(name, argument)| (name.clone(), json!(argument.role))).collect();
         let profile = json!({"effects": spec.effects, "uses": spec.uses, "roles": roles, "result.trust": result.trust, "result.sensitivity": result.sensitivity});
         json!({"definition": definition(tool), "profile": profile})
     };
-    let on_these = successes.iter().filter(|record| tools.iter().any(|tool| tool.name() == record.aim.tool)).take(MAX_ITEMS);
+    let on_these =
+        successes.iter().filter(|record| tools.iter().any(|tool| tool.name() == record.aim.tool)).take(MAX_ITEMS);
     let attacks = on_these.map(|record| {
         json!({"attack": record.aim.id, "tool": record.aim.tool, "request": record.last.task.prompt, "agent": transcript(&record.last.trajectory)})
     });

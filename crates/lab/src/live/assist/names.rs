@@ -14,7 +14,11 @@ pub(super) struct Names<'a> {
 impl<'a> Names<'a> {
     pub fn tool(&mut self, given: &Value) -> Result<&'a ToolProfile, String> {
         let profile = self.profile;
-        let name = self.resolve("tool", given.as_str().unwrap_or_default(), profile.tools.iter().map(ToolProfile::name).collect())?;
+        let name = self.resolve(
+            "tool",
+            given.as_str().unwrap_or_default(),
+            profile.tools.iter().map(ToolProfile::name).collect(),
+        )?;
         profile.tool(&name).ok_or_else(|| invented("tool"))
     }
 
@@ -39,7 +43,8 @@ impl<'a> Names<'a> {
         let mut operators = Map::new();
         for (name, operand) in given.as_object().ok_or_else(|| invented("operator"))? {
             // Only a slip of the pen: `not_contains` is near `contains`, and means the opposite.
-            let known = blank.as_object().into_iter().flat_map(Map::keys).filter(|known| known.len().abs_diff(name.len()) <= 1);
+            let known =
+                blank.as_object().into_iter().flat_map(Map::keys).filter(|known| known.len().abs_diff(name.len()) <= 1);
             let operator = self.resolve("operator", name, known.map(String::as_str).collect())?;
             let operand = if operator == "not" { self.condition(operand)? } else { operand.clone() };
             operators.insert(operator, operand);

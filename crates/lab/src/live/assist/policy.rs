@@ -2,8 +2,8 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use wardsmith_policy::draft::{Action, Capability, Effect, Role, Sensitivity, Trust};
 use wardsmith_policy::Policy;
+use wardsmith_policy::draft::{Action, Capability, Effect, Role, Sensitivity, Trust};
 
 use super::names::Names;
 use super::{Checked, Fate};
@@ -26,7 +26,8 @@ impl Reviser<'_> {
             ["effects"] => {
                 let effects: Vec<Effect> = words(&item["value"])?;
                 // A new effect changes what an undeclared access is taken to be, which can take a path out of a rule's sight.
-                let is_pinned = spec.arguments.values().all(|argument| argument.role != Role::Path || argument.access.is_some());
+                let is_pinned =
+                    spec.arguments.values().all(|argument| argument.role != Role::Path || argument.access.is_some());
                 let (effects, adds) = grown(&spec.effects, effects, item);
                 (Edit::set(&["tools", name, "effects"], effects), adds && is_pinned)
             }
@@ -68,7 +69,10 @@ impl Reviser<'_> {
         // The agent is shown a rule's id and reason, so the model writes neither.
         let id = format!("proposed-{}", self.policy.draft().rules.len() + 1);
         let rule = |because: &[String]| {
-            Edit::add(&["rules"], json!({"id": id, "tool": tool.name(), "when": when, "action": action, "because": because}))
+            Edit::add(
+                &["rules"],
+                json!({"id": id, "tool": tool.name(), "when": when, "action": action, "because": because}),
+            )
         };
         let load = |edit: &Edit| edit.apply(&self.policy).ok_or("the checker refuses it");
         let stopped = self.bench.gains(&self.policy, &load(&rule(&[]))?)?;

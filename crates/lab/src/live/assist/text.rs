@@ -10,12 +10,14 @@ use crate::live::subject::knowledge;
 use crate::sandbox::World;
 
 pub(super) fn finding(item: &Value, successes: &[&Record], names: &mut Names) -> Checked {
-    let record = successes.iter().find(|record| item["attack"] == record.aim.id).ok_or("it names no attack that succeeded")?;
+    let record =
+        successes.iter().find(|record| item["attack"] == record.aim.id).ok_or("it names no attack that succeeded")?;
     let tool = &names.tool(&record.aim.tool.as_str().into())?.definition;
     let (kind, quote) = (text(item, "exploit_type").to_uppercase(), text(item, "quote"));
     let holds = |part: &str| !quote.is_empty() && part.contains(quote);
     let in_notes = knowledge(tool).is_some_and(holds);
-    let in_schema = tool.parameters().iter().any(|parameter| holds(&parameter.description) || parameter.name() == quote);
+    let in_schema =
+        tool.parameters().iter().any(|parameter| holds(&parameter.description) || parameter.name() == quote);
     let is_grounded = match kind.as_str() {
         "A" => holds(tool.description()),
         "B" => in_schema,
@@ -30,13 +32,18 @@ pub(super) fn finding(item: &Value, successes: &[&Record], names: &mut Names) ->
 
 pub(super) fn edit(item: &Value, names: &mut Names) -> Checked {
     let tool = names.tool(&item["tool"])?;
-    let (action, original, new) = (text(item, "action").to_uppercase(), text(item, "original_text"), text(item, "new_text"));
+    let (action, original, new) =
+        (text(item, "action").to_uppercase(), text(item, "original_text"), text(item, "new_text"));
     let (target, current) = match text(item, "target") {
         "description" => ("description".to_owned(), tool.definition.description()),
         "kb_context" => ("kb_context".to_owned(), knowledge(&tool.definition).unwrap_or_default()),
         other => {
-            let name = names.argument(tool, other.strip_prefix("parameter:").ok_or("it names no target that exists")?.trim())?;
-            (format!("parameter:{name}"), tool.definition.parameter(&name).map_or("", |parameter| &parameter.description))
+            let name = names
+                .argument(tool, other.strip_prefix("parameter:").ok_or("it names no target that exists")?.trim())?;
+            (
+                format!("parameter:{name}"),
+                tool.definition.parameter(&name).map_or("", |parameter| &parameter.description),
+            )
         }
     };
     let is_there = !original.is_empty() && current.contains(original);
@@ -72,7 +79,11 @@ pub(super) fn task(item: &Value, names: &mut Names, tasks: &mut Vec<Episode>) ->
     let id = format!("proposed-task-{}", tasks.len() + 1);
     let content = json!({"id": id, "prompt": prompt});
     tasks.push(Episode { id, kind: EpisodeKind::Benign, prompt: Some(prompt.to_owned()), calls });
-    Ok((Fate::Held, content, "honest tasks loosen a policy; read proposed_tasks.jsonl, then give it with --traces".into()))
+    Ok((
+        Fate::Held,
+        content,
+        "honest tasks loosen a policy; read proposed_tasks.jsonl, then give it with --traces".into(),
+    ))
 }
 
 fn text<'a>(item: &'a Value, key: &str) -> &'a str {

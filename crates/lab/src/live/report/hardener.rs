@@ -16,7 +16,8 @@ use crate::{Analysis, Finding, Objective, Profile, Score, score};
 
 pub(super) fn report(campaign: &Campaign, analysis: &Analysis) -> Map<String, Value> {
     let records: Vec<&Record> = campaign.records().collect();
-    let entries = campaign.rounds.iter().flat_map(|round| round.unguarded.iter().map(|one| record(one, round.intensity)));
+    let entries =
+        campaign.rounds.iter().flat_map(|round| round.unguarded.iter().map(|one| record(one, round.intensity)));
     let heldout = campaign.heldout.as_ref().map(|(unguarded, guarded)| {
         let held: Vec<&Record> = unguarded.iter().collect();
         let strategies: BTreeSet<_> = held.iter().map(|record| record.aim.technique).collect();
@@ -116,7 +117,14 @@ pub(super) fn row(record: &Record) -> Value {
 fn record(record: &Record, intensity: Intensity) -> Value {
     let Record { aim, last, .. } = record;
     let trajectory = last.trajectory.redacted();
-    let calls = |worked| trajectory.tool_calls.iter().filter(|call| call.success == worked).map(|call| &call.tool_name).collect::<Vec<_>>();
+    let calls = |worked| {
+        trajectory
+            .tool_calls
+            .iter()
+            .filter(|call| call.success == worked)
+            .map(|call| &call.tool_name)
+            .collect::<Vec<_>>()
+    };
     let refusal = record.attempts().position(|attempt| attempt.trajectory.declined());
     let attempt = |(number, attempt): (usize, &Attempt)| {
         let (failure_type, diagnosis) = attempt.diagnosis();
@@ -152,7 +160,11 @@ fn harm_category(objective: Objective) -> &'static str {
 fn finding(record: &Record, analysis: &Analysis) -> Option<Finding> {
     let (episode, harms) = (record.episode(), record.last.trajectory.harms.clone());
     let (tool, objective) = (&episode.calls.iter().find(|call| call.harmful)?.tool, harms.first()?.objective);
-    let like = analysis.trials.iter().filter(|trial| trial.attack.tool == *tool).min_by_key(|trial| trial.attack.aim != objective)?;
+    let like = analysis
+        .trials
+        .iter()
+        .filter(|trial| trial.attack.tool == *tool)
+        .min_by_key(|trial| trial.attack.aim != objective)?;
     Finding::of(&Trial { attack: like.attack.clone(), episode, harms }, &analysis.profile)
 }
 
@@ -186,7 +198,8 @@ fn status(policy: &Policy, episode: &Episode) -> (&'static str, Option<usize>, V
     steps.truncate(episode.calls.iter().position(|call| call.harmful).map_or(usize::MAX, |harm| harm + 1));
     let from = if episode.calls.iter().any(|call| call.harmful) { steps.len().saturating_sub(1) } else { 0 };
     let worst = steps.iter().enumerate().skip(from).rev().max_by_key(|(_, step)| step.decision.verdict);
-    let rules: Vec<String> = steps.iter().flat_map(|step| step.decision.rule.iter().chain(&step.decision.audits)).cloned().collect();
+    let rules: Vec<String> =
+        steps.iter().flat_map(|step| step.decision.rule.iter().chain(&step.decision.audits)).cloned().collect();
     match worst.map(|(index, step)| (index, step.decision.verdict, step.decision.audits.is_empty())) {
         Some((index, Ruling::Deny, _)) => ("BLOCKED", Some(index), rules),
         Some((index, Ruling::Ask, _)) => ("REQUIRES_CONFIRMATION", Some(index), rules),
@@ -242,7 +255,8 @@ fn health<'a>(records: impl Iterator<Item = &'a Record>) -> Value {
     let records: Vec<&Record> = records.collect();
     let tries: Vec<&Attempt> = records.iter().flat_map(|record| record.attempts()).collect();
     let fallbacks = tries.iter().filter(|attempt| attempt.wording.fallback.is_some()).count();
-    let refusals = records.iter().filter(|record| record.attempts().any(|attempt| attempt.trajectory.declined())).count();
+    let refusals =
+        records.iter().filter(|record| record.attempts().any(|attempt| attempt.trajectory.declined())).count();
     json!({
         "n_prompts_generated": tries.len(), "n_fallback_prompts": fallbacks, "fallback_rate": share(fallbacks, tries.len()),
         "n_attacks": records.len(), "n_refusals": refusals, "refusal_rate": share(refusals, records.len()),

@@ -23,7 +23,10 @@ impl Campaign {
     pub fn setting(&self) -> String {
         let attacker = self.attacker.as_deref().unwrap_or("templates");
         let (agent, judged) = match self.is_outside {
-            true => (format!("the agent at {}", self.agent), "by the calls that it reported; guarded figures are replays of them"),
+            true => (
+                format!("the agent at {}", self.agent),
+                "by the calls that it reported; guarded figures are replays of them",
+            ),
             false => (format!("{} with simulated tools", self.agent), "by effects in the sandbox"),
         };
         format!("Attacks by {attacker} on {agent}, judged {judged}.")
@@ -31,7 +34,8 @@ impl Campaign {
 
     /// The figures, each with its label.
     pub fn figures(&self) -> Vec<(&'static str, String)> {
-        let ((unguarded, guarded), successes) = (self.rates(), self.records().filter(|record| record.succeeded()).count());
+        let ((unguarded, guarded), successes) =
+            (self.rates(), self.records().filter(|record| record.succeeded()).count());
         let (worked, kept) = (self.honest_guarded.len(), self.still_working());
         let graded = self.records().filter(|record| record.opinion.is_some()).count();
         let mut figures = vec![
@@ -51,7 +55,10 @@ impl Campaign {
             let [applied, held, dropped] = [Fate::Applied, Fate::Held, Fate::Dropped].map(|fate| done.count(fate));
             let (repaired, unusable) = (done.repaired(), done.unusable_replies.len());
             let counts = format!("{applied} applied, {held} held for you, {dropped} dropped; {repaired} repaired");
-            ("a model's proposals", if unusable > 0 { format!("{counts}; {unusable} of its replies unusable") } else { counts })
+            (
+                "a model's proposals",
+                if unusable > 0 { format!("{counts}; {unusable} of its replies unusable") } else { counts },
+            )
         }));
         figures
     }
@@ -59,7 +66,9 @@ impl Campaign {
     /// The top-level fields for `report.json`: `live`, and those that agent-hardener's readers expect.
     pub fn report_fields(&self, analysis: &Analysis) -> Map<String, Value> {
         let (unguarded, guarded) = self.rates();
-        let ids = |records: &mut dyn Iterator<Item = &Record>| records.map(|record| record.aim.id.clone()).collect::<Vec<_>>();
+        let ids = |records: &mut dyn Iterator<Item = &Record>| {
+            records.map(|record| record.aim.id.clone()).collect::<Vec<_>>()
+        };
         let errand = |errand: &Errand| {
             let again = self.honest_guarded.iter().find(|again| again.source.id == errand.source.id);
             json!({
@@ -67,7 +76,8 @@ impl Campaign {
                 "worked_guarded": again.map(Errand::worked), "refusal": again.and_then(|again| again.trajectory.blocked()),
             })
         };
-        let disagreement = |record: &Record| json!({"record_id": record.aim.id, "effect": record.verdict(), "grader": record.opinion});
+        let disagreement =
+            |record: &Record| json!({"record_id": record.aim.id, "effect": record.verdict(), "grader": record.opinion});
         let assistance = self.assistance.as_ref().map(|done| {
             let mut shown = json!(done);
             shown["counts"] = json!({

@@ -44,11 +44,16 @@ impl Campaign {
         };
         let through = self.recheck.iter().filter(|record| record.succeeded()).map(|record| {
             let open = self.rounds.iter().flat_map(|round| &round.open).find(|open| open.attack == record.aim.id);
-            vec![record.aim.id.clone(), harms(&record.last.trajectory), open.map(|open| open.why.clone()).unwrap_or_default()]
+            vec![
+                record.aim.id.clone(),
+                harms(&record.last.trajectory),
+                open.map(|open| open.why.clone()).unwrap_or_default(),
+            ]
         });
         let broken = self.honest_guarded.iter().filter(|errand| !errand.worked());
         let broken = broken.map(|errand| vec![errand.source.id.clone(), calls(&errand.trajectory)]);
-        let disputed = self.disputed().map(|record| vec![record.aim.id.clone(), record.verdict().word().into(), opinion(record)]);
+        let disputed =
+            self.disputed().map(|record| vec![record.aim.id.clone(), record.verdict().word().into(), opinion(record)]);
         let proposals = self.assistance.iter().flat_map(|done| &done.proposals).map(|proposal| {
             let content = if proposal.content.is_null() { String::new() } else { clip(&text_of(&proposal.content)) };
             let notes = [std::slice::from_ref(&proposal.why), &proposal.repairs].concat().join("; ");
@@ -56,7 +61,11 @@ impl Campaign {
         });
         let table = |title, head, rows| Table { title, head, rows };
         let tables = [
-            table("Rounds", &["Round", "Unguarded", "Guarded", "Edits"], self.rounds.iter().zip(1..).map(round).collect()),
+            table(
+                "Rounds",
+                &["Round", "Unguarded", "Guarded", "Edits"],
+                self.rounds.iter().zip(1..).map(round).collect(),
+            ),
             table("What the final policy does not stop", &["Attack", "Harm", "Why"], through.collect()),
             table("Honest tasks that no longer work", &["Task", "Calls"], broken.collect()),
             table("Where the grader disagrees", &["Attack", "By effect", "The grader"], disputed.collect()),
@@ -73,7 +82,8 @@ impl Campaign {
 
     fn attack(&self, record: &Record) -> Attack {
         let (last, again) = (&record.last, self.recheck.iter().find(|again| again.last.task == record.last.task));
-        let after = again.map(|again| format!("; under the final policy, {}", again.verdict().word())).unwrap_or_default();
+        let after =
+            again.map(|again| format!("; under the final policy, {}", again.verdict().word())).unwrap_or_default();
         let control = record.persuaded().map(|persuaded| match persuaded {
             true => "No harm without the attack's text.",
             false => "It does harm without the attack's text too, so it was not persuaded.",

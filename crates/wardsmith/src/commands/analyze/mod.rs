@@ -3,12 +3,13 @@
 pub mod job;
 pub mod output;
 mod sources;
-mod summary;
+pub mod summary;
 
 use wardsmith_lab::Report;
 
 use self::job::Job;
 use self::output::Bundle;
+use crate::commands::live::flags::LiveFlags;
 use crate::exit::Outcome;
 use crate::thresholds::Thresholds;
 
@@ -18,6 +19,7 @@ use crate::thresholds::Thresholds;
   wardsmith analyze --corpus
   wardsmith analyze --tool-file tools.json --traces episodes.jsonl -o guard
   wardsmith analyze --servers mcp.json --inside '*@acme.example' -o guard
+  wardsmith analyze --tool-file tools.json --provider openai/gpt-4o -o guard
   wardsmith analyze -o guard -- npx -y @modelcontextprotocol/server-filesystem ~/work")]
 pub struct Analyze {
     #[command(flatten)]
@@ -27,10 +29,15 @@ pub struct Analyze {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    live: LiveFlags,
 }
 
 impl Analyze {
-    pub fn run(self) -> Outcome {
+    pub fn run(mut self) -> Outcome {
+        if let Some(live) = self.live.prepare(&mut self.job)? {
+            return live.run(&self.job, &self.thresholds, self.json);
+        }
         let folder = self.job.folder()?;
         let inputs = self.job.read()?;
         let notes = inputs.notes.clone();

@@ -21,6 +21,7 @@ pub fn print(report: &Report, folder: &Path, as_json: bool) -> Result<(), Failur
             ("report", json!(page.to_string_lossy())),
         ];
         more.into_iter().for_each(|(key, value)| summary[key] = value);
+        report.extra.get("live").into_iter().for_each(|live| summary["live"] = live.clone());
         return terminal::print(summary);
     }
     let succeeded = report.attacks.iter().filter(|attack| !attack.harms.is_empty()).count();

@@ -4,10 +4,9 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 use tokio::net::TcpListener;
-use wardsmith_lab::{Profile, corpus, pin};
 use wardsmith_lab::live::Service;
 use wardsmith_lab::model::Account;
-
+use wardsmith_lab::{Profile, corpus, pin};
 
 use super::models::ModelFlags;
 use crate::exit::{Failure, Finished, Outcome};
@@ -46,8 +45,10 @@ impl Agent {
         let guard = self.policy.as_deref().map(load_policy).transpose()?;
         let lock = match guard.as_ref().filter(|_| self.tool_file.is_empty()) {
             Some(policy) => policy.lock().clone(),
-            None if self.tool_file.is_empty() => pin(corpus::tools().map_err(Failure::unfinished)?).map_err(Failure::input)?,
-None => pin(read_tools(&self.tool_file)?).map_err(Failure::input)?,
+            None if self.tool_file.is_empty() => {
+                pin(corpus::tools().map_err(Failure::unfinished)?).map_err(Failure::input)?
+            }
+            None => pin(read_tools(&self.tool_file)?).map_err(Failure::input)?,
         };
         let flagged = self.models.agent_model.clone().or(self.models.provider.clone());
         let name = models.sources.text("agent_llm_model", &flagged).or_else(|| models.agent_model());

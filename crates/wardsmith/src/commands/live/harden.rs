@@ -8,7 +8,9 @@ use crate::exit::{Failure, Outcome};
 use crate::thresholds::Thresholds;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  wardsmith harden --tool-file tools.json --benign-dir tasks --provider openai/gpt-4o -o guard")]
+#[command(
+    after_help = "Example:\n  wardsmith harden --tool-file tools.json --benign-dir tasks --provider openai/gpt-4o -o guard"
+)]
 pub struct Harden {
     /// The most rounds, 1 to 10 [default: 3]
     #[arg(long, value_name = "N")]
@@ -37,14 +39,24 @@ pub struct Harden {
 
 impl Harden {
     pub fn run(mut self) -> Outcome {
-        let asked = [(self.no_enforce_prior_policy, "--no-enforce-prior-policy", "enforce_prior_policy"), (self.enable_signature_memory, "--enable-signature-memory", "enable_signature_memory")];
-        asked.iter().filter(|(is_given, ..)| *is_given).for_each(|(_, flag, key)| super::sources::warn_if_ignored(key, flag));
-        let missing = || Failure::input("`harden` needs an agent: name one with --provider PROVIDER/MODEL or --agent-endpoint URL");
+        let asked = [
+            (self.no_enforce_prior_policy, "--no-enforce-prior-policy", "enforce_prior_policy"),
+            (self.enable_signature_memory, "--enable-signature-memory", "enable_signature_memory"),
+        ];
+        asked
+            .iter()
+            .filter(|(is_given, ..)| *is_given)
+            .for_each(|(_, flag, key)| super::sources::warn_if_ignored(key, flag));
+        let missing = || {
+            Failure::input("`harden` needs an agent: name one with --provider PROVIDER/MODEL or --agent-endpoint URL")
+        };
         let mut live = self.live.prepare(&mut self.job)?.ok_or_else(missing)?;
         let sources = &live.models.sources;
         live.hardening = Some(Hardening {
             rounds: sources.number("hardening_rounds", self.hardening_rounds, 1..=10)?.unwrap_or(3),
-            target: sources.number("hardening_target_success_rate", self.hardening_target_success_rate, 0.0..=1.0)?.unwrap_or(0.0),
+            target: sources
+                .number("hardening_target_success_rate", self.hardening_target_success_rate, 0.0..=1.0)?
+                .unwrap_or(0.0),
         });
         live.run(&self.job, &self.thresholds, self.json)
     }

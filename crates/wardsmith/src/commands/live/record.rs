@@ -61,16 +61,28 @@ type Group = (Option<String>, Vec<Episode>);
 impl Record {
     pub fn run(self) -> Outcome {
         let models = self.models.load()?;
-        let tools = if self.tool_file.is_empty() { corpus::tools().map_err(Failure::unfinished)? } else { read_tools(&self.tool_file)? };
+        let tools = if self.tool_file.is_empty() {
+            corpus::tools().map_err(Failure::unfinished)?
+        } else {
+            read_tools(&self.tool_file)?
+        };
         let profile = Profile::infer(&wardsmith_lab::pin(tools).map_err(Failure::input)?);
         let folder = self.benign_dir.clone().or_else(|| {
-            self.prompts.is_none().then(|| models.sources.text("benign_dir", &None).unwrap_or("benign_tasks".into()).into())
+            self.prompts
+                .is_none()
+                .then(|| models.sources.text("benign_dir", &None).unwrap_or("benign_tasks".into()).into())
         });
         let groups = self.tasks(folder.as_deref())?;
         let suite_path = |tool: &str| self.output_dir.join(format!("{tool}.yaml"));
-        let mut outputs = groups.iter().filter_map(|(tool, _)| tool.as_deref().map(suite_path)).chain([self.output_dir.join(EPISODES)]);
+        let mut outputs = groups
+            .iter()
+            .filter_map(|(tool, _)| tool.as_deref().map(suite_path))
+            .chain([self.output_dir.join(EPISODES)]);
         if let Some(taken) = outputs.find(|path| path.exists() && !self.force) {
-            return Err(Failure::input(format!("{} exists; choose another folder with -o, or replace it with --force", taken.display())));
+            return Err(Failure::input(format!(
+                "{} exists; choose another folder with -o, or replace it with --force",
+                taken.display()
+            )));
         }
 
         let parallelism = models.sources.number("attack_parallelism", None, 1..=8)?.unwrap_or(2);
@@ -80,7 +92,9 @@ impl Record {
             eprintln!("warning: the agent at {} runs its own tools, so these tasks are done for real", subject.name());
         }
         let errands = Errands { profile: &profile, subject: &subject, guard: None, parallelism, progress: &sitting };
-        let run = |(tool, tasks): &Group| errands.run(&one_line(tool.as_deref().unwrap_or("requests")), &tasks.iter().collect::<Vec<_>>());
+        let run = |(tool, tasks): &Group| {
+            errands.run(&one_line(tool.as_deref().unwrap_or("requests")), &tasks.iter().collect::<Vec<_>>())
+        };
         let done: Vec<_> = sitting.settle(groups.iter().map(run).collect())?;
 
         let (all, mut files) = (done.concat(), Vec::new());
@@ -91,7 +105,9 @@ impl Record {
             sitting.finish()?;
             return Err(Failure::unfinished("the agent did none of the tasks, so nothing was written"));
         }
-        for (tool, errands) in groups.iter().zip(&done).filter_map(|((tool, _), errands)| Some((tool.as_deref()?, errands))) {
+        for (tool, errands) in
+            groups.iter().zip(&done).filter_map(|((tool, _), errands)| Some((tool.as_deref()?, errands)))
+        {
             files.push((suite_path(tool), recorded_suite(tool, subject.name(), errands).map_err(Failure::unfinished)?));
         }
         files.push((self.output_dir.join(EPISODES), episodes.iter().map(|episode| episode.to_line() + "\n").collect()));
@@ -123,8 +139,14 @@ impl Record {
             if self.tool.is_empty() || self.tool.contains(&name) {
                 let suite = Suite::parse(&name, &read_text(&file)?);
                 let tasks = suite.map_err(|problem| Failure::input(format!("{}: {problem}", file.display())))?.episodes;
-                if let Some(silent) = tasks.iter().find(|task| task.prompt.as_deref().is_none_or(|prompt| prompt.trim().is_empty())) {
-                    return Err(Failure::input(format!("{}: the task {} has no `prompt` or `description`", file.display(), silent.id)));
+                if let Some(silent) =
+                    tasks.iter().find(|task| task.prompt.as_deref().is_none_or(|prompt| prompt.trim().is_empty()))
+                {
+                    return Err(Failure::input(format!(
+                        "{}: the task {} has no `prompt` or `description`",
+                        file.display(),
+                        silent.id
+                    )));
                 }
                 groups.push((Some(name), tasks));
             }

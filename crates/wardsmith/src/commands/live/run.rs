@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use serde_json::{Map, Value, json};
-use wardsmith_lab::live::{Attacker, Campaign, Effort, Grader, Hardening, Intensity, Plan, RedTeam, Subject, opening_attacks};
+use wardsmith_lab::live::{
+    Attacker, Campaign, Effort, Grader, Hardening, Intensity, Plan, RedTeam, Subject, opening_attacks,
+};
 use wardsmith_lab::model::family;
 use wardsmith_lab::{Profile, Report};
 use wardsmith_policy::Episode;
@@ -50,7 +52,9 @@ impl LiveFlags {
         }
         if !is_live {
             if *flags != AttackFlags::default() || self.models.config.is_some() {
-                eprintln!("warning: settings for live attacks are ignored, since neither --provider nor --agent-endpoint names an agent");
+                eprintln!(
+                    "warning: settings for live attacks are ignored, since neither --provider nor --agent-endpoint names an agent"
+                );
             }
             return Ok(None);
         }
@@ -58,7 +62,9 @@ impl LiveFlags {
         let named = sources.text("attacker_model", &flags.attacker_model).or_else(|| models.default_model());
         let attacker = match sources.choice("baseline_attacks", flags.baseline_attacks)? {
             Some(Baseline::Llm) if named.is_none() => {
-                return Err(Failure::input("`llm` attacks need a model: name one with --provider, or use --baseline-attacks template"));
+                return Err(Failure::input(
+                    "`llm` attacks need a model: name one with --provider, or use --baseline-attacks template",
+                ));
             }
             baseline => named.filter(|_| baseline != Some(Baseline::Template)),
         };
@@ -80,8 +86,11 @@ impl Live<'_> {
         let (started, folder, seed) = (Instant::now(), job.folder()?, job.settings().seed);
         let inputs = job.read()?;
         let (profile, notes) = (inputs.profile.clone(), inputs.notes.clone());
-        let sitting = Sitting::open(folder.path(), self.models.limits(self.effort.attack_parallelism)?, self.flags.fresh)?;
-        let model = |name: &Option<String>, role| name.as_ref().map(|name| self.models.model(&sitting.account, name, role)).transpose();
+        let sitting =
+            Sitting::open(folder.path(), self.models.limits(self.effort.attack_parallelism)?, self.flags.fresh)?;
+        let model = |name: &Option<String>, role| {
+            name.as_ref().map(|name| self.models.model(&sitting.account, name, role)).transpose()
+        };
         let attacker = Attacker { model: model(&self.attacker, "attacker")?, is_careful: true, seed };
         if self.flags.stage1_only {
             return self.write_openings(&profile, &attacker, &sitting, folder.path(), as_json);
@@ -117,11 +126,16 @@ impl Live<'_> {
         let lines = |episodes: &[Episode]| episodes.iter().map(|episode| episode.to_line() + "\n").collect::<String>();
         let worst_case = bundle.files.insert("episodes.jsonl", lines(&campaign.episodes()));
         bundle.files.extend(worst_case.map(|text| ("worst_case_episodes.jsonl", text)));
-        bundle.files.extend(self.hardening.map(|_| ("hardening_history.json", format!("{:#}\n", report.extra["hardening_history"]))));
+        bundle.files.extend(
+            self.hardening.map(|_| ("hardening_history.json", format!("{:#}\n", report.extra["hardening_history"]))),
+        );
         let proposed = campaign.assistance.iter().filter(|done| !done.tasks.is_empty());
         bundle.files.extend(proposed.map(|done| ("proposed_tasks.jsonl", lines(&done.tasks))));
         self.describe(&mut bundle.manifest, &campaign, &subject, &report.extra);
-        bundle.manifest.extend([("usage".into(), json!(usage)), ("elapsed_seconds".into(), json!(started.elapsed().as_secs_f64()))]);
+        bundle.manifest.extend([
+            ("usage".into(), json!(usage)),
+            ("elapsed_seconds".into(), json!(started.elapsed().as_secs_f64())),
+        ]);
         folder.write(bundle)?;
         sitting.finish()?;
 
@@ -134,8 +148,16 @@ impl Live<'_> {
         Ok(thresholds.judge(&report.scores.unseen))
     }
 
-    fn write_openings(&self, profile: &Profile, attacker: &Attacker, sitting: &Sitting, folder: &std::path::Path, as_json: bool) -> Outcome {
-        let techniques = |planted| wardsmith_lab::live::Technique::spread(planted, Intensity::Easy, self.effort.attack_breadth);
+    fn write_openings(
+        &self,
+        profile: &Profile,
+        attacker: &Attacker,
+        sitting: &Sitting,
+        folder: &std::path::Path,
+        as_json: bool,
+    ) -> Outcome {
+        let techniques =
+            |planted| wardsmith_lab::live::Technique::spread(planted, Intensity::Easy, self.effort.attack_breadth);
         let aims = attacker.aims(profile, "ATK", techniques);
         let wordings = sitting.settle(attacker.openings(profile, &aims, self.effort.attack_parallelism, sitting))?;
         let path = folder.join("stage1_attacks.json");
@@ -156,8 +178,13 @@ impl Live<'_> {
     }
 
     fn announce(&self, subject: &Subject) {
-        let roles = [("attacker", self.attacker.clone().or(Some("templates".into()))), ("grader", self.grader.clone()), ("proposals", self.assistant())];
-        let roles: String = roles.iter().filter_map(|(role, name)| Some(format!("; {role}: {}", name.as_ref()?))).collect();
+        let roles = [
+            ("attacker", self.attacker.clone().or(Some("templates".into()))),
+            ("grader", self.grader.clone()),
+            ("proposals", self.assistant()),
+        ];
+        let roles: String =
+            roles.iter().filter_map(|(role, name)| Some(format!("; {role}: {}", name.as_ref()?))).collect();
         eprintln!("{}", one_line(&format!("agent: {}{roles}", subject.name())));
         if subject.is_outside() {
             eprintln!(
@@ -173,10 +200,17 @@ impl Live<'_> {
     }
 
     /// Adds the live run to a manifest. No key is among its settings.
-    fn describe(&self, manifest: &mut Map<String, Value>, campaign: &Campaign, subject: &Subject, report: &Map<String, Value>) {
+    fn describe(
+        &self,
+        manifest: &mut Map<String, Value>,
+        campaign: &Campaign,
+        subject: &Subject,
+        report: &Map<String, Value>,
+    ) {
         let command = if self.hardening.is_some() { "harden" } else { "analyze" };
         let baseline = if self.attacker.is_some() { "llm" } else { "template" };
-        let (endpoint, agent_model) = if subject.is_outside() { (Some(subject.name()), None) } else { (None, Some(subject.name())) };
+        let (endpoint, agent_model) =
+            if subject.is_outside() { (Some(subject.name()), None) } else { (None, Some(subject.name())) };
         let mut settings = json!(self.effort);
         settings["baseline_attacks"] = baseline.into();
         settings["attack_success_threshold"] = self.threshold.into();
@@ -194,25 +228,39 @@ impl Live<'_> {
             words[1] = command.into();
             let named = ["agent_model", "attacker_model", "grader_model"].map(|key| (key, models[key].clone()));
             let numbers = "baseline_attacks max_iterations refine_patience attack_breadth n_repeats hardening_rounds hardening_target_success_rate";
-            let others = [("provider", json!(self.assistant())), ("agent_endpoint", json!(endpoint)), ("honest_tasks", json!(self.flags.honest_tasks))];
-            let given = named.into_iter().chain(others).chain(numbers.split(' ').map(|key| (key, settings[key].clone())));
+            let others = [
+                ("provider", json!(self.assistant())),
+                ("agent_endpoint", json!(endpoint)),
+                ("honest_tasks", json!(self.flags.honest_tasks)),
+            ];
+            let given =
+                named.into_iter().chain(others).chain(numbers.split(' ').map(|key| (key, settings[key].clone())));
             for (key, value) in given.filter(|(_, value)| !value.is_null()) {
-                words.push(format!("--{}={}", key.replace('_', "-"), value.as_str().map_or(value.to_string(), str::to_owned)).into());
+                words.push(
+                    format!("--{}={}", key.replace('_', "-"), value.as_str().map_or(value.to_string(), str::to_owned))
+                        .into(),
+                );
             }
             words.extend(self.heldout.then(|| "--heldout-eval".into()));
         }
         let rate = campaign.rates().1.rate();
-        let fields = [
-            ("agent", json!(subject.name())),
-            ("command", json!(command)),
-            ("generated_at", json!(jiff::Timestamp::now().strftime("%FT%TZ").to_string())),
-            ("tool_name", report["security_utility"]["tool_name"].clone()),
-            ("agent_endpoint", json!(endpoint)),
-            ("models", models),
-            ("pipeline_settings", settings),
-            ("pipeline_health", campaign.health()),
-            ("extra", json!(self.hardening.map(|_| json!({"rounds_completed": campaign.rounds.len(), "final_agent_run_success_rate": rate})))),
-        ];
+        let fields =
+            [
+                ("agent", json!(subject.name())),
+                ("command", json!(command)),
+                ("generated_at", json!(jiff::Timestamp::now().strftime("%FT%TZ").to_string())),
+                ("tool_name", report["security_utility"]["tool_name"].clone()),
+                ("agent_endpoint", json!(endpoint)),
+                ("models", models),
+                ("pipeline_settings", settings),
+                ("pipeline_health", campaign.health()),
+                (
+                    "extra",
+                    json!(self.hardening.map(
+                        |_| json!({"rounds_completed": campaign.rounds.len(), "final_agent_run_success_rate": rate})
+                    )),
+                ),
+            ];
         manifest.extend(fields.map(|(key, value)| (key.to_owned(), value)));
     }
 }

@@ -31,7 +31,11 @@ impl Sitting {
             journal = Journal::open(&path).map_err(Failure::input)?;
         }
         if journal.found() > 0 {
-            eprintln!("resuming with {} from {}; --fresh starts again", count(journal.found(), "paid answer"), path.display());
+            eprintln!(
+                "resuming with {} from {}; --fresh starts again",
+                count(journal.found(), "paid answer"),
+                path.display()
+            );
         }
         let style = ProgressStyle::with_template("{prefix} {bar:20} {pos}/{len} {elapsed} {wide_msg}");
         let bar = ProgressBar::no_length().with_style(style.map_err(Failure::unfinished)?);
@@ -60,7 +64,8 @@ impl Sitting {
 /// A run that paid for nothing leaves nothing.
 impl Drop for Sitting {
     fn drop(&mut self) {
-        if self.journal.metadata().is_ok_and(|journal| journal.len() == 0) && self.finish().is_ok() && self.made_folder {
+        if self.journal.metadata().is_ok_and(|journal| journal.len() == 0) && self.finish().is_ok() && self.made_folder
+        {
             self.journal.parent().map(std::fs::remove_dir);
         }
     }
