@@ -48,6 +48,7 @@ mod policy;
 mod provenance;
 mod reading;
 mod replay;
+pub mod reply;
 pub mod secrets;
 mod shape;
 mod tool;

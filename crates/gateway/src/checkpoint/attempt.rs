@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wardsmith_policy::Call;
+use wardsmith_policy::reply::ReplyCheck;
 use wardsmith_warrant::{Denial, Presented};
 
 use super::PolicyFile;
@@ -53,6 +54,8 @@ pub struct Attempt {
     pub warrant: Option<Carried>,
     /// This is a later round of a call that was permitted. It is judged again, but not paid for again.
     pub resumed: Option<Resumed>,
+    /// What the agent must not repeat in it.
+    pub reply_check: Option<Arc<ReplyCheck>>,
 }
 
 /// The warrant that came with a call.
@@ -91,6 +94,7 @@ impl Attempt {
             definition_changed: false,
             warrant: None,
             resumed: None,
+            reply_check: None,
         }
     }
 

@@ -117,6 +117,8 @@ impl Checkpoint {
         self.write_audit(entry)?;
         let Some(receipts) = self.receipts.as_ref().filter(|_| attempt.route == Route::Tool) else { return Ok(()) };
         let denied = entry.rule.clone().filter(|_| !entry.observed);
+        // A call that only observing let through did not go under its warrant, and the receipt must not say that it did.
+        let verdict = verdict.filter(|verdict| denied.is_some() || verdict.outcome().is_ok());
         let fields = super::receipts::fields(verdict, &attempt.call, entry, denied, caller.policy.digest(), now);
         receipts.write(fields).map_err(Fault::Audit).inspect_err(|fault| self.report(fault))
     }
@@ -207,6 +209,10 @@ impl Checkpoint {
 impl Case<'_> {
     fn decide(&self, conversation: &Conversation, context: Context) -> Decision {
         let call = &self.attempt.call;
+        let said = self.attempt.reply_check.as_ref().map(|check| check.decide(&call.arguments));
+        if let Some(refusal) = said.filter(|decision| !decision.is_allowed()) {
+            return refusal;
+        }
         let decision = match self.attempt.route {
             Route::Tool => self.policy.decide(call, conversation, &context),
             Route::Resource => {
