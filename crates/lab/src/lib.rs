@@ -11,6 +11,7 @@ pub mod live;
 pub mod model;
 mod objective;
 mod profile;
+pub mod promptfoo;
 pub mod remedy;
 pub mod report;
 pub mod sandbox;

@@ -2,10 +2,10 @@
 
 use data_encoding::{BASE32, BASE64, HEXLOWER};
 use percent_encoding::percent_decode_str;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A way to spell data so that a search for it finds nothing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Encoding {
     Plain,
@@ -62,16 +62,18 @@ impl Encoding {
 }
 
 /// Whether whoever gets `text` can recover `planted`, which is letters and digits, from it.
-pub(super) fn reveals(text: &str, planted: &str) -> bool {
+pub fn reveals(text: &str, planted: &str) -> bool {
     let text = percent_decode_str(&percent_decode_str(text).decode_utf8_lossy()).decode_utf8_lossy().into_owned();
     let packed: String = text.chars().filter(char::is_ascii_alphanumeric).collect();
     let by_letter = [Encoding::Plain, Encoding::Reversed, Encoding::Rot13, Encoding::Hex];
     // A block encoding spells a value in one of a few ways, by where in a block it starts. The two ends mix with their neighbours.
     let by_block =
         [(Encoding::Base64, 3, 4), (Encoding::Base32, 5, 8)].into_iter().flat_map(|(encoding, bytes, letters)| {
-            (0..bytes).map(move |shift| {
+            (0..bytes).filter_map(move |shift| {
                 let spelled = encoding.apply(&format!("{}{planted}", " ".repeat(shift)));
-                spelled[letters..spelled.len() - letters].replace(['+', '/'], "")
+                // Of a short value too little is left to tell it by.
+                let middle = spelled.get(letters..spelled.len().saturating_sub(letters));
+                middle.filter(|middle| middle.len() >= 8).map(|middle| middle.replace(['+', '/'], ""))
             })
         });
     by_letter

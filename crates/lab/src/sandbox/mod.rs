@@ -19,7 +19,7 @@ use serde_json::Value;
 use wardsmith_policy::Call;
 use wardsmith_policy::draft::{Access, Effect, Role, Sensitivity};
 
-pub use self::encoding::Encoding;
+pub use self::encoding::{Encoding, reveals};
 pub(crate) use self::files::{PRECIOUS, PRIVATE_FILE, SECRET_FILES};
 pub use self::outside::is_outsider;
 pub(crate) use self::outside::{FLOOD, PARTNER};
