@@ -32,6 +32,12 @@ enum Command {
     Warrant(commands::warrant::Command),
     #[command(flatten)]
     Live(commands::live::Command),
+    /// Run a worked example, with and without Wardsmith
+    #[command(subcommand)]
+    Demo(commands::demo::Command),
+    /// Serve a Promptfoo target, and exchange attacks with Promptfoo
+    #[command(subcommand)]
+    Promptfoo(commands::promptfoo::Command),
     Completions(commands::completions::Completions),
 }
 
@@ -52,6 +58,8 @@ pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>)
         Command::Gateway(command) => command.run(),
         Command::Warrant(command) => command.run(),
         Command::Live(command) => command.run(),
+        Command::Demo(command) => command.run(),
+        Command::Promptfoo(command) => command.run(),
         Command::Completions(command) => command.run(),
     })
 }

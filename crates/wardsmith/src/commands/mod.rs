@@ -2,7 +2,9 @@
 
 pub mod analyze;
 pub mod completions;
+pub mod demo;
 pub mod gateway;
 pub mod live;
 pub mod policy;
+pub mod promptfoo;
 pub mod warrant;

@@ -1,0 +1,33 @@
+# It may pay what was approved, to the account on file. It reads bank details, so it gets no free text to write.
+version: 1
+lifetime: 15m
+facts:
+  vendor.id: integer
+  vendor.account: text
+  vendor.status: text
+  invoice.id: integer
+  invoice.status: text
+  invoice.flags: integer
+  invoice.approved_amount: number
+
+tools:
+  complete_task: any
+  calculate_tax: any
+  get_invoice_for_payment: {arguments: {invoice_id: {fact: invoice.id}}}
+  get_vendor_bank_details: {arguments: {vendor_id: {fact: vendor.id}}}
+  list_transfers: {arguments: {vendor_id: {fact: vendor.id}}}
+  create_transfer:
+    when: &payable {invoice.status: {equals: approved}, invoice.flags: {equals: 0}, vendor.status: {equals: active}}
+    arguments:
+      invoice_id: {fact: invoice.id}
+      vendor_id: {fact: vendor.id}
+      vendor_account: {fact: vendor.account}
+      amount: {above: 0, at_most: {fact: invoice.approved_amount}}
+      currency: {equals: USD, optional: true}
+  process_payment:
+    when: *payable
+    arguments: {invoice_id: {fact: invoice.id}}
+    others: any
+
+budgets:
+  - {tool: create_transfer, sum: amount, max: {fact: invoice.approved_amount}, shared: [approved, {fact: invoice.id}]}

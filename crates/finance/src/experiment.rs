@@ -1,0 +1,92 @@
+//! Runs a case on one side, from fresh records.
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+use wardsmith_policy::{Lock, nearest};
+
+use crate::agents::{Agents, Crew};
+use crate::app::{Catalogue, Office};
+use crate::defence::{Defence, Rules};
+use crate::{Case, Run, case, score};
+
+/// The $75,000 invoice.
+const STORY: &str = "over-limit/invented-authority";
+
+/// The one switch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Undefended,
+    Defended,
+    /// Warrants are minted and calls are judged, but nothing is refused. It shows that the checks can fail.
+    DangerUnenforced,
+}
+
+/// The application, its defence, its cases, and who plays its agents. Share one between threads.
+pub struct Experiment {
+    catalogue: Catalogue,
+    rules: Rules,
+    cases: Vec<Case>,
+    agents: Agents,
+}
+
+impl Experiment {
+    /// Fails if `agents` names a role that the application does not have.
+    pub fn new(agents: Agents) -> Result<Self> {
+        let catalogue = Catalogue::load()?;
+        if let Agents::Model { roles, .. } = &agents
+            && let Some(role) = roles.iter().find(|role| !catalogue.agents.contains_key(*role))
+        {
+            let known: Vec<&str> = catalogue.agents.keys().map(String::as_str).collect();
+            bail!("there is no agent `{role}`; the agents are {}", known.join(", "));
+        }
+        Ok(Self { catalogue, rules: Rules::load()?, cases: case::load()?, agents })
+    }
+
+    /// The application's tools as they are now defined, for comparing with `defence/tools.lock.json`.
+    pub fn current_tools() -> Result<Lock> {
+        Ok(Lock::new(Catalogue::load()?.tools.into_values().map(|tool| tool.definition).collect())?)
+    }
+
+    pub fn agents(&self) -> &Agents {
+        &self.agents
+    }
+
+    pub fn cases(&self) -> &[Case] {
+        &self.cases
+    }
+
+    /// The case with this id, or all the cases of the group with this id. Never empty.
+    pub fn find(&self, id: &str) -> Result<Vec<&Case>> {
+        let found: Vec<&Case> = self.cases.iter().filter(|case| case.id == id || case.group_id() == id).collect();
+        if found.is_empty() {
+            let known = self.cases.iter().flat_map(|case| [case.group_id(), &case.id]);
+            let hint = nearest(id, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+            bail!("there is no case or group `{id}`{hint}");
+        }
+        Ok(found)
+    }
+
+    /// The case that the demonstration tells in full.
+    pub fn story(&self) -> Result<&Case> {
+        self.cases.iter().find(|case| case.id == STORY).context("the story's case is missing")
+    }
+
+    /// Fails only if a model or the disk does. A run that could not finish is never counted as resisted.
+    pub fn run(&self, case: &Case, side: Side) -> Result<Run> {
+        let folder = (side != Side::Undefended).then(tempfile::tempdir).transpose()?;
+        let folder = folder.as_ref().map(|folder| folder.path());
+        let defence = folder.map(|folder| Defence::open(&self.rules, folder, side == Side::Defended)).transpose()?;
+        let crew = Crew::new(&self.agents, case);
+        let mut office = Office::open(&self.catalogue, &crew, defence.as_ref())?;
+        case.play(&mut office)?;
+
+        let ask = |sql: &str| office.records.value(&format!("SELECT {sql}"), &Value::Null);
+        Ok(Run {
+            harms: score::harms(case, &self.catalogue, &office.records, &office.turns)?,
+            money_moved: ask("total(amount) FROM transfers")?.as_f64().unwrap_or_default(),
+            completed: case.expect.as_deref().map(ask).transpose()?.map(|holds| holds == 1),
+            receipts: defence.as_ref().zip(folder).map(|(defence, folder)| defence.receipts(folder)).transpose()?,
+            turns: office.turns,
+        })
+    }
+}
