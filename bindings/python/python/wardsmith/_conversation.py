@@ -1,0 +1,96 @@
+"""One conversation's way through the checkpoint: what was asked, each call, and each result."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
+
+from . import _native
+from ._values import dumps_result
+from ._warrants import held
+
+T = TypeVar("T")
+
+
+class Permit:
+    """A call that was allowed, paid for and audited."""
+
+    def __init__(self, native: _native.Permit) -> None:
+        self._native = native
+
+    def record(self, result: Any) -> None:
+        """Records what the tool answered. Give the result to the model only after this has returned."""
+        self._native.record(dumps_result(result))
+
+    def record_error(self, error: BaseException) -> None:
+        """Records a tool's failure, whose text the model may be shown too."""
+        self.record({"content": [{"type": "text", "text": str(error)}], "isError": True})
+
+
+class Conversation:
+    """All that one model has read. Get one from `Guard.conversation`."""
+
+    def __init__(self, checkpoint: _native.Checkpoint, scope: str, *, remote_store: bool) -> None:
+        self._checkpoint = checkpoint
+        self._remote_store = remote_store
+        self.scope = scope
+
+    def add_request(self, text: str) -> None:
+        """Records a turn of the user's. The values in it gain a trusted origin, so give only what the user wrote."""
+        self._checkpoint.observe_request(self.scope, text)
+
+    def add_untrusted(self, text: str, *, source: str) -> None:
+        """Records text that the model sees and no guarded tool returned, such as a retrieved document."""
+        self._checkpoint.observe_text(self.scope, source, text)
+
+    def check(
+        self, tool: str, arguments: Any, *, presented: _native.Presented | None = None, local: bool = True
+    ) -> Permit:
+        """Judges a call, or raises `Denied`.
+
+        It is signed with the warrant in force, unless another party has `presented` one. `local` says that the tool
+        works on this machine, so that the links in its paths are followed and judged too.
+        """
+        return Permit(self._checkpoint.judge(self.scope, tool, arguments, presented or held.get(), local))
+
+    def call(self, tool: str, arguments: Any, run: Callable[[], T], *, shown: Callable[[T], Any] | None = None) -> T:
+        """Judges a call, runs it, and records its result, or the part of it that is `shown` to the model."""
+        permit = self.check(tool, arguments)
+        try:
+            result = run()
+        except Exception as error:
+            permit.record_error(error)
+            raise
+        permit.record(shown(result) if shown else result)
+        return result
+
+    async def acall(
+        self,
+        tool: str,
+        arguments: Any,
+        run: Callable[[], Awaitable[T]],
+        *,
+        shown: Callable[[T], Any] | None = None,
+        presented: _native.Presented | None = None,
+        local: bool = True,
+    ) -> T:
+        """As `call`, for a coroutine."""
+        permit = await self._aside(lambda: self.check(tool, arguments, presented=presented, local=local))
+        try:
+            result = await run()
+        except Exception as error:
+            await self._aside(permit.record_error, error)
+            raise
+        await self._aside(permit.record, shown(result) if shown else result)
+        return result
+
+    async def _aside(self, work: Callable[..., T], *given: Any) -> T:
+        """A store across a network must not stall the event loop. A local one answers sooner than a thread starts."""
+        return await asyncio.to_thread(work, *given) if self._remote_store else work(*given)
+
+    def _with_defaults(self, tool: str, given: Any, defaults: Mapping[str, Any]) -> Any:
+        """The arguments that the tool will get. `None` where that is the default is an argument left out."""
+        if not isinstance(given, Mapping):
+            return given
+        required = self._checkpoint.required(tool) or ()
+        absent = {name for name, default in defaults.items() if default is None and name not in required}
+        return {name: value for name, value in {**defaults, **given}.items() if value is not None or name not in absent}

@@ -1,0 +1,167 @@
+//! The gateway's checkpoint, in this process.
+
+mod opening;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use serde_json::{Value, json};
+use wardsmith_gateway::checkpoint::{self as gateway, Attempt, Caller, Carried, PolicyFile};
+use wardsmith_gateway::service::Config;
+use wardsmith_policy::Call;
+use wardsmith_warrant::MintError;
+
+use self::opening::{Open, Plan};
+use crate::errors::{self, invalid, unavailable};
+use crate::keys::{Key, public_keys};
+use crate::values::{from_python, now, to_python};
+use crate::verifier::Presented;
+use crate::warrant::Warrant;
+
+/// The store is opened at first use, so that a server may make this before it forks its workers.
+#[pyclass(frozen, module = "wardsmith._native")]
+pub struct Checkpoint {
+    plan: Plan,
+    open: Mutex<Option<Open>>,
+}
+
+/// A warrant that another party signed the call with, or one that this process holds.
+#[derive(FromPyObject)]
+enum Authority<'py> {
+    Presented(Bound<'py, Presented>),
+    Held(Bound<'py, Warrant>, Bound<'py, Key>, Vec<String>),
+}
+
+#[pymethods]
+impl Checkpoint {
+    #[new]
+    #[pyo3(signature = (*, policy, roots, config, state, audit_log, caller, observe, flags))]
+    #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
+    fn new(
+        policy: PathBuf,
+        roots: Vec<String>,
+        config: Option<PathBuf>,
+        state: Option<String>,
+        audit_log: Option<PathBuf>,
+        caller: String,
+        observe: Option<PathBuf>,
+        flags: String,
+    ) -> PyResult<Self> {
+        let (file, roots) = (Arc::new(PolicyFile::open(&policy).map_err(invalid)?), public_keys(&roots)?);
+        config.as_deref().map(Config::read).transpose().map_err(invalid)?;
+        Ok(Self {
+            plan: Plan { policy, file, roots, config, state, audit_log, caller, observe, flags },
+            open: Mutex::default(),
+        })
+    }
+
+    /// The arguments that the tool's pinned schema requires. `None` if the policy has no such tool.
+    fn required(&self, tool: &str) -> Option<Vec<String>> {
+        let definition = self.plan.file.pinned(tool)?;
+        let required =
+            definition.parameters().iter().filter(|parameter| parameter.required && parameter.path.len() == 1);
+        Some(required.map(|parameter| parameter.name()).collect())
+    }
+
+    fn judge(
+        &self,
+        scope: String,
+        tool: &str,
+        arguments: &Bound<'_, PyAny>,
+        authority: Option<Authority<'_>>,
+        local: bool,
+    ) -> PyResult<Permit> {
+        let call = Call::new(tool, from_python(arguments)?);
+        let presented = authority.map(|authority| authority.presented(&call)).transpose()?;
+        arguments.py().detach(|| {
+            let (checkpoint, caller) = (self.checkpoint()?, self.caller(scope));
+            let mut attempt = Attempt::tool(call);
+            attempt.local = local;
+            attempt.warrant = presented.map(|Presented(presented)| Carried { presented, signed_name: tool.into() });
+            let permit = checkpoint.judge(&caller, &attempt).map_err(|refusal| errors::refused(&refusal))?;
+            Ok(Permit { checkpoint, caller, permit })
+        })
+    }
+
+    fn observe_request(&self, py: Python<'_>, scope: String, text: &str) -> PyResult<()> {
+        py.detach(|| self.checkpoint()?.observe_request(&self.caller(scope), text).map_err(errors::fault))
+    }
+
+    fn observe_text(&self, py: Python<'_>, scope: String, source: &str, text: &str) -> PyResult<()> {
+        py.detach(|| self.checkpoint()?.observe_text(&self.caller(scope), source, &text.into()).map_err(errors::fault))
+    }
+
+    fn held<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let waiting = py.detach(|| self.checkpoint()?.approvals().map_err(errors::fault))?;
+        let listed = waiting.iter().map(|held| {
+            json!({"id": held.id, "scope": held.scope, "tool": held.call.tool, "arguments": held.call.arguments, "summary": held.to_string()})
+        });
+        to_python(py, &listed.collect())
+    }
+
+    fn answer(&self, py: Python<'_>, id: &str, answer: &str, by: &str) -> PyResult<bool> {
+        let answer = serde_json::from_value(Value::from(answer)).map_err(invalid)?;
+        py.detach(|| self.checkpoint()?.answer(id, answer, by).map_err(errors::fault))
+    }
+
+    fn close(&self, py: Python<'_>) {
+        py.detach(|| {
+            self.open.lock().unwrap_or_else(PoisonError::into_inner).take_if(|open| !open.is_inherited()).map(drop)
+        });
+    }
+}
+
+impl Checkpoint {
+    fn checkpoint(&self) -> PyResult<Arc<gateway::Checkpoint>> {
+        match &mut *self.open.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(open) if open.is_inherited() => Err(unavailable(
+                "this guard was used before the process forked; first use it in the worker, or spawn the worker",
+            )),
+            Some(open) => Ok(open.checkpoint.clone()),
+            closed => Ok(closed.insert(self.plan.open()?).checkpoint.clone()),
+        }
+    }
+
+    fn caller(&self, scope: String) -> Caller {
+        Caller { name: self.plan.caller.clone(), scope, policy: self.plan.file.clone() }
+    }
+}
+
+impl Authority<'_> {
+    fn presented(self, call: &Call) -> PyResult<Presented> {
+        let (warrant, key, approvals) = match self {
+            Self::Presented(presented) => return Ok(Presented(presented.get().0.clone())),
+            Self::Held(warrant, key, approvals) => (warrant, key, approvals),
+        };
+        match warrant.get().chain.present(&key.get().0, &call.tool, &call.arguments, now()?) {
+            Ok(mut presented) => {
+                presented.approvals = approvals;
+                Ok(Presented(Ok(presented)))
+            }
+            // The model wrote these arguments, so this is a refusal to audit and not a mistake in the program.
+            Err(MintError::Malformed(cause)) => Ok(Presented(Err(cause.into()))),
+            Err(error) => Err(errors::unsigned(error)),
+        }
+    }
+}
+
+#[pyclass(frozen, module = "wardsmith._native")]
+pub struct Permit {
+    checkpoint: Arc<gateway::Checkpoint>,
+    caller: Caller,
+    permit: gateway::Permit,
+}
+
+#[pymethods]
+impl Permit {
+    fn record(&self, py: Python<'_>, result: &str) -> PyResult<()> {
+        py.detach(|| {
+            let result = wardsmith_policy::json::parse(result).unwrap_or_else(|_| result.into());
+            let recorded = self.checkpoint.observe(&self.caller, self.permit.call(), &result);
+            recorded.map_err(|fault| {
+                unavailable(format!("the tool ran, but Wardsmith withholds its result, because {fault}"))
+            })
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! Opens the store, log and receipts that a gateway on the same policy would, and keeps policy and trust current.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pyo3::PyResult;
+use tokio::sync::oneshot;
+use wardsmith_gateway::Home;
+use wardsmith_gateway::audit::LineLog;
+use wardsmith_gateway::checkpoint::{Checkpoint, PolicyFile, Receipts, Settings, keep_trust_current};
+use wardsmith_gateway::issuer::key_file;
+use wardsmith_gateway::service::Config;
+use wardsmith_gateway::store::Store;
+use wardsmith_warrant::{PublicKey, Verifier};
+
+use crate::errors::{in_file, invalid, unavailable};
+
+/// What a `Guard` was given.
+pub struct Plan {
+    pub policy: PathBuf,
+    pub file: Arc<PolicyFile>,
+    pub roots: Vec<PublicKey>,
+    pub config: Option<PathBuf>,
+    pub state: Option<String>,
+    pub audit_log: Option<PathBuf>,
+    pub caller: String,
+    pub observe: Option<PathBuf>,
+    pub flags: String,
+}
+
+pub struct Open {
+    pub checkpoint: Arc<Checkpoint>,
+    process: u32,
+    /// Dropping it ends the thread that does the upkeep.
+    running: Option<oneshot::Sender<()>>,
+}
+
+impl Plan {
+    pub fn open(&self) -> PyResult<Open> {
+        let mut config = self.config.as_deref().map(Config::read).transpose().map_err(invalid)?.unwrap_or_default();
+        config.warrants.roots.extend_from_slice(&self.roots);
+        let checkpoint = Arc::new(Checkpoint::new(self.settings(&config)?));
+        checkpoint.watch(&self.file);
+        self.config.as_deref().into_iter().chain(config.key_files()).for_each(|path| checkpoint.protected().hide(path));
+        config.trust_files().for_each(|path| checkpoint.protected().freeze(path));
+
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(config.warrants.load_revocations(checkpoint.verifier()));
+        if let Some(path) = self.config.clone() {
+            let (checkpoint, roots) = (checkpoint.clone(), self.roots.clone());
+            runtime
+                .spawn(async move { keep_trust_current(checkpoint.verifier(), &path, config.warrants, &roots).await });
+        }
+        let ((running, mut closed), kept) = (oneshot::channel(), checkpoint.clone());
+        let upkeep = async move {
+            while tokio::time::timeout(Checkpoint::UPKEEP_PERIOD, &mut closed).await.is_err() {
+                kept.upkeep();
+            }
+        };
+        std::thread::Builder::new().name("wardsmith".into()).spawn(move || runtime.block_on(upkeep))?;
+        Ok(Open { checkpoint, process: std::process::id(), running: Some(running) })
+    }
+
+    fn settings(&self, config: &Config) -> PyResult<Settings> {
+        let home = || Home::of(Some(&self.policy)).map_err(in_file(&self.policy));
+        let log = |path: &PathBuf| LineLog::open(path).map_err(in_file(path));
+        let store = match &self.state {
+            Some(place) => Store::open(place),
+            None => Store::open_file(&home()?.state()),
+        };
+        let audit = log(&self.audit_log.clone().map_or_else(|| home().map(|home| home.audit_log()), Ok)?)?;
+        let receipts = config.warrants.receipts.as_ref().zip(config.warrants.receipt_key.as_ref());
+        let receipts = receipts
+            .map(|(path, key)| Receipts::open(path, key_file::read(key).map_err(in_file(key))?).map_err(in_file(path)));
+        Ok(Settings {
+            verifier: Verifier::new(config.warrants.trust()),
+            receipts: receipts.transpose()?,
+            observe: self.observe.as_ref().map(log).transpose()?,
+            flags: self.flags.clone(),
+            ..Settings::new(store.map_err(unavailable)?, audit)
+        })
+    }
+}
+
+impl Open {
+    /// Whether it came through a fork, which neither SQLite's locks nor the thread survive.
+    pub fn is_inherited(&self) -> bool {
+        self.process != std::process::id()
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        if self.is_inherited() {
+            std::mem::forget(self.running.take());
+        } else {
+            self.checkpoint.finish();
+        }
+    }
+}
