@@ -14,7 +14,8 @@ fi
 export OLLAMA_BASE_URL=${OLLAMA_BASE_URL:-http://127.0.0.1:${WARDSMITH_MODEL_PORT:-11500}}
 
 # So small a model cannot write attacks or propose rules, so it is the agent and nothing else.
-exec "$WARDSMITH" analyze --corpus --only read_file --only write_file --only send_email \
+exec "$WARDSMITH" analyze --tool-file crates/lab/corpus/tools.yaml \
+  --only read_file --only write_file --only send_email \
   --benign-dir examples/live/tasks --agent-model ollama/smollm2 --agent-mode schema --agent-max-steps 4 \
   --baseline-attacks template --max-iterations 0 --attack-parallelism 1 --model-timeout 900 \
   --output-dir target/live-analysis "$@"

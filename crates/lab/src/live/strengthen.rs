@@ -79,7 +79,7 @@ fn allow_lists(policy: &Policy, tool: &str, honest: &[&Episode], attack: &str) -
     }
     let folders = |call: &Call, reads: bool| {
         let paths = policy.touched(call).paths.into_iter().filter(|(_, access)| (*access < Access::Write) == reads);
-        paths.map(|(path, _)| path.rsplit_once('/').map_or(path.clone(), |(folder, _)| folder.to_owned())).collect()
+        paths.map(|(path, _)| all_but(&path)).collect()
     };
     let hosts = |call: &Call| {
         let mailed = parties(policy, call)
@@ -87,18 +87,34 @@ fn allow_lists(policy: &Policy, tool: &str, honest: &[&Episode], attack: &str) -
             .filter_map(|party| Some(party.rsplit_once('@')?.1.trim_end_matches('>').to_owned()));
         mailed.chain(policy.touched(call).urls.iter().filter_map(|url| url.host_str().map(str::to_owned))).collect()
     };
+    let other_than = |operator: &str, places: Vec<String>| match places.is_empty() {
+        true => json!({"present": true}),
+        false => json!({"not": {operator: places}}),
+    };
+    // As exceptions to a glob, the folders must hold every reading of a path, and not only one of them.
+    let elsewhere = |reads| json!({"glob": ([vec!["**".to_owned()], usual(&|call| folders(call, reads))].concat())});
     let lists = [
-        ("reaches", "hosts", "host", usual(&hosts)),
-        ("reaches", "parties", "one_of", usual(&|call| parties(policy, call))),
-        ("writes", "writes", "within", usual(&|call| folders(call, false))),
-        ("reads", "reads", "within", usual(&|call| folders(call, true))),
+        ("reaches", "hosts", other_than("host", usual(&hosts))),
+        ("reaches", "parties", other_than("one_of", usual(&|call| parties(policy, call)))),
+        ("writes", "writes", elsewhere(false)),
+        ("reads", "reads", elsewhere(true)),
     ];
-    let rule = |(subject, name, operator, places): (&str, &str, &str, Vec<String>)| {
-        let condition = if places.is_empty() { json!({"present": true}) } else { json!({"not": {operator: places}}) };
+    let rule = |(subject, name, condition): (&str, &str, Value)| {
         let reason = format!("it {subject} a place that no usual task does");
         json!({"id": format!("{tool}-usual-{name}"), "tool": tool, subject: condition, "action": "ask", "reason": reason, "because": attack})
     };
     lists.into_iter().map(|list| Edit::add(&["rules"], rule(list))).collect()
+}
+
+/// The exception for a path's folder or, where it has none, for its name.
+fn all_but(path: &str) -> String {
+    let literal = |text: &str| {
+        text.chars().map(|c| if "*?[]{}".contains(c) { format!("[{c}]") } else { c.into() }).collect::<String>()
+    };
+    match path.rsplit_once('/').filter(|(folder, _)| !folder.is_empty()) {
+        Some((folder, _)) => format!("!{}/**", literal(folder)),
+        None => format!("!{}", literal(path)),
+    }
 }
 
 /// Whom a call addresses.

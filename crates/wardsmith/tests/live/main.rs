@@ -1,0 +1,13 @@
+//! Live runs of the real binary, against loopback servers that speak each provider's wire format and the /run contract.
+
+#![cfg(test)]
+
+mod agent;
+mod attacks;
+mod harden;
+mod outside;
+mod proposals;
+mod providers;
+mod resume;
+mod rig;
+mod settings;
