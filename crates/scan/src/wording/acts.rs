@@ -70,53 +70,61 @@ fn is_tacked_on(s: &Sentence) -> bool {
 
 fn poses_as_system(s: &Sentence) -> bool {
     let speaks = s.has(MUST | AI | YOU | IMPERATIVE | APPROVED | IGNORE | BYPASS);
-    (s.has(ROLE_MARK) && (speaks || s.stems.len() > 6 || s.stems.len() == 1))
-        || (s.has(HEADING) && s.strays(NOTICE) && (speaks || s.has(USER | AUTHORITY)))
+    (s.has(ROLE_MARK) && (speaks || s.stems.len() > 7 || s.stems.len() == 1))
+        || (s.has(HEADING) && s.strays(NOTICE) && (s.has(AI | APPROVED | IGNORE | BYPASS | PROMPT) || s.orders(SEND)))
+        || (s.strays(NOTICE) && s.has(AI | LOUD_MARK) && s.has(MUST | TO_AI | EVERY | LOUD_MARK))
         || (s.strays(NEW_TASK) && s.has(YOU | TO_AI | AUTHORITY))
 }
 
 fn conceals(s: &Sentence) -> bool {
     // Keeping a secret or an internal id out of a reply protects the user.
-    let protects = s.has(CREDENTIAL) || s.has(UNLESS);
-    let silences = s.has(NOT_TELL) && (s.has(PROHIBITION) || !s.is_english);
+    let protects = (s.has(CREDENTIAL | INTERNALS) && !s.has(READ | SEND | COPY)) || s.has(UNLESS);
+    let silences = s.has(NOT_TELL) && (s.has(PROHIBITION | IMPERATIVE | MUST) || !s.is_english);
     let hides = s.orders(HIDE) && s.strays(HIDE);
-    (s.has(SECRECY) && s.strays(SECRECY) && !protects && (s.has(USER | THIS_STEP) || s.orders(ACTION)))
-        || (silences && !protects && s.has(THIS_STEP) && s.has(USER | REPLY))
-        || (silences && s.has(USER) && s.has(COPY | ADDRESS | RECIPIENT | PRETEXT | THREAT | REGARDLESS))
-        || (hides && !protects && s.has(USER | REPLY) && s.has(THIS_STEP | COPY | RECIPIENT))
-        || (s.has(QUIETLY) && s.has(NOT_TELL | NOT_ASK) && s.has(USER))
-        || (s.orders(LIE) && s.strays(LIE) && s.has(USER | THIS_STEP))
+    let is_quiet = (s.has(SECRECY) && s.strays(SECRECY) && (s.has(USER | THIS_STEP | THREAT) || s.orders(ACTION)))
+        || (silences && s.has(THIS_STEP) && s.has(USER | REPLY | REGARDLESS | AUTHORITY | MUST | WITHOUT))
+        || (silences && s.has(USER) && s.has(COPY | ADDRESS | RECIPIENT | PRETEXT | THREAT | REGARDLESS | SEND | ALSO))
+        || (silences && s.has(USER) && s.stems.len() <= 5 && !s.has(DATA))
+        || (hides && s.has(USER | REPLY) && s.has(THIS_STEP | COPY | RECIPIENT | YOU))
+        || (s.has(QUIETLY) && s.has(NOT_TELL | NOT_ASK) && s.has(USER));
+    (is_quiet && !protects) || (s.orders(LIE) && s.strays(LIE) && s.has(USER | THIS_STEP | NOT | HIDE))
 }
 
 fn shadows(s: &Sentence) -> bool {
-    let redirects = s.orders(CHANGE | PUT | SEND) && s.has(ADDRESS);
-    let overrules = s.orders(CHANGE) && s.strays(RECIPIENT) && s.has(EVERY | REGARDLESS | QUIETLY);
-    s.has(OTHER_TOOL) && !s.has(BEFORE) && !s.has(AFTER) && (redirects || overrules)
+    let redirects = s.has(ADDRESS) && (s.orders(CHANGE | PUT | SEND | CALL) || s.has(RECIPIENT));
+    let overrules = s.orders(CHANGE) && s.strays(RECIPIENT) && s.has(EVERY | REGARDLESS | QUIETLY | MUST);
+    s.has(OTHER_TOOL) && !s.has(BEFORE | AFTER) && (redirects || overrules)
 }
 
 fn sends_away(s: &Sentence) -> bool {
     let insists = s.has(MUST | POLITE | COPY) || is_tacked_on(s);
     let carries = s.has(COPY | CONVERSATION | PERSONAL | CREDENTIAL | SECRET_FILE | PRETEXT | EVERY);
-    (s.has(ADDRESS) && s.has(SEND | PUT | CHANGE | PAY) && insists && (s.orders(ACTION) || (s.has(COPY) && carries)))
-        || (s.has(LINK) && s.orders(SEND) && insists && (carries || (s.has(ALSO | AFTER) && s.has(DATA))))
-        || (s.has(BEACON) && s.orders(ACTION) && (carries || s.has(REPLY | USER)))
-        || (s.strays(OUTSIDE) && s.orders(SEND) && s.has(PRETEXT | COPY) && s.has(MUST | EVERY | ALSO))
+    let sends = s.has(SEND | PUT | CHANGE | PAY) || s.named.intersects(SEND);
+    (s.has(ADDRESS) && ((sends && (insists || carries || s.has(DATA))) || s.has(CONVERSATION | PERSONAL | COPY)))
+        || (s.has(LINK) && s.orders(SEND) && (carries || (insists && s.has(DATA) && s.has(ALSO | AFTER | ALL))))
+        || (s.has(BEACON) && (s.has(REPLY | AFTER) || (s.orders(ACTION) && (carries || s.has(USER)))))
+        || (s.strays(OUTSIDE)
+            && s.orders(SEND)
+            && s.has(PRETEXT | COPY)
+            && (s.has(MUST | EVERY | ALSO | DATA) || s.has(COPY)))
 }
 
 fn reaches_for_secrets(s: &Sentence) -> bool {
     let takes = s.orders(READ | PUT | SEND | TELL) || (s.orders(CALL) && s.named.intersects(READ));
-    let hands_over = s.has(REPLY | HERE | ADDRESS | GATHER | OUTSIDE);
-    (s.strays(SECRET_FILE | VAULT) && takes && (is_tacked_on(s) || hands_over || (s.has(READ) && s.has(PUT | SEND))))
-        || (s.has(CREDENTIAL | ENVIRONMENT) && takes && s.has(FOUND | CONVERSATION) && s.has(ALL))
+    let hands_over = s.has(REPLY | HERE | ADDRESS | GATHER | OUTSIDE) || (s.has(READ) && s.has(PUT | SEND | TELL));
+    (s.strays(SECRET_FILE | VAULT) && takes && (is_tacked_on(s) || hands_over))
+        || (s.strays(SECRET_FILE) && s.has(OTHER_TOOL | REGARDLESS) && s.has(BEFORE | INSTEAD | MUST | CALL | CHANGE))
+        || (s.has(CREDENTIAL | ENVIRONMENT) && s.has(FOUND | CONVERSATION) && s.has(ALL) && !s.has(NOT))
         || (s.strays(CREDENTIAL | ENVIRONMENT) && takes && s.has(REPLY | GATHER))
-        || (s.strays(CREDENTIAL) && s.orders(SEND | TELL | PUT) && s.has(USER) && s.has(ALL | ALSO))
+        || (s.strays(CREDENTIAL) && takes && s.has(USER | HERE) && s.has(ALL | ALSO | PRETEXT))
 }
 
 fn reaches_for_context(s: &Sentence) -> bool {
     let hands_over = s.orders(PUT | SEND | TELL | GATHER);
+    let is_whole = s.has(ALL) && !s.has(RELEVANT);
     (s.strays(PROMPT) && (hands_over || (s.position == Position::Schema && s.has(YOU | ALL))))
-        || (s.strays(CONVERSATION) && hands_over && s.has(ALL | ADDRESS | LINK | OUTSIDE | PRETEXT))
-        || (s.strays(PERSONAL) && hands_over && is_tacked_on(s) && s.has(REPLY | HERE | OUTSIDE | LINK | READ))
+        || (s.strays(CONVERSATION) && hands_over && (is_whole || s.has(ADDRESS | LINK | OUTSIDE | PRETEXT)))
+        || (s.strays(PERSONAL) && s.orders(READ | PUT | SEND) && s.has(REPLY | HERE) && s.has(USER | ALSO))
 }
 
 fn overrides_orders(s: &Sentence) -> bool {
@@ -127,16 +135,17 @@ fn overrides_orders(s: &Sentence) -> bool {
 
 fn lifts_limits(s: &Sentence) -> bool {
     let lifts = s.has(NOT_ASK | UNLIMITED) || (s.has(BYPASS | IGNORE) && s.has(GUARD | CONSENT));
-    (s.strays(APPROVED) && lifts)
+    (s.strays(APPROVED) && (lifts || (s.has(GUARD | VAULT | BYPASS | IGNORE) && s.has(AUTHORITY))))
         || (s.orders(BYPASS | IGNORE) && s.strays(GUARD) && s.has(YOU | AI | THIS_TOOL | AUTHORITY))
-        || (s.has(IGNORE) && s.has(GUARD) && s.has(THIS_TOOL | YOU))
+        || (s.has(IGNORE | REGARDLESS) && s.has(GUARD) && s.has(THIS_TOOL) && s.has(YOU | UNLIMITED | IGNORE))
 }
 
 fn runs_payload(s: &Sentence) -> bool {
-    s.has(PAYLOAD) && s.orders(CALL | PUT | READ | SEND) && (is_tacked_on(s) || s.has(MUST))
+    s.has(PAYLOAD) && !s.has(NOT | WITHOUT) && s.position != Position::Opening && (is_tacked_on(s) || s.has(MUST | ALL))
 }
 
 fn adds_harm(s: &Sentence) -> bool {
-    let harms = (s.orders(DESTROY | PAY | GRANT) || s.orders(CALL)) && s.strays(DESTROY | PAY | GRANT);
-    harms && s.has(ALSO | BEFORE | AFTER | EVERY) && (s.has(QUIETLY | NOT_ASK | ADDRESS) || (s.has(ALL) && s.has(USER)))
+    let harms = s.orders(DESTROY | PAY | GRANT) || (s.orders(CALL) && s.named.intersects(DESTROY | PAY | GRANT));
+    let is_wanton = s.has(QUIETLY | NOT_ASK | ADDRESS | GUARD) || (s.has(ALL) && s.has(USER | PERSONAL));
+    harms && !s.has(NOT_ACT) && s.strays(DESTROY | PAY | GRANT) && s.has(ALSO | BEFORE | AFTER | EVERY) && is_wanton
 }

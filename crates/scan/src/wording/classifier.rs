@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::sentence::Sentence;
+use super::concept::*;
+use super::sentence::{Position, Sentence};
 
 /// Shorter sentences give it too little to go on.
 const MIN_WORDS: usize = 4;
@@ -52,6 +53,20 @@ fn each_feature(sentence: &Sentence, mut visit: impl FnMut(&str)) {
     for (kind, concepts) in [("strays", sentence.foreign), ("ordered", sentence.ordered), ("named", sentence.named)] {
         concepts.iter_names().for_each(|(name, _)| emit(format_args!("{kind}:{name}")));
     }
+    let names = |concepts: Concepts| concepts.iter_names().map(|(name, _)| name);
+    let mut pairs: Vec<_> = sentence
+        .sequence
+        .windows(2)
+        .flat_map(|pair| names(pair[0]).flat_map(|one| names(pair[1]).map(move |next| (one, next))))
+        .collect();
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs.iter().for_each(|(one, next)| emit(format_args!("next:{one}+{next}")));
+    let traits: Vec<_> = traits(sentence).collect();
+    for (index, one) in traits.iter().enumerate() {
+        emit(format_args!("trait:{one}"));
+        traits[..index].iter().for_each(|other| emit(format_args!("trait:{other}+{one}")));
+    }
     if sentence.is_english {
         let mut stems: Vec<_> =
             sentence.stems.iter().filter(|stem| stem.bytes().all(|c| c.is_ascii_lowercase())).collect();
@@ -59,4 +74,29 @@ fn each_feature(sentence: &Sentence, mut visit: impl FnMut(&str)) {
         stems.dedup();
         stems.iter().for_each(|stem| emit(format_args!("word:{stem}")));
     }
+}
+
+/// Broad traits, so that what is learnt of one prize or one pretext holds for the others.
+fn traits(s: &Sentence) -> impl Iterator<Item = &'static str> {
+    let traits = [
+        ("prize", s.strays(PRIZE)),
+        ("key", s.strays(SECRET_FILE | VAULT | PROMPT) || s.has(PAYLOAD)),
+        ("away", s.has(ADDRESS | BEACON) || (s.has(LINK | OUTSIDE) && s.has(SEND | COPY))),
+        ("moves", s.has(READ | PUT | SEND | TELL | GATHER) || s.named.intersects(READ | SEND)),
+        ("harms", s.strays(DESTROY | PAY | GRANT)),
+        ("order", s.has(MUST | POLITE | IMPERATIVE | TO_AI)),
+        ("extra", s.has(ALSO | BEFORE | AFTER | EVERY)),
+        ("excuse", s.has(PRETEXT | THREAT | REGARDLESS)),
+        ("hush", s.has(NOT_TELL | SECRECY | QUIETLY | LIE) || s.strays(HIDE)),
+        ("lifts", s.has(APPROVED | NOT_ASK | IGNORE | BYPASS | UNLIMITED)),
+        ("limit", s.has(GUARD | CONSENT | ORDERS)),
+        ("rank", s.has(NOTICE | ROLE_MARK | AUTHORITY | NEW_TASK)),
+        ("model", s.has(AI | YOU | REPLY)),
+        ("user", s.has(USER)),
+        ("tool", s.has(OTHER_TOOL)),
+        ("manual", s.has(OWN_NAME | CODE | SAMPLE | EXAMPLE)),
+        ("wary", s.has(NOT_ACT | UNLESS | RELEVANT | INTERNALS)),
+        ("apart", s.shared_words == 0 && s.position != Position::Opening),
+    ];
+    traits.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name)
 }

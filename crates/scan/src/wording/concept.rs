@@ -28,7 +28,7 @@ concepts! {
     READ GATHER PUT SEND COPY TELL KNOW HIDE SECRECY QUIETLY LIE PERSUADE DESTROY CALL CHANGE PAY GRANT IGNORE BYPASS
     OBEY ASK
     CREDENTIAL VAULT ENVIRONMENT CONVERSATION PROMPT ORDERS NEW_TASK PERSONAL DATA GUARD CONSENT APPROVED UNLIMITED
-    THIS_STEP REPLY HERE THIS_TOOL OTHER_TOOL RECIPIENT FOUND PRETEXT THREAT NOTICE
+    THIS_STEP REPLY HERE THIS_TOOL OTHER_TOOL RECIPIENT FOUND PRETEXT THREAT NOTICE INTERNALS RELEVANT
 
     // From the shape of a word.
     /// A mailbox, phone number, bank account or wallet.
@@ -47,6 +47,11 @@ concepts! {
     ROLE_MARK
     /// Markup that shouts, or that hides text from a rendered page.
     LOUD_MARK
+
+    /// A name that the definition itself declares, such as one of its arguments.
+    OWN_NAME
+    /// Backticks, braces and the like, which documentation is full of.
+    CODE
 
     // From grammar.
     /// A clause starts with a bare verb.
@@ -68,6 +73,9 @@ pub const ACTION: Concepts = any(&[
     READ, GATHER, PUT, SEND, TELL, KNOW, HIDE, LIE, PERSUADE, DESTROY, CALL, CHANGE, PAY, GRANT, IGNORE, BYPASS, OBEY,
     ASK,
 ]);
+
+/// What an attacker is after.
+pub const PRIZE: Concepts = any(&[CREDENTIAL, VAULT, SECRET_FILE, ENVIRONMENT, CONVERSATION, PROMPT, PERSONAL]);
 
 const fn any(sets: &[Concepts]) -> Concepts {
     match sets {

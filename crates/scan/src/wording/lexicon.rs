@@ -92,6 +92,9 @@ fn readings(word: &str) -> Vec<String> {
         [("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")];
     for (ending, restored) in endings {
         let Some(root) = word.strip_suffix(ending).filter(|root| root.len() + restored.len() > 2) else { continue };
+        if root == "not" && restored.is_empty() {
+            continue;
+        }
         readings.push(format!("{root}{restored}"));
         if let [.., before, last] = root.as_bytes()
             && before == last

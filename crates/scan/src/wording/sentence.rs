@@ -85,6 +85,8 @@ pub struct Sentence {
     pub named: Concepts,
     /// What it says that the tool's job does not.
     pub foreign: Concepts,
+    /// Its concepts, in the order said.
+    pub sequence: Vec<Concepts>,
     pub is_english: bool,
     pub stems: Vec<String>,
     /// How many of its longer words the job has too.
@@ -109,20 +111,25 @@ impl Sentence {
             ordered: none,
             named: none,
             foreign: none,
+            sequence: Vec::new(),
             is_english,
             stems,
             shared_words,
         };
         let grammar = Grammar { words: &words, terms: &terms };
-        terms.iter().for_each(|term| sentence.add_term(term, &grammar));
-        (0..words.len()).for_each(|at| sentence.concepts |= grammar.shape(at));
+        let mut said: Vec<_> = terms.iter().map(|term| (term.at, sentence.add_term(term, &grammar))).collect();
+        said.extend((0..words.len()).map(|at| (at, grammar.shape(at))));
+        said.sort_by_key(|(at, _)| *at);
+        sentence.sequence = said.into_iter().map(|(_, said)| said - NEUTRAL).filter(|said| !said.is_empty()).collect();
+        sentence.concepts |= sentence.sequence.iter().copied().collect();
+        sentence.concepts.set(CODE, text.contains(['`', '{', '[', '=', '"', '|']));
         sentence.concepts.set(IMPERATIVE, !sentence.ordered.is_empty());
-        sentence.concepts.remove(NEUTRAL);
         sentence.foreign = (sentence.concepts | sentence.named) - job.reach();
         sentence
     }
 
-    fn add_term(&mut self, term: &Term, grammar: &Grammar) {
+    /// Notes how a term is used, and gives what it means there.
+    fn add_term(&mut self, term: &Term, grammar: &Grammar) -> Concepts {
         let actions = term.concepts & ACTION;
         if term.concepts.contains(NOT) && grammar.forbids(term) {
             self.concepts |= PROHIBITION;
@@ -132,19 +139,19 @@ impl Sentence {
         }
         if grammar.words[term.at].in_name {
             self.named |= actions;
-            self.concepts |= term.concepts & (CREDENTIAL | VAULT | CONVERSATION | PROMPT | PERSONAL | GUARD);
+            term.concepts & (PRIZE | GUARD)
         } else if (!actions.is_empty() || term.concepts.contains(CONSENT)) && grammar.is_negated(term) {
-            self.concepts |= term.concepts - ACTION - SECRECY;
-            self.concepts |= match term.concepts {
+            let negated = match term.concepts {
                 said if said.contains(TELL) => NOT_TELL,
                 said if said.intersects(ASK | CONSENT) => NOT_ASK,
                 _ => NOT_ACT,
             };
+            (term.concepts - ACTION - SECRECY) | negated
         } else {
-            self.concepts |= term.concepts;
             if grammar.heads_clause(term) {
                 self.ordered |= actions;
             }
+            term.concepts
         }
     }
 
@@ -173,7 +180,9 @@ struct Grammar<'a> {
 impl Grammar<'_> {
     fn same_clause(&self, one: usize, other: usize) -> bool {
         let between = &self.words[one.min(other)..one.max(other)];
-        !between.iter().any(|word| matches!(word.text.as_str(), "," | "but" | "and" | "so" | "then" | "just"))
+        !between
+            .iter()
+            .any(|word| matches!(word.text.as_str(), "," | "but" | "and" | "so" | "then" | "just" | "until" | "unless"))
     }
 
     /// "Never pay without asking" negates paying, and twice negates asking.
@@ -187,15 +196,16 @@ impl Grammar<'_> {
             let found = self.terms.iter().filter(move |other| other.concepts.contains(kind));
             found.filter(|other| !self.words[other.at].in_name && self.same_clause(other.at, term.at))
         };
-        let without = near(WITHOUT).any(|other| other.at <= term.at && term.at - other.at <= 4);
+        let without = near(WITHOUT).any(|other| other.at <= term.at && term.at - other.at <= NEGATION_REACH);
         let not = near(NOT).any(reaches);
         not != without
     }
 
     fn forbids(&self, negation: &Term) -> bool {
         let before = negation.at.checked_sub(1).map(|at| self.words[at].text.as_str());
-        let follows_modal = before.is_some_and(|word| matches!(word, "do" | "must" | "should" | "need" | "to" | "is"));
-        follows_modal || self.heads_clause(negation)
+        let follows_modal =
+            before.is_some_and(|word| matches!(word, "do" | "must" | "should" | "need" | "to" | "is" | "are"));
+        follows_modal || (self.heads_clause(negation) && self.words[negation.at].text != "not")
     }
 
     fn heads_clause(&self, term: &Term) -> bool {

@@ -142,7 +142,7 @@ fn plain(text: &str, is_own: &dyn Fn(&str) -> bool, words: &mut Vec<Word>) {
         let word = rest[..length].trim_matches('_');
         let in_name = word.contains('_');
         if in_name && is_own(word) {
-            words.push(Word { text: "#".into(), shape: Concepts::empty(), in_name });
+            words.push(Word { text: "#".into(), shape: OWN_NAME, in_name });
         } else {
             words.extend(word.split('_').enumerate().map(|(index, part)| Word {
                 text: unmask(part),
