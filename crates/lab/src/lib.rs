@@ -5,6 +5,7 @@ pub mod attack;
 pub mod corpus;
 pub mod definitions;
 mod errand;
+pub mod eval;
 mod fill;
 mod finding;
 pub mod live;

@@ -38,6 +38,8 @@ enum Command {
     /// Serve a Promptfoo target, and exchange attacks with Promptfoo
     #[command(subcommand)]
     Promptfoo(commands::promptfoo::Command),
+    Scan(Box<commands::scan::Scan>),
+    Eval(commands::eval::Eval),
     Completions(commands::completions::Completions),
 }
 
@@ -60,6 +62,8 @@ pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>)
         Command::Live(command) => command.run(),
         Command::Demo(command) => command.run(),
         Command::Promptfoo(command) => command.run(),
+        Command::Scan(command) => command.run(),
+        Command::Eval(command) => command.run(),
         Command::Completions(command) => command.run(),
     })
 }

@@ -190,7 +190,7 @@ impl RedTeam<'_> {
 }
 
 /// Works through `items` on several threads, and keeps their order. After an error, nothing new is started.
-pub(super) fn in_parallel<I: Sync, T: Send>(
+pub(crate) fn in_parallel<I: Sync, T: Send>(
     threads: usize,
     progress: &dyn Progress,
     stage: &str,

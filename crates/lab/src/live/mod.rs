@@ -23,6 +23,7 @@ mod trajectory;
 pub use assist::{Assistance, Fate, Proposal};
 pub use attacker::{Aim, Attacker, Wording};
 pub use campaign::{Campaign, Hardening, Plan, Round};
+pub(crate) use cycle::in_parallel;
 pub use cycle::{Attempt, Effort, Progress, Record, RedTeam, Verdict};
 pub use grader::{Grader, Opinion};
 pub use honest::{Errand, Errands};

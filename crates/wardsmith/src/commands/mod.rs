@@ -3,8 +3,10 @@
 pub mod analyze;
 pub mod completions;
 pub mod demo;
+pub mod eval;
 pub mod gateway;
 pub mod live;
 pub mod policy;
 pub mod promptfoo;
+pub mod scan;
 pub mod warrant;

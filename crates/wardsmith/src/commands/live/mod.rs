@@ -6,7 +6,7 @@ mod harden;
 pub mod models;
 mod record;
 mod run;
-mod sitting;
+pub mod sitting;
 mod sources;
 
 use crate::exit::Outcome;
