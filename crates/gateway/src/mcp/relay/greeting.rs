@@ -20,6 +20,10 @@ impl Relay {
         let only = links.first().filter(|_| self.pool.is_single()).map(|link| link.upstream.hello());
         let mut result = only.map(|hello| hello.rest.clone()).unwrap_or_default();
         let info = only.and_then(|hello| hello.info.clone()).unwrap_or_else(our_info);
+        let about = info.as_object().and_then(|info| super::prose(info, &["name", "version", "icons", "websiteUrl"]));
+        if let (Some(about), [link]) = (about, links.as_slice()) {
+            self.checkpoint.observe_standing(&session.caller, &link.server.name, "description", &about)?;
+        }
         if session.is_stateless() {
             result.insert("supportedVersions".into(), json!(Revision::ALL.map(Revision::name)));
             set_meta(&mut result, key::SERVER_INFO, info);
