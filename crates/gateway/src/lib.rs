@@ -11,6 +11,8 @@ mod home;
 pub mod install;
 pub mod issuer;
 pub mod mcp;
+pub mod model_api;
+pub mod run;
 pub mod service;
 pub mod store;
 mod sync;

@@ -2,6 +2,8 @@
 //!
 //! State holds flags, counts and fingerprints, and no text from a request or result. It only ever grows.
 
+mod parts;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use bitflags::bitflags;

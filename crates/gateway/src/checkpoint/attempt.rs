@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wardsmith_policy::Call;
 use wardsmith_policy::reply::ReplyCheck;
+use wardsmith_policy::{Call, Conversation};
 use wardsmith_warrant::{Denial, Presented};
 
 use super::PolicyFile;
@@ -56,6 +56,8 @@ pub struct Attempt {
     pub resumed: Option<Resumed>,
     /// What the agent must not repeat in it.
     pub reply_check: Option<Arc<ReplyCheck>>,
+    /// The conversation, where a front has rebuilt it and the scope does not hold it.
+    pub(super) history: Option<Arc<Conversation>>,
 }
 
 /// The warrant that came with a call.
@@ -95,6 +97,7 @@ impl Attempt {
             warrant: None,
             resumed: None,
             reply_check: None,
+            history: None,
         }
     }
 

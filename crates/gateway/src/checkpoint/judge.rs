@@ -126,6 +126,8 @@ impl Checkpoint {
     /// One try at a ruling. It changes nothing itself, and is made again if the store has moved on.
     fn rule(&self, store: &Store, case: &Case, conversation: &Conversation) -> Result<Step<Ruling>, Fault> {
         let Case { caller, attempt, policy, .. } = *case;
+        let joined = attempt.joined(conversation);
+        let conversation = joined.as_deref().unwrap_or(conversation);
         let mut step = Step::new(Ruling::default());
         let mut decision = case.decide(conversation, case.context);
         let mut held = None;
@@ -154,7 +156,7 @@ impl Checkpoint {
         }
         let goes = step.outcome.refusal.is_none() || self.is_observing();
         Ok(match goes && attempt.route == Route::Tool && attempt.resumed.is_none() {
-            true => step.learning(policy.admit(&attempt.call, conversation, case.context.now)),
+            true => step.learning(attempt.lasting(policy.admit(&attempt.call, conversation, case.context.now))),
             false => step,
         })
     }

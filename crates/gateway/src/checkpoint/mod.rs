@@ -12,6 +12,7 @@ mod metrics;
 mod pins;
 mod policy_file;
 mod protect;
+mod rebuilt;
 mod receipts;
 mod recorder;
 mod refusal;

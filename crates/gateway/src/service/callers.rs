@@ -12,6 +12,8 @@ use super::jwt::Provider;
 use crate::checkpoint::{Caller, Checkpoint, PolicyFile};
 use crate::digest;
 
+/// Carries a caller's token where `Authorization` is taken, as it is by a model provider's key.
+pub(crate) const TOKEN_HEADER: &str = "x-wardsmith-token";
 const MAX_CONVERSATION_BYTES: usize = 128;
 
 pub(super) enum Unknown {
@@ -91,6 +93,9 @@ fn escaped(part: &str) -> String {
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
+    if let Some(token) = headers.get(TOKEN_HEADER) {
+        return token.to_str().ok();
+    }
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }

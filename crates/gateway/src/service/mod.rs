@@ -9,7 +9,7 @@ mod rate;
 
 use std::io;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::extract::{Request, State};
@@ -19,8 +19,9 @@ use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use serde_json::json;
+use serde_json::{Value, json};
 
+pub(crate) use self::callers::TOKEN_HEADER;
 use self::callers::{Callers, Unknown};
 pub use self::config::{Config, ConfigError, Jwt, KnownCaller, Limits, Tls};
 pub(crate) use self::listener::Listener;
@@ -42,6 +43,8 @@ struct Door {
     origins: Origins,
     callers: Callers,
     rates: Rates,
+    /// A front's own members of the answer to `/health`.
+    about: OnceLock<Value>,
 }
 
 impl Service {
@@ -69,12 +72,23 @@ impl Service {
         let listener = Listener::bind(address, config.tls.as_ref(), config.limits.connections).await?;
         checkpoint.protected().close_port(listener.address().port());
         let (origins, rates) = (Origins::new(address.ip(), &config), Rates::new(config.limits.requests_per_second));
-        Ok(Self { listener, door: Arc::new(Door { checkpoint, config, origins, callers, rates }) })
+        Ok(Self {
+            listener,
+            door: Arc::new(Door { checkpoint, config, origins, callers, rates, about: OnceLock::new() }),
+        })
     }
 
     /// The scheme, address and port that it listens on.
     pub fn url(&self) -> String {
         self.listener.url()
+    }
+
+    /// Adds an object's members to the answer to `/health`, unless callers must authenticate: that route is open.
+    pub(crate) fn with_health(self, about: Value) -> Self {
+        if !self.door.callers.must_authenticate() {
+            self.door.about.get_or_init(|| about);
+        }
+        self
     }
 
     /// Serves `routes`, whose handlers find their [`Caller`] among the request's extensions, until `stop` completes
@@ -140,7 +154,11 @@ async fn identify(State(door): State<Arc<Door>>, mut request: Request, next: Nex
 async fn health(State(door): State<Arc<Door>>) -> Response {
     let mode = if door.checkpoint.is_observing() { "observe" } else { "enforce" };
     match door.checkpoint.health() {
-        Ok(()) => Json(json!({"status": "ok", "mode": mode})).into_response(),
+        Ok(()) => {
+            let mut body = door.about.get().cloned().unwrap_or_default();
+            (body["status"], body["mode"]) = ("ok".into(), mode.into());
+            Json(body).into_response()
+        }
         Err(fault) => {
             let body = json!({"status": "refusing", "mode": mode, "reason": fault.to_string()});
             (StatusCode::SERVICE_UNAVAILABLE, Json(body)).into_response()

@@ -89,7 +89,7 @@ impl Store {
 
     /// Writes a record, whatever was there.
     pub(crate) fn put(&self, key: String, value: String, life: Duration) -> Result<(), StoreError> {
-        self.commit(None, &[Write { key, expected: None, value: Some(value), expires: later(now(), life) }]).map(drop)
+        self.commit(None, &[Write::put(key, value, later(now(), life))]).map(drop)
     }
 
     /// Removes a record and gives its value. Of many who try at once, one gets it.
@@ -162,6 +162,11 @@ pub(crate) struct Write {
 }
 
 impl Write {
+    /// Puts `value`, whatever was there.
+    pub fn put(key: String, value: String, expires: Moment) -> Self {
+        Self { key, expected: None, value: Some(value), expires }
+    }
+
     /// Puts `value` where `old` was read; `None` for a record that must not exist yet.
     pub fn swap(key: String, old: Option<String>, value: String, expires: Moment) -> Self {
         Self { key, expected: Some(old), value: Some(value), expires }

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod audit;
+mod fronts;
 mod install;
 mod person;
 mod pins;

@@ -12,7 +12,7 @@ use crate::exit::Failure;
 #[derive(clap::Args)]
 pub struct Place {
     /// The policy, with tools.lock.json beside it
-    #[arg(long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE")]
     pub policy: Option<PathBuf>,
     /// A SQLite file or a redis:// URL [default: one file for each policy, under ~/.local/state/wardsmith]
     #[arg(long, value_name = "PATH_OR_URL", env = "WARDSMITH_STATE", hide_env_values = true)]
@@ -28,6 +28,11 @@ impl Place {
         let Some(path) = &self.policy else { return PolicyFile::empty().map_err(Failure::input) };
         crate::files::load_policy(path)?;
         PolicyFile::open(path).map_err(Failure::input)
+    }
+
+    /// Takes `--audit-log` for lines of another kind, which leaves the checkpoint's in their default place.
+    pub fn take_audit_log(&mut self) -> Option<PathBuf> {
+        self.audit_log.take()
     }
 
     pub fn home(&self) -> Result<Home, Failure> {

@@ -5,23 +5,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use wardsmith_gateway::checkpoint::{Caller, Checkpoint, Receipts, keep_trust_current};
+use wardsmith_gateway::checkpoint::{Caller, Checkpoint, PolicyFile, Receipts, keep_trust_current};
 use wardsmith_gateway::issuer::key_file;
 use wardsmith_gateway::mcp::{self, Asking, Relay, Server};
 use wardsmith_gateway::service::{Config, Service};
 use wardsmith_warrant::{PublicKey, Verifier};
 
+use super::fronts::{self, Plan};
 use super::place::{Place, open_log};
 use super::process::{self, LogFormat};
 use crate::exit::{Failure, Finished, Outcome};
 
-/// Enforce a policy in front of MCP servers
+/// Enforce a policy in front of MCP servers, a model API or an agent
 #[derive(clap::Args)]
 #[command(
-    group(clap::ArgGroup::new("behind").required(true).args(["command", "mcp_url", "servers"])),
+    group(clap::ArgGroup::new("behind").required(true).args(["command", "mcp_url", "servers", "model_upstream", "agent_endpoint"])),
+    group(clap::ArgGroup::new("listens").multiple(true).args(["port", "model_upstream", "agent_endpoint"])),
     after_help = "Examples:
   wardsmith gateway --policy out/policy.yaml -- npx -y @modelcontextprotocol/server-filesystem ~/work
   wardsmith gateway --policy out/policy.yaml --servers mcp.json --port 8080
+  wardsmith gateway --policy out/policy.yaml --model-upstream https://api.openai.com --port 8090
+  wardsmith gateway --policy report.json --agent-endpoint http://127.0.0.1:8080
   wardsmith gateway --observe --record episodes.jsonl --servers mcp.json"
 )]
 pub struct Arguments {
@@ -45,11 +49,13 @@ pub struct Arguments {
     /// Judge the one server's tools as SERVER__tool; the client still sees their own names
     #[arg(long, value_name = "SERVER", conflicts_with = "servers")]
     name: Option<String>,
-    /// Serve Streamable HTTP at /mcp on this port, instead of stdio; 0 picks a free one
+    #[command(flatten)]
+    fronts: fronts::Flags,
+    /// Listen on this port; 0 picks a free one. MCP is then at /mcp instead of on stdio; the other forms default to 8090
     #[arg(long)]
     port: Option<u16>,
     /// The address to listen on; any but loopback needs callers in --config
-    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", requires = "port")]
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", requires = "listens")]
     host: IpAddr,
     /// Callers, TLS, limits and warrants; see docs/gateway-service.md
     #[arg(long, value_name = "FILE")]
@@ -81,28 +87,35 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn run(self) -> Outcome {
+    pub fn run(mut self) -> Outcome {
         if self.place.policy.is_none() && !self.observe {
             return Err(Failure::input(
                 "give --policy, which `wardsmith analyze` writes; or --observe, to block nothing and record",
             ));
         }
         process::start_logs(self.log_format);
-        let policy = Arc::new(self.place.policy()?);
-        let servers = self.servers()?;
+        let plan = self.fronts.plan(&mut self.place)?;
+        let converts = plan.as_ref().is_some_and(Plan::converts);
+        let policy =
+            Arc::new(if converts { PolicyFile::empty().map_err(Failure::input)? } else { self.place.policy()? });
+        let servers = if plan.is_some() { Vec::new() } else { self.servers()? };
         let mut config =
             self.config.as_deref().map(Config::read).transpose().map_err(Failure::input)?.unwrap_or_default();
         config.warrants.roots.extend_from_slice(&self.trust_root);
         let checkpoint = Arc::new(self.checkpoint(&config)?);
         checkpoint.watch(&policy);
-        let caller = Caller { name: "local".into(), scope: self.scope.clone(), policy };
-        if checkpoint.taint(&caller.scope).is_ok_and(|taint| taint.untrusted || taint.secret) {
+        let caller = Caller { name: "local".into(), scope: self.scope.clone(), policy: policy.clone() };
+        self.place.policy.iter().filter(|_| converts).for_each(|path| checkpoint.protected().freeze(path));
+        let record = self.record()?;
+        let front = plan.map(|plan| plan.open(checkpoint.clone(), &config, self.forget_after, record.as_deref()));
+        let (front, port) = (front.transpose()?, self.port.or(self.fronts.default_port()));
+        if front.is_none() && checkpoint.taint(&caller.scope).is_ok_and(|taint| taint.untrusted || taint.secret) {
             tracing::info!("scope `{}` goes on from earlier calls; see `wardsmith taint show`", caller.scope);
         }
         let asking = Asking { elicit: !self.no_elicitation, wait: self.approval_wait };
         let relay = Relay::new(checkpoint.clone(), servers, asking, config.limits);
 
-        let runtime = process::runtime(self.port.is_some())?;
+        let runtime = process::runtime(port.is_some())?;
         let served = runtime.block_on(async {
             let stop = process::stop_signal()?;
             config.warrants.load_revocations(checkpoint.verifier()).await;
@@ -111,11 +124,14 @@ impl Arguments {
                     (checkpoint.clone(), config.warrants.clone(), self.trust_root.clone());
                 tokio::spawn(async move { keep_trust_current(checkpoint.verifier(), &path, warrants, &roots).await });
             }
-            let Some(port) = self.port else {
+            let Some(port) = port else {
                 return mcp::serve_stdio(relay, caller, stop).await.map_err(Failure::unfinished);
             };
-            let service = Service::bind(SocketAddr::new(self.host, port), config, checkpoint, caller).await;
+            let service = Service::bind(SocketAddr::new(self.host, port), config, checkpoint.clone(), caller).await;
             let service = service.map_err(Failure::input)?;
+            if let Some(front) = front {
+                return front.serve(service, checkpoint, &policy, stop).await;
+            }
             tracing::info!("listening on {}/mcp", service.url());
             mcp::serve_http(relay, service, stop).await.map_err(Failure::unfinished)
         });
@@ -144,6 +160,12 @@ impl Arguments {
         Ok(vec![self.name.iter().fold(server, |server, name| server.known_as(name))])
     }
 
+    /// Where episodes go, when observing.
+    fn record(&self) -> Result<Option<PathBuf>, Failure> {
+        let path = || self.record.clone().map_or_else(|| self.place.home().map(|home| home.episodes()), Ok);
+        self.observe.then(path).transpose()
+    }
+
     fn checkpoint(&self, config: &Config) -> Result<Checkpoint, Failure> {
         let mut settings = self.place.settings()?;
         settings.forget_after = self.forget_after;
@@ -152,8 +174,7 @@ impl Arguments {
             let receipts = Receipts::open(path, key_file::read(key).map_err(Failure::input)?);
             settings.receipts = Some(receipts.map_err(|error| Failure::input(format!("{}: {error}", path.display())))?);
         }
-        if self.observe {
-            let path = self.record.clone().map_or_else(|| self.place.home().map(|home| home.episodes()), Ok)?;
+        if let Some(path) = self.record()? {
             settings.observe = Some(open_log(&path)?);
             tracing::warn!("OBSERVE MODE: NOTHING IS BLOCKED. Calls are recorded in {}", path.display());
         } else {

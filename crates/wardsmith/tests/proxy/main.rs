@@ -1,0 +1,12 @@
+//! The model-API proxy and the `/run` gateway, through the real binary and scripted servers on loopback.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "test support fails by panicking")]
+
+mod calls;
+mod history;
+mod offered;
+mod passage;
+mod rig;
+mod run;
+mod streams;
+mod triggers;
+mod wire;

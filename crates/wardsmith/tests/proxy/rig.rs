@@ -1,0 +1,258 @@
+//! A gateway's process, and the scripted server behind it.
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
+
+use axum::body::{Body, Bytes};
+use axum::extract::Request;
+use axum::http::HeaderMap;
+use axum::response::Response;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use wardsmith_policy::{Lock, ToolDef};
+
+use crate::wire::{Api, Said, Seen};
+
+pub const POLICY: &str = "version: 1
+tools:
+  read_file:
+    effects: [read]
+    arguments: {path: {role: path}}
+  send_email:
+    effects: [send]
+    arguments: {to: {role: destination}, body: {role: content}}
+";
+
+/// As an MCP server lists them, with members that no model API carries.
+pub fn tools() -> Vec<Value> {
+    let (text, mut tools) = (json!({"type": "string"}), Vec::new());
+    for (name, properties) in [("read_file", json!({"path": text})), ("send_email", json!({"to": text, "body": text}))]
+    {
+        let schema = json!({"type": "object", "properties": properties});
+        tools.push(
+            json!({"name": name, "title": name, "description": "A tool.", "inputSchema": schema, "annotations": {}}),
+        );
+    }
+    tools
+}
+
+/// What the server answers once.
+pub struct Answer {
+    pub status: u16,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Body,
+}
+
+impl Answer {
+    pub fn json(body: impl ToString) -> Self {
+        Self { status: 200, headers: vec![("content-type", "application/json".into())], body: body.to_string().into() }
+    }
+
+    /// Each piece is an HTTP chunk of its own, which the proxy reads separately.
+    pub fn stream(pieces: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        let pieces: Vec<_> = pieces.into_iter().map(|piece| Ok::<_, Infallible>(piece.as_ref().to_vec())).collect();
+        let body = Body::from_stream(futures::stream::iter(pieces));
+        Self { status: 200, headers: vec![("content-type", "text/event-stream".into())], body }
+    }
+}
+
+#[derive(Clone)]
+pub struct Heard {
+    pub target: String,
+    pub headers: HeaderMap,
+    pub bytes: Bytes,
+    pub body: Value,
+}
+
+#[derive(Default)]
+pub struct Server {
+    pub url: String,
+    answers: Arc<Mutex<VecDeque<Answer>>>,
+    heard: Arc<Mutex<Vec<Heard>>>,
+}
+
+impl Server {
+    /// With no answer in line, it says 404.
+    pub async fn start() -> Self {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), ..Self::default() };
+        let (answers, heard) = (server.answers.clone(), server.heard.clone());
+        let handle = move |request: Request| async move {
+            let (head, body) = request.into_parts();
+            let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+            let body = serde_json::from_slice(&bytes).unwrap_or_default();
+            heard.lock().unwrap().push(Heard { target: head.uri.to_string(), headers: head.headers, bytes, body });
+            let answer = answers.lock().unwrap().pop_front().unwrap_or(Answer { status: 404, ..Answer::json("{}") });
+            let headers = answer.headers.into_iter();
+            let response = headers.fold(Response::builder(), |response, (name, value)| response.header(name, value));
+            response.status(answer.status).body(answer.body).unwrap()
+        };
+        let listener = axum::serve::ListenerExt::tap_io(listener, |socket| socket.set_nodelay(true).unwrap());
+        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(handle)).into_future());
+        server
+    }
+
+    pub fn will(&self, answer: Answer) {
+        self.answers.lock().unwrap().push_back(answer);
+    }
+
+    /// Drops the answers that were not asked for.
+    pub fn forget(&self) {
+        self.answers.lock().unwrap().clear();
+    }
+
+    pub fn heard(&self) -> Vec<Heard> {
+        self.heard.lock().unwrap().clone()
+    }
+
+    pub fn last(&self) -> Heard {
+        self.heard.lock().unwrap().last().unwrap().clone()
+    }
+}
+
+pub struct Folder(TempDir);
+
+impl Folder {
+    /// Has `policy.yaml`, and the lock of [`tools`].
+    pub fn with(policy: &str) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        let lock = Lock::new(tools().into_iter().map(|tool| ToolDef::new(tool).unwrap()).collect()).unwrap();
+        folder.write("policy.yaml", policy);
+        folder.write("tools.lock.json", &lock.to_json());
+        folder
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    pub fn lines(&self, name: &str) -> Vec<Value> {
+        self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wardsmith"));
+        command.args(words.split_whitespace()).current_dir(self.0.path()).env("HOME", self.0.path());
+        command.env_remove("WARDSMITH_STATE");
+        command
+    }
+
+    /// The output of a command that must succeed.
+    pub fn run(&self, words: &str) -> String {
+        let output = self.command(words).output().unwrap();
+        assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub async fn serve(&self, words: &str) -> Process {
+        Process::start(&mut self.command(words)).await
+    }
+}
+
+fn client() -> reqwest::Client {
+    // With no roots to load, a client is quick to make.
+    reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap()
+}
+
+pub struct Process {
+    child: Child,
+    client: reqwest::Client,
+    pub url: String,
+    /// What it wrote as it started.
+    pub said: String,
+}
+
+impl Process {
+    pub async fn start(command: &mut Command) -> Self {
+        let mut child = command.args(["--port", "0"]).stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let start = tokio::task::spawn_blocking(move || {
+            let mut said = String::new();
+            while !said.contains("listening on ") {
+                said += &format!("{}\n", lines.next().unwrap_or_else(|| panic!("it did not start: {said}")));
+            }
+            std::thread::spawn(move || lines.count());
+            said
+        });
+        let mut process = Process { child, url: String::new(), said: String::new(), client: client() };
+        process.said = start.await.unwrap();
+        process.url = process.said.rsplit_once("listening on ").unwrap().1.split_whitespace().next().unwrap().into();
+        process
+    }
+
+    pub fn post(&self, path: &str, body: &impl ToString) -> reqwest::RequestBuilder {
+        self.client
+            .post(format!("{}{path}", self.url))
+            .header("content-type", "application/json")
+            .body(body.to_string())
+    }
+
+    pub async fn get(&self, path: &str) -> (u16, Value) {
+        outcome(self.client.get(format!("{}{path}", self.url))).await
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+pub async fn outcome(request: reqwest::RequestBuilder) -> (u16, Value) {
+    let response = request.send().await.unwrap();
+    (response.status().as_u16(), response.json().await.unwrap_or_default())
+}
+
+/// A proxy in front of a scripted model.
+pub struct Rig {
+    pub proxy: Process,
+    pub model: Server,
+    pub folder: Folder,
+}
+
+impl Rig {
+    pub async fn new() -> Self {
+        Self::with(Folder::with(POLICY), "").await
+    }
+
+    pub async fn with(folder: Folder, flags: &str) -> Self {
+        let model = Server::start().await;
+        let proxy = Self::start(&folder, &model, flags).await;
+        Self { proxy, model, folder }
+    }
+
+    async fn start(folder: &Folder, model: &Server, flags: &str) -> Process {
+        folder
+            .serve(&format!(
+                "gateway --policy policy.yaml --audit-log audit.jsonl --model-upstream {} {flags}",
+                model.url
+            ))
+            .await
+    }
+
+    pub async fn restart(&mut self) {
+        self.proxy = Self::start(&self.folder, &self.model, "").await;
+    }
+
+    /// What the application gets when the model answers `history` with `reply`.
+    pub async fn turn(&self, api: Api, history: &[Said], reply: &[Said]) -> Seen {
+        self.send(api, &api.request(history), api.answer(reply)).await
+    }
+
+    pub async fn send(&self, api: Api, request: &Value, answer: Answer) -> Seen {
+        self.model.will(answer);
+        api.read(self.proxy.post(api.path(), request)).await
+    }
+}
