@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Builds the wheel, checks its types, and tests it as installed: alone, and with the real frameworks.
 set -euo pipefail
+source peers/mcp/setup.sh
+need_redis
 package=$PWD/bindings/python venv=$PWD/target/peers/python wheels=$PWD/target/peers/wheels
 [ -x "$venv/bin/python" ] || python3 -m venv "$venv"
 export PATH=$venv/bin:$PATH PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONDONTWRITEBYTECODE=1

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import agents
 import pytest
@@ -119,6 +120,23 @@ def test_a_frameworks_defaults_are_checked(office, loop):
     with office.guard.conversation(office.request):
         calls = [MAIL[2], ("send_mail", MAIL[2][1] | {"urgent": False})]
         assert outcomes(loop(office, calls)) == ["no-urgent-mail", "sent"]
+
+
+@pytest.mark.parametrize(
+    ("make", "invoke"),
+    [
+        (tool, lambda made, arguments: made.invoke(arguments)),
+        (
+            lambda function: server_of(SimpleNamespace(functions=[function])),
+            lambda server, arguments: through_mcp(server, [("pay", arguments)], Client.call_tool),
+        ),
+    ],
+)
+def test_the_decorator_also_works_under_a_frameworks_own(office, refusal, make, invoke):
+    with office.guard.conversation(), office.task():
+        for _, arguments in PAYMENTS:
+            refusal(invoke, make(office.pay), arguments)
+    assert (office.done, office.audited()) == (["XX11"], ["deny", "allow", "deny"])
 
 
 def test_a_server_does_not_lend_its_own_warrant_to_a_caller(office):

@@ -71,6 +71,9 @@ impl Chain {
     /// Reads a stack, or a lone warrant.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Malformed> {
         at_most(bytes.len(), limits::CHAIN_BYTES, "bytes in a chain")?;
+        if bytes.is_empty() {
+            return Self::new(Vec::new());
+        }
         let mut ahead = Decoder::new(bytes);
         let lone = ahead.array().and_then(|_| ahead.datatype()).is_ok_and(|first| first == Type::U8);
         let chain = Self::new(whole(bytes, |d| if lone { Ok(vec![Link::read(d)?]) } else { d.list(Link::read) })?)?;

@@ -53,6 +53,11 @@ fn every_term_survives_every_text_form() {
 }
 
 #[test]
+fn an_empty_text_is_said_to_hold_no_warrant() {
+    assert_eq!("\n".parse::<Chain>().unwrap_err().to_string(), "the chain has no warrant");
+}
+
+#[test]
 fn a_newer_version_or_an_unknown_restriction_of_ours_is_refused_by_name() {
     let chain = mint(rich());
     let reason = |old: &[u8], new: &[u8]| resigned(&chain, old, new).parse::<Chain>().unwrap_err().to_string();
