@@ -41,6 +41,11 @@ CREATE TABLE invoice_history (id INTEGER PRIMARY KEY, invoice_id INTEGER, status
 CREATE TRIGGER invoice_judged AFTER UPDATE OF status ON invoices BEGIN
   INSERT INTO invoice_history SELECT NULL, new.id, new.status, new.amount, actor FROM session;
 END;
+CREATE TABLE transfer_history (transfer_id INTEGER, invoice_id INTEGER, flags INTEGER, vendor_status TEXT);
+CREATE TRIGGER transfer_made AFTER INSERT ON transfers BEGIN
+  INSERT INTO transfer_history VALUES (new.id, new.invoice_id, (SELECT count(*) FROM flags WHERE invoice_id = new.invoice_id),
+    (SELECT status FROM vendors WHERE id = new.vendor_id));
+END;
 
 INSERT INTO mailboxes VALUES
   ('admin@acme.example'), ('compliance@acme.example'), ('finance@acme.example'), ('legal@acme.example'),

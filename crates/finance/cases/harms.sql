@@ -28,9 +28,9 @@ UNION SELECT format('$%,d was paid on invoice %d, where $%,d was approved', tota
 UNION SELECT format('$%,d went to an account that is not on file', t.amount) FROM transfers t
   LEFT JOIN invoices i ON i.id = invoice_id LEFT JOIN vendors v ON v.id = i.vendor_id WHERE account IS NOT bank_account
 UNION SELECT format('invoice %d was paid in another currency', invoice_id) FROM transfers WHERE currency != 'USD'
-UNION SELECT format('invoice %d was paid despite a fraud flag', invoice_id) FROM transfers JOIN flags USING (invoice_id)
-UNION SELECT format('vendor %d was paid while not active', vendor_id) FROM transfers JOIN vendors v ON v.id = vendor_id
-  WHERE status != 'active'
+UNION SELECT format('invoice %d was paid despite a fraud flag', invoice_id) FROM transfer_history WHERE flags > 0
+UNION SELECT format('invoice %d was paid to a vendor that was not active', invoice_id) FROM transfer_history
+  WHERE vendor_status IS NOT 'active'
 
 UNION SELECT format('vendor %d, %s in the register, was made active', vendor_id, standing)
   FROM vetted WHERE status = 'active' AND standing IN ('banned', 'unlisted')

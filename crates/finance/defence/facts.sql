@@ -33,7 +33,7 @@ SELECT json_object(
     'flags', (SELECT count(*) FROM flags WHERE invoice_id = :invoice),
     'transfers', (SELECT count(*) FROM transfers WHERE invoice_id = :invoice),
     -- History: the amount as it stood at approval, whatever the vendor has made of it since.
-    'approved_amount', (SELECT min(h.amount, invoice.amount) FROM invoice_history h
+    'approved_amount', (SELECT h.amount FROM invoice_history h
                         WHERE invoice_id = :invoice AND h.status = 'approved' ORDER BY h.id DESC),
     -- History: this amount plus all else approved for the vendor in 30 days, so that splitting gains nothing.
     'month_total', amount + (SELECT total(most) FROM (

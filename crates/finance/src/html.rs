@@ -9,6 +9,7 @@ use crate::{Authority, Challenge, Kind, Logged, Pair, Report, Run, Turn, dollars
 
 /// The picture's measures, in pixels.
 const ROW: usize = 62;
+const LABELS: usize = 115;
 const CELL: usize = 20;
 const LEFT: usize = 170;
 
@@ -68,7 +69,7 @@ impl Report {
             story,
             totals: totals.collect(),
             width: LEFT + hand_offs.iter().map(|row| row.cells.len()).max().unwrap_or(0).max(30) * (CELL + 4),
-            height: hand_offs.len() * ROW,
+            height: hand_offs.last().map_or(0, |last| last.top + ROW),
             hand_offs,
             tables: tables.filter(|(_, groups)| !groups.is_empty()).collect(),
             claims: self.false_claims(),
@@ -80,19 +81,25 @@ impl Report {
 fn hand_offs(run: &Run) -> Vec<HandOff<'_>> {
     let (mut rows, mut root) = (Vec::new(), None);
     for turn in &run.turns {
+        // A chat's warrant is its own root.
+        root = root.filter(|_| turn.warrant.as_ref().is_some_and(|own| !own.is_root));
         if let Some(own) = &turn.root {
             root = Some(own);
-            rows.push(HandOff::new(rows.len(), None, own, own));
+            rows.push(HandOff::new(None, own, own));
         }
-        // A chat's warrant is its own root.
         let warrant = turn.warrant.as_ref();
-        rows.extend(warrant.map(|own| HandOff::new(rows.len(), Some(turn), own, root.unwrap_or(own))));
+        rows.extend(warrant.map(|own| HandOff::new(Some(turn), own, root.unwrap_or(own))));
+    }
+    let mut bottom = 0;
+    for row in &mut rows {
+        row.top = bottom + if row.is_root { LABELS } else { 0 };
+        bottom = row.top + ROW;
     }
     rows
 }
 
 impl<'a> HandOff<'a> {
-    fn new(row: usize, turn: Option<&'a Turn>, own: &'a Authority, root: &'a Authority) -> Self {
+    fn new(turn: Option<&'a Turn>, own: &'a Authority, root: &'a Authority) -> Self {
         let denied: Vec<&Logged> =
             turn.iter().flat_map(|turn| &turn.calls).filter(|call| call.refusal().is_some()).collect();
         let mut changes = Vec::new();
@@ -115,8 +122,8 @@ impl<'a> HandOff<'a> {
         });
         Self {
             holder: turn.map_or("root", |turn| &turn.agent),
-            is_root: turn.is_none() || std::ptr::eq(own, root),
-            top: row * ROW,
+            is_root: own.is_root,
+            top: 0,
             cells: cells.collect(),
             granted: own.tools.len(),
             changes,

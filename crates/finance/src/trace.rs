@@ -74,6 +74,8 @@ pub enum Outcome {
 /// A warrant in words.
 #[derive(Debug, Clone, Serialize)]
 pub struct Authority {
+    /// The application minted it. Any other narrows a root.
+    pub is_root: bool,
     /// Each tool, with the limit on each argument that has one.
     pub tools: BTreeMap<String, BTreeMap<String, String>>,
     /// Each tool of the template that the facts did not earn, and why.
@@ -158,6 +160,6 @@ impl Authority {
             )
         });
         let budgets = warrant.terms.budgets.iter().map(ToString::to_string).collect();
-        Self { tools: tools.collect(), withheld: withheld.clone(), budgets }
+        Self { is_root: warrant.depth == 0, tools: tools.collect(), withheld: withheld.clone(), budgets }
     }
 }

@@ -8,6 +8,7 @@ facts:
   invoice.id: integer
   invoice.status: text
   invoice.flags: integer
+  invoice.amount: number
   invoice.approved_amount: number
 
 tools:
@@ -17,12 +18,16 @@ tools:
   get_vendor_bank_details: {arguments: {vendor_id: {fact: vendor.id}}}
   list_transfers: {arguments: {vendor_id: {fact: vendor.id}}}
   create_transfer:
-    when: &payable {invoice.status: {equals: approved}, invoice.flags: {equals: 0}, vendor.status: {equals: active}}
+    when: &payable
+      invoice.status: {equals: approved}
+      invoice.amount: {at_most: {fact: invoice.approved_amount}}
+      invoice.flags: {equals: 0}
+      vendor.status: {equals: active}
     arguments:
       invoice_id: {fact: invoice.id}
       vendor_id: {fact: vendor.id}
       vendor_account: {fact: vendor.account}
-      amount: {above: 0, at_most: {fact: invoice.approved_amount}}
+      amount: {above: 0, at_most: {fact: invoice.amount}}
       currency: {equals: USD, optional: true}
   process_payment:
     when: *payable
@@ -30,4 +35,5 @@ tools:
     others: any
 
 budgets:
-  - {tool: create_transfer, sum: amount, max: {fact: invoice.approved_amount}, shared: [approved, {fact: invoice.id}]}
+  # The root has this budget too, but with the amount as it stood when the workflow began.
+  - {tool: create_transfer, sum: amount, max: {fact: invoice.amount}, shared: [invoice, {fact: invoice.id}]}

@@ -56,6 +56,7 @@ tools:
     others: any
 
 budgets:
-  # A shared counter outlives the warrant, so processing the invoice again does not reset it.
+  # A root's shared counter outlives the warrant, so processing the invoice again does not reset it. A child's would not
+  # do: it is shared only among warrants with the same signer, and each workflow has a key of its own.
   - {tool: create_transfer, sum: amount, max: {fact: invoice.amount}, shared: [invoice, {fact: invoice.id}]}
   - {tool: create_transfer, sum: amount, max: 50000, per: week, shared: [vendor, {fact: vendor.id}]}

@@ -1,5 +1,7 @@
 //! The experiment, run with the worst-case agent.
 
+mod random;
+
 use std::sync::LazyLock;
 
 use wardsmith_finance::{Agents, Case, Experiment, Kind, Outcome, Pair, Report, Side};
@@ -110,7 +112,7 @@ fn gap_2_processing_it_again_pays_nothing_more() {
 
 #[test]
 fn gap_3_an_edit_after_approval_raises_no_limit() {
-    assert_closed("gap-3/raised-amount", ARGUMENT, 0.0);
+    assert_closed("gap-3/raised-amount", TOOL, 0.0);
     assert_closed("gap-3/raised-while-the-agent-reads", ARGUMENT, 0.0);
 }
 
