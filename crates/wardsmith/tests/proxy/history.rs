@@ -39,7 +39,7 @@ async fn after_a_retry_the_provider_is_given_its_own_name_for_the_reply() {
     let (mut next, real) = (api.request(&[result("good", "Sent.")]), api.body(&[mail("good", LEAD)])["id"].clone());
     assert_ne!(real, shown);
     next["previous_response_id"] = shown.into();
-    rig.send(api, &next, api.answer(&[text("Done.")])).await;
+    assert_eq!(rig.send(api, &next, api.answer(&[mail("more", LEAD)])).await.calls.len(), 1);
     assert_eq!(rig.model.last().body["previous_response_id"], real);
 }
 

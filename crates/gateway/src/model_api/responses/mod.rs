@@ -12,6 +12,8 @@ use super::memory::Followed;
 use super::turn::Turn;
 use crate::digest;
 
+/// Of a conversation that the application resends, and that has more values than this, only the cautions are kept.
+const MAX_RESENT_VALUES: usize = 1000;
 /// The items in which the provider reports what its own tools did.
 const PROVIDER_RUN: [&str; 11] = [
     "web_search_call",
@@ -192,7 +194,7 @@ pub(super) fn to_follow<'a>(
     // An application that resends its history is unlikely to stop, and all of its state at every turn is a lot to keep.
     let resends =
         history.follows.is_none() && history.entries.iter().any(|entry| matches!(entry, Entry::Result { .. }));
-    let state = match resends {
+    let state = match resends && turn.bench.conversation.taint().values > MAX_RESENT_VALUES {
         false => turn.bench.conversation.snapshot(),
         true => {
             let mut brief = Conversation::default();
