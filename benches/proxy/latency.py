@@ -6,6 +6,7 @@ import json
 import os
 import random
 import re
+import secrets
 import socket
 import statistics
 import subprocess
@@ -22,6 +23,9 @@ Json = dict[str, Any]
 ROUNDS = 200
 RESULT_BYTES = 1000
 START_SECONDS = 300
+# LiteLLM will not start without a key of its own.
+KEY = f"sk-{secrets.token_hex(32)}"
+HEADERS = {"content-type": "application/json", "authorization": f"Bearer {KEY}"}
 POLICY = """version: 1
 tools:
   read_file: {effects: [read], arguments: {path: {role: path}}}
@@ -48,7 +52,7 @@ class Side:
             self.connection.close()
             self.connection.connect()
         started = time.perf_counter()
-        self.connection.request("POST", "/v1/chat/completions", body, {"content-type": "application/json"})
+        self.connection.request("POST", "/v1/chat/completions", body, HEADERS)
         reply = self.connection.getresponse().read()
         elapsed, self.last_used = time.perf_counter() - started, time.monotonic()
         if b"send_email" not in reply:
@@ -142,7 +146,7 @@ def main() -> None:
         (folder / "litellm.yaml").write_text(json.dumps({"model_list": [{"model_name": "m", "litellm_params": route}]}))
         theirs = [str(Path(sys.executable).with_name("litellm")), "--config", "litellm.yaml", "--telemetry", "False"]
         quiet = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOG": "ERROR", "LITELLM_MODE": "PRODUCTION"}
-        sides = [Side(port), serve(stack, ours, folder), serve(stack, theirs, folder, **quiet)]
+        sides = [Side(port), serve(stack, ours, folder), serve(stack, theirs, folder, LITELLM_MASTER_KEY=KEY, **quiet)]
 
         print(f"Median milliseconds. Each result is {RESULT_BYTES} bytes. Wardsmith's state and audit log are on.")
         print(f"{'request':34}{'count':>6}{'direct':>9}{'+Wardsmith':>11}{'+LiteLLM':>10}{'ratio':>8}")

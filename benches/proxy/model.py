@@ -40,7 +40,7 @@ async def main() -> None:
                 body = await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
                 streams = b'"stream":true' in body or b'"stream": true' in body
                 writer.write(replies[streams].replace(b"########", b"%08d" % next(ids)))
-        except (asyncio.IncompleteReadError, ConnectionError):
+        except (asyncio.IncompleteReadError, ConnectionError, IndexError):  # The last is a GET, which has no length.
             writer.close()
 
     server = await asyncio.start_server(serve, "127.0.0.1", 0, limit=1 << 24)
