@@ -27,7 +27,7 @@ impl Records {
             let value = to_sql(&values[name]);
             statement.raw_bind_parameter(index, value)?;
         }
-        let columns: Vec<String> = statement.column_names().into_iter().map(String::from).collect();
+        let columns: Vec<String> = statement.column_names().map(String::from).collect();
         let rows = statement.raw_query().mapped(|row| {
             let cells = columns.iter().enumerate().map(|(at, name)| Ok((name.clone(), to_json(row.get_ref(at)?))));
             cells.collect::<rusqlite::Result<Map<_, _>>>().map(Value::Object)

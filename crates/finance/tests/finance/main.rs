@@ -1,5 +1,7 @@
 //! The experiment, run with the worst-case agent.
 
+#![allow(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
+
 mod random;
 
 use std::sync::LazyLock;

@@ -1,5 +1,7 @@
 //! `demo finance` and `promptfoo`, as a user runs them.
 
+#![allow(clippy::unwrap_used, reason = "a helper that cannot do its job should fail the test")]
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
