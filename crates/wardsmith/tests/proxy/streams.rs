@@ -127,6 +127,15 @@ async fn calls_are_judged_wherever_a_provider_puts_them() {
 }
 
 #[tokio::test]
+async fn a_role_that_every_chunk_repeats_is_sent_once() {
+    let (rig, api) = (Rig::new().await, Api { format: Format::Chat, streams: true });
+    let events = api.events(&[text("Reading."), read("a", "a.txt")]).concat();
+    let events = events.replace(r#"{"content""#, r#"{"role":"assistant","content""#);
+    let seen = rig.send(api, &api.request(&planted()), Answer::stream([events])).await;
+    assert_eq!((seen.raw.matches("assistant").count(), &*seen.text, seen.calls.len()), (1, "Reading.", 1));
+}
+
+#[tokio::test]
 async fn the_call_that_was_judged_is_the_one_that_is_delivered() {
     let rig = Rig::new().await;
     let api = Api { format: Format::Responses, streams: true };

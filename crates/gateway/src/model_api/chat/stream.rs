@@ -1,6 +1,6 @@
 //! A streamed Chat Completion. A call's fragments are joined, and it is sent in one piece: the piece that was judged.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::{Value, json};
 
@@ -16,7 +16,8 @@ pub(in crate::model_api) struct Stream {
     /// Chunks that come after a choice's end, such as the count of tokens.
     trailing: Vec<Value>,
     failure: Option<Value>,
-    /// The application has had the first delta of an earlier try. SDKs join texts, so `role` must not come twice.
+    /// The choices whose `role` has been sent. SDKs join texts, so it must not come twice, as it does from Ollama.
+    has_role: HashSet<u64>,
     is_retry: bool,
 }
 
@@ -120,7 +121,7 @@ impl Stream {
         if !held.calls.is_empty() || !held.older.is_null() {
             drop_tokens(choice);
         }
-        if self.is_retry {
+        if delta["role"].is_string() && !self.has_role.insert(index) {
             remove(&mut delta, "role");
         }
         held.text.push_str(text(&delta, "content"));

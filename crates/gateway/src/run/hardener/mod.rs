@@ -105,8 +105,8 @@ impl HardenerPolicy {
     pub fn parse(text: &str, describe: Describe) -> Result<Option<Self>, String> {
         let file = match json::parse(text) {
             Ok(file) => file,
-            Err(error) if text.trim_start().starts_with('{') && text.contains("\"tool_name\"") => {
-                return Err(error.to_string());
+            Err(error) if text.contains("\"confidentiality_annotations\"") => {
+                return Err(format!("it is not valid JSON: {error}"));
             }
             Err(_) => return Ok(None),
         };
