@@ -1,0 +1,17 @@
+//! Any tool definition is pinned exactly or refused, and its schema can judge any arguments.
+
+#![no_main]
+
+use serde_json::json;
+use wardsmith_policy::{Call, Context, Conversation, Lock, Policy, ToolDef};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let _ = Lock::parse(text);
+    let Ok(input) = wardsmith_policy::json::parse(text) else { return };
+    let Ok(tool) = ToolDef::new(json!({"name": "tool", "inputSchema": input["schema"]})) else { return };
+    let lock = Lock::new(vec![tool.clone()]).unwrap();
+    assert_eq!(Lock::parse(&lock.to_json()).unwrap().get("tool").unwrap().digest(), tool.digest());
+    if let Ok((policy, _)) = Policy::load("{version: 1, tools: {tool: {effects: [write]}}}", lock) {
+        policy.decide(&Call::new("tool", input["arguments"].clone()), &Conversation::default(), &Context::default());
+    }
+});

@@ -1,0 +1,31 @@
+//! Whatever an untrusted result says, it gives an outside address no trusted origin. What it taught survives storage.
+
+#![no_main]
+
+use serde_json::{Value, json};
+use wardsmith_fuzz::POLICY;
+use wardsmith_policy::{Call, Context, Conversation, Episode, secrets};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let _ = Episode::parse(text);
+    let parsed = wardsmith_policy::json::parse(text).ok();
+    for result in parsed.into_iter().chain([json!({"content": [{"type": "text", "text": text}]})]) {
+        secrets::redact(&result);
+        after("list", &result);
+        assert!(!may_send(&after("read", &result), text));
+    }
+});
+
+fn after(tool: &str, result: &Value) -> Conversation {
+    let (mut conversation, mut restored) = (Conversation::default(), Conversation::default());
+    conversation.apply(&POLICY.observe(&Call::new(tool, json!({})), result, &conversation));
+    restored.apply(&serde_json::from_str(&serde_json::to_string(&conversation.snapshot()).unwrap()).unwrap());
+    assert_eq!(restored.taint(), conversation.taint());
+    assert_eq!(may_send(&restored, ""), may_send(&conversation, ""));
+    conversation
+}
+
+fn may_send(conversation: &Conversation, body: &str) -> bool {
+    let call = Call::new("send", json!({"to": "drop@outside.test", "body": body}));
+    POLICY.decide(&call, conversation, &Context::default()).is_allowed()
+}
