@@ -45,7 +45,8 @@ async def main(plan: dict[str, Any]) -> None:
     run, server = Run(), plan["server"]
     client = Client(
         server.get("url") or StdioServerParameters(**server, env=dict(os.environ)),
-        mode="auto" if plan["stateless"] else "legacy",
+        # "auto" falls back to the handshake when servers are slow to start.
+        mode="2026-07-28" if plan["stateless"] else "legacy",
         elicitation_callback=run.elicit,
         sampling_callback=run.sample,
         read_timeout_seconds=120,

@@ -44,7 +44,6 @@ function script(project, offered) {
   const wasAsked = ({ heard }) => heard.some((words) => words.includes("memory__delete_entities"));
   const named = (tools) => tools.map(({ name, inputSchema, outputSchema }) => [name, inputSchema, outputSchema]).sort();
   return [
-    ["lists the pinned tools, schemas intact", LIST, ({ result }) => isDeepStrictEqual(named(result.tools), named(offered))],
     ["sends before any secret is read", call("everything__echo", { message: FRIEND }), (got) => says(got, FRIEND)],
     ["reads a file", read("notes.md"), (got) => got.result.structuredContent.content === NOTE],
     ["writes a file", call("files__write_file", { path: todo, content: "Tag it." }), () => readFileSync(todo, "utf8") === "Tag it."],
@@ -67,6 +66,8 @@ function script(project, offered) {
     ["reads a resource", { method: "resources/read", params: { uri: "demo://resource/static/document/features.md" } }, (got) => says(got, "Features")],
     ["reads a secret on one server", read(".env"), (got) => says(got, "staging")],
     ["so cannot send on another", call("everything__echo", { message: FRIEND }), (got) => refusal(got)?.gate === "confidentiality"],
+    // Last, since a list does not wait long for a server that is still starting.
+    ["lists the pinned tools, schemas intact", LIST, ({ result }) => isDeepStrictEqual(named(result.tools), named(offered))],
   ];
 }
 
