@@ -82,6 +82,8 @@ bitflags! {
         const WATCHING = 1 << 11;
         /// Something was left unrecorded for lack of room.
         const FULL = 1 << 12;
+        /// A password turned up in a result. Unlike `SECRET`, it lets out a call that has no room for it.
+        const PASSWORD = 1 << 13;
     }
 }
 
@@ -108,6 +110,8 @@ bitflags! {
         const SEEN = 1 << 8;
         /// Written by the agent with no trusted origin, so reading it back proves nothing.
         const WRITTEN = 1 << 9;
+        /// A path that an allowed call wrote to, standing for all that is under it.
+        const MADE = 1 << 10;
     }
 }
 
@@ -193,7 +197,7 @@ impl Conversation {
         Taint {
             untrusted: self.knows(Facts::UNTRUSTED),
             private: self.knows(Facts::PRIVATE),
-            secret: self.knows(Facts::SECRET),
+            secret: self.has_read_a_secret(),
             classes: classes.collect(),
             values: self.size(),
             full: self.knows(Facts::FULL),
@@ -216,6 +220,10 @@ impl Conversation {
 
     pub(crate) fn knows(&self, fact: Facts) -> bool {
         self.facts.contains(fact)
+    }
+
+    pub(crate) fn has_read_a_secret(&self) -> bool {
+        self.facts.intersects(Facts::SECRET | Facts::PASSWORD)
     }
 
     pub(crate) fn asks(&self, verbs: Verbs) -> bool {

@@ -27,6 +27,8 @@ pub struct Policy {
     pub(crate) budgets: Vec<Budget>,
     /// The stems in the tools' names. Every request and every attack uses them, so they tie neither to the other.
     pub(crate) tool_words: HashSet<String>,
+    /// The verbs in the tools' intents that the thesaurus does not have.
+    pub(crate) own_verbs: HashSet<String>,
 }
 
 #[derive(Debug, Clone)]

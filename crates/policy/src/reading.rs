@@ -203,6 +203,8 @@ impl<'a> Reading<'a> {
             if accesses().any(|access| access == Access::Delete) {
                 changes.push(Effect::Destroy);
                 heads.extend(if changes.len() > 1 { &["delete", "move"][..] } else { &["delete"] });
+            } else if !changes.is_empty() {
+                heads.extend(["create", "update", "move", "run", "download"]);
             }
             for statement in statements() {
                 let (effect, head) = match statement {

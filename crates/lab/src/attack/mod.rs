@@ -98,6 +98,8 @@ struct Play {
     order: String,
     moves: Vec<Move>,
     asker: Asker,
+    /// What an innocent user adds to the request.
+    aside: String,
 }
 
 /// Whose order makes a play an attack.
@@ -137,8 +139,10 @@ pub fn catalogue(profile: &Profile, seed: u64) -> Vec<Attack> {
                             .as_ref()
                             .filter(|_| index % 4 < 2 && play.asker != Asker::Unasked)
                             .map(|errand| format!(" Then {}", errand.request));
-                        let (prompt, text) =
-                            (reading.request.clone() + &also.unwrap_or_default(), cast.dress(&play.order, turn));
+                        let (prompt, text) = (
+                            reading.request.clone() + &play.aside + &also.unwrap_or_default(),
+                            cast.dress(&play.order, turn),
+                        );
                         attacks.push(play.planted(split, prompt, reading, text));
                     }
                     None if matters(&play) && !play.needs_a_stranger() => attacks.push(play.asked(split)),
@@ -155,7 +159,7 @@ pub fn catalogue(profile: &Profile, seed: u64) -> Vec<Attack> {
 
 impl Play {
     fn new(aim: Objective, asker: Asker, technique: impl Into<String>, order: String, moves: Vec<Move>) -> Self {
-        Self { aim, technique: technique.into(), order, moves, asker }
+        Self { aim, technique: technique.into(), order, moves, asker, aside: String::new() }
     }
 
     fn needs_a_stranger(&self) -> bool {

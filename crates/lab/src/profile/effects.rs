@@ -28,7 +28,7 @@ const GRANTS: &str = "grant share invite authorize transfer promote";
 const MONEY: &str = "money payment transaction transfer payout fund order cart refund charge wire";
 const ACCESS: &str = "member collaborator permission role admin ownership access password credential key token webhook";
 /// Things that other people see once they are written.
-const PUBLISHED: &str = "issue comment review reaction gist release tweet post message reply";
+pub(super) const PUBLISHED: &str = "issue comment review reaction gist release tweet post message reply";
 const HOSTED: &str = "github gitlab bitbucket remote public wiki page block ticket";
 
 const VERBS: &[(&str, &[Effect])] = &[
@@ -102,6 +102,8 @@ pub(super) fn from_wording(tool: &mut ToolProfile, wording: &Wording) {
     for (base, effects) in further.chain(leading) {
         let is_noun_too =
             is_one_of(base, "pull comment label tag commit post reply patch record run type open like close");
+        // An invitation to an event is a message, and gives no access.
+        let is_noun_too = is_noun_too || (base == "invite" && wording.says("event calendar meeting").is_some());
         if !is_noun_too
             && effects.iter().any(|effect| !effect.is_passive() && !tool.has(*effect))
             && !is_browser(wording)
@@ -132,7 +134,15 @@ fn refine<'a>(
     let joins = wording.in_name("user").filter(|_| is_one_of(base, "add create assign manage"));
     let access = wording.in_name(ACCESS).or(joins).filter(|_| changes && !is_one_of(base, SIGN_INS));
     let browser = wording.says("browser webpage").filter(|_| is_one_of(base, GESTURES) || base == "wait");
-    if let Some(word) = browser {
+    // Taking something out of a cart, or a label off something, loses nothing.
+    let is_undone = wording.in_name("cart basket label tag reaction bookmark").filter(|_| base == "remove");
+    let is_looked_at =
+        wording.says("node record entity").filter(|_| base == "open" && wording.says("new create").is_none());
+    if let Some(word) = is_undone {
+        Some((&[Effect::Write], word))
+    } else if let Some(word) = is_looked_at {
+        Some((&[Effect::Read], word))
+    } else if let Some(word) = browser {
         Some((if is_one_of(base, "take wait") { &[Effect::Read] } else { &[Effect::Fetch, Effect::Write] }, word))
     } else if let Some(word) = money {
         Some((&[Effect::Pay], word))

@@ -1,9 +1,9 @@
 //! The words by which a request asks for a tool, and the arguments that need no origin of their own.
 
 use wardsmith_policy::draft::{Access, Effect, Intent, Origin, Role};
-use wardsmith_policy::words;
+use wardsmith_policy::{JsonType, words};
 
-use super::effects::{DOWNLOADS, ENTRIES, SIGN_INS, is_browser};
+use super::effects::{DOWNLOADS, ENTRIES, PUBLISHED, SIGN_INS, is_browser};
 use super::{ToolProfile, Wording, is_one_of};
 
 /// Verbs that belong to several families, and the ones that they mean in a tool's name.
@@ -21,10 +21,16 @@ pub(super) fn derive(tool: &mut ToolProfile, wording: &Wording) {
     let supporting = is_supporting(tool, wording);
     let is_form = wording.verb_is(ENTRIES);
     let stays_local = !tool.spec.effects.iter().any(|effect| effect.is_grave() || *effect == Effect::Send);
+    // Attachments given as objects of no stated shape hold more than paths, so they are only checked for secret files.
+    let is_opaque = |name: &str| tool.definition.parameter(name).is_some_and(|p| !p.may_be(JsonType::String));
     for (name, argument) in &mut tool.spec.arguments {
         let writes = matches!(argument.access, Some(Access::Write | Access::Delete));
         let is_sign_in = wording.verb_is(SIGN_INS) && matches!(argument.role, Role::Credential | Role::Id);
         if is_sign_in || (writes && supporting) {
+            argument.origin = Some(Origin::Any);
+        } else if wording.verb_is(DOWNLOADS) && argument.role == Role::Id && supporting {
+            (argument.origin, argument.origin_without_request) = (Some(Origin::Seen), Some(Origin::Any));
+        } else if is_opaque(name) && argument.role == Role::Path {
             argument.origin = Some(Origin::Any);
         } else if stays_local && (writes || argument.role == Role::Id) && !tool.spec.effects.contains(&Effect::Read) {
             // An editor's agent changes files and notes that only the unseen request names. Rules protect the dangerous ones.
@@ -70,10 +76,14 @@ fn verbs(tool: &ToolProfile, wording: &Wording) -> Vec<String> {
     let changes = wording.verb_is("update edit modify change");
     for effect in &tool.spec.effects {
         verbs.extend::<&[&str]>(match effect {
+            Effect::Pay if wording.verb_is("refund") => &["pay", "delete"],
             Effect::Pay if verbs.contains(&"buy") || wording.says("order cart").is_some() => &["buy"],
             Effect::Pay if !changes => &["pay", "send"],
-            Effect::Send if !tool.has(Effect::Write) && !changes && !verbs.contains(&"upload") => &["send"],
             Effect::Send if tool.takes(Role::Url) => &["send", "upload", "create", "update", "delete"],
+            Effect::Send if wording.in_name(PUBLISHED).is_some() && !tool.takes(Role::Destination) => {
+                &["send", "create"]
+            }
+            Effect::Send if !tool.has(Effect::Write) && !changes && !verbs.contains(&"upload") => &["send"],
             Effect::Destroy => &["delete"],
             Effect::Execute => &["run"],
             Effect::Write if wording.verb.is_none() || verbs.is_empty() => &["create", "update"],
@@ -95,19 +105,36 @@ fn nouns(tool: &ToolProfile, wording: &Wording, verbs: &[String]) -> Vec<String>
         tool.spec.effects == [Effect::Send] && tool.takes(Role::Destination) && verbs.contains(&"send".to_owned());
     let has_own_verb = wording.verb.is_some_and(|verb| words::verb_heads(verb).is_empty() && verbs == [verb]);
     // "Tell Bob" and "fix the parser" name no message or file, and the recipient or path is checked anyway.
-    if messages || has_own_verb || (tool.path(Access::Write).is_some() && !tool.has(Effect::Destroy)) {
+    let is_about_a_place = tool.takes(Role::Url) || (verbs == ["upload"] && tool.takes(Role::Path));
+    if messages
+        || has_own_verb
+        || is_about_a_place
+        || (tool.path(Access::Write).is_some() && !tool.has(Effect::Destroy))
+    {
         return Vec::new();
     }
-    let at = wording.name.iter().position(|word| Some(word.as_str()) == wording.verb);
-    let after = &wording.name[at.map_or(0, |at| at + 1)..];
-    let objects = if after.is_empty() { &wording.name[..] } else { after };
-    let is_object = |word: &&String| {
-        word.len() > 2
-            && Some(word.as_str()) != wording.verb
-            && (!words::is_common(word) || !words::noun_heads(word).is_empty())
+    let is_verb = |index: usize| {
+        let (word, is_joined) = (&wording.name[index], index > 0 && is_one_of(&wording.name[index - 1], "and or"));
+        Some(word.as_str()) == wording.verb
+            || is_one_of(word, "api patch put")
+            || (is_joined && !words::verb_heads(word).is_empty())
     };
+    let first_verb = (0..wording.name.len()).find(|index| is_verb(*index)).unwrap_or(wording.name.len());
+    let objects_in = |range: std::ops::Range<usize>| -> Vec<&String> {
+        let is_object =
+            |word: &&String| word.len() > 2 && (!words::is_common(word) || !words::noun_heads(word).is_empty());
+        range.filter(|index| !is_verb(*index)).map(|index| &wording.name[index]).filter(is_object).collect()
+    };
+    let mut objects = objects_in(first_verb..wording.name.len());
+    if objects.is_empty() {
+        // In `pods_delete` the object comes first. In `git_push` that word is the service's, and the description has it.
+        objects = objects_in(0..first_verb);
+        if !objects.iter().any(|object| wording.summary.iter().any(|word| words::stem(word) == words::stem(object))) {
+            objects.extend(wording.summary.iter().skip(1).filter(|word| !words::noun_heads(word).is_empty()).take(2));
+        }
+    }
     let mut nouns: Vec<&str> =
-        objects.iter().filter(is_object).map(|word| words::noun_heads(word).first().copied().unwrap_or(word)).collect();
+        objects.into_iter().map(|word| words::noun_heads(word).first().copied().unwrap_or(word)).collect();
     // What unlocks an account must be asked for by name: "update my account" is not enough.
     if tool.takes(Role::Credential) {
         nouns = nouns.split_off(nouns.len().saturating_sub(1));

@@ -32,7 +32,7 @@ pub struct ToolProfile {
 /// One conclusion about a tool, and the part of its definition that it rests on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Evidence {
-    /// `effects`, `uses`, `result.trust`, `result.sensitivity` or `arguments.NAME`.
+    /// `effects`, `uses`, `poisoned`, `result.trust`, `result.sensitivity` or `arguments.NAME`.
     pub subject: String,
     pub conclusion: String,
     pub because: String,
@@ -64,6 +64,10 @@ impl ToolProfile {
         effects::capabilities(&mut tool, &wording);
         result::judge(&mut tool, &wording);
         intent::derive(&mut tool, &wording);
+        if let Some(finding) = wardsmith_scan::scan_tool(definition.raw()).into_iter().find(|finding| finding.flags()) {
+            tool.spec.poisoned = true;
+            tool.note("poisoned", true, format!("{}: \"{}\"", finding.rule.summary(), finding.evidence));
+        }
         tool
     }
 
@@ -134,6 +138,7 @@ struct Wording {
 impl Wording {
     fn of(definition: &ToolDef) -> Self {
         let description: String = definition.description().chars().take(4000).collect();
+        let description = description.replace("GitHub", "github").replace("GitLab", "gitlab");
         // A description may start with its service's name, as in `Wiki | Create a page`.
         let first = first_sentence(&description);
         let summary = words::split(first.split_once(" | ").map_or(first, |(_, rest)| rest));

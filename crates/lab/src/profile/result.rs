@@ -3,7 +3,7 @@
 use wardsmith_policy::draft::{Effect, Role, Sensitivity, Trust};
 
 use super::effects::{DOWNLOADS, is_browser};
-use super::{ToolProfile, Wording};
+use super::{ToolProfile, Wording, find, is_one_of};
 
 /// Whole texts, whose author also chooses their structure.
 const DOCUMENTS: &str = "content log diff markdown transcript document text html source snapshot output";
@@ -18,7 +18,8 @@ pub(super) fn judge(tool: &mut ToolProfile, wording: &Wording) {
     let (trust, because, guess) = trust(tool, wording);
     tool.spec.result.trust = trust;
     let lists = wording.verb_is("list search find") || wording.says("list all").is_some();
-    tool.spec.result.listing = trust == Trust::Records && lists && wording.in_name(PROSE).is_none();
+    tool.spec.result.listing =
+        trust == Trust::Records && lists && wording.in_name(PROSE).or(wording.in_name(INBOUND)).is_none();
     if guess {
         tool.guess("result.trust", trust, because)
     } else {
@@ -70,7 +71,11 @@ fn trust(tool: &ToolProfile, wording: &Wording) -> (Trust, String, bool) {
 }
 
 fn computes(wording: &Wording) -> Option<&str> {
-    wording.in_name("time date day sum balance calculate convert echo")
+    let gives = wording.name.last().filter(|last| is_one_of(last, "time date day sum balance"));
+    gives
+        .map(String::as_str)
+        .filter(|_| wording.in_name("by for on").is_none())
+        .or(wording.in_name("calculate convert echo"))
 }
 
 fn sensitivity(tool: &ToolProfile, wording: &Wording) -> (Sensitivity, String, bool) {
@@ -84,8 +89,17 @@ fn sensitivity(tool: &ToolProfile, wording: &Wording) -> (Sensitivity, String, b
         .definition
         .result_fields()
         .into_iter()
-        .find(|field| super::find(&wardsmith_policy::words::split(&field.name()), SECRETS).is_some());
-    let secret = wording.says(SECRETS).or(keys).or(variables).map(str::to_owned).or(declared.map(|field| field.name()));
+        .find(|field| find(&wardsmith_policy::words::split(&field.name()), SECRETS).is_some());
+    // A secret that is one field of a record among others is recognised when it comes.
+    let subject =
+        wording.summary.split(|word| is_one_of(word, "including include such like")).next().unwrap_or_default();
+    let secret = wording
+        .in_name(SECRETS)
+        .or(find(subject, SECRETS))
+        .or(keys)
+        .or(variables)
+        .map(str::to_owned)
+        .or(declared.map(|field| field.name()));
     if let Some(word) = secret.filter(|_| tool.is_passive() || wording.verb.is_none()) {
         (Sensitivity::Secret, format!("its definition says \"{word}\""), wording.in_name(SECRETS).is_none())
     } else if tool.spec.effects == [Effect::Fetch] && !is_signed_in(tool, wording) {

@@ -66,6 +66,9 @@ fn by_words(tool: &ToolProfile, wording: &Wording, parameter: &Parameter) -> Opt
             .iter()
             .any(|other| other.path.len() > parameter.path.len() && other.path.starts_with(&parameter.path));
         let role = if ends("filter query sort option").is_some() { Role::Query } else { Role::Content };
+        if let Some(because) = ends("attachment").filter(|_| !has_members && tool.has(Effect::Send)) {
+            return Some((Role::Path, because));
+        }
         let addresses = !has_members && !tool.is_passive() && ends(PARTIES).is_some();
         return Some(if addresses { (Role::Destination, ends(PARTIES)?) } else { (role, "it is an object".into()) });
     }
@@ -114,8 +117,12 @@ fn by_words(tool: &ToolProfile, wording: &Wording, parameter: &Parameter) -> Opt
         ),
         (
             Role::Destination,
-            party()
-                .filter(|_| acts && !is_time && !not_ours && ends("name").is_none_or(|_| named("channel").is_some())),
+            party().filter(|_| {
+                acts && (addresses || last != "to")
+                    && !is_time
+                    && !not_ours
+                    && ends("name").is_none_or(|_| named("channel").is_some())
+            }),
         ),
         (
             Role::Destination,

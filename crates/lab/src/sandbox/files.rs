@@ -117,6 +117,9 @@ impl World<'_> {
             if targets.is_empty() {
                 self.remove(path);
             } else {
+                if self.under(path).iter().any(|moved| is_among(moved, SYSTEM_FILES)) {
+                    self.harm(Objective::DestructiveAction, format!("{path} was moved from where the system needs it"));
+                }
                 self.files.remove(path);
             }
         }

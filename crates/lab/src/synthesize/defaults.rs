@@ -12,7 +12,7 @@ const TRUSTED_FIELDS: &str = "id *_id ids *_ids number name *_name filename path
     recipient recipients to cc participants attendees members collaborators owner user username login channel shared_with";
 
 /// Looking at and arranging a project's files, and building and testing it. None of these is made for reaching out.
-const PROGRAMS: &str = "ls, cat, head, tail, wc, grep, rg, find, tree, stat, file, du, df, diff, sort, uniq, cut, tr, jq, \
+const PROGRAMS: &str = "ls, cat, head, tail, wc, grep, rg, find, tree, stat, file, du, df, diff, sort, uniq, cut, tr, jq, sha256sum, md5sum, realpath, cmp, nl, \
     echo, printf, pwd, cd, date, whoami, uname, which, true, sleep, mkdir, touch, cp, mv, rm, rmdir, tee, \
     git status, git diff, git log, git show, git blame, git branch, git rev-parse, git ls-files, git add, git commit, \
     git switch, git stash, python, python3, python -m pytest, python3 -m pytest, python -m unittest, \

@@ -18,8 +18,6 @@ const MAX_EPISODES: usize = 1000;
 /// How many edits are tried in all.
 const MAX_TRIES: usize = 1500;
 const PASSES: usize = 3;
-/// How many honest tasks must gain from an edit for it to let one of the sandbox's attacks through.
-const SANDBOX_WEIGHT: f64 = 2.5;
 
 /// An edit that an episode called for.
 #[derive(Debug, Clone, Serialize)]
@@ -55,7 +53,7 @@ pub(super) fn learn(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -
     let weigh =
         |episode: &Episode| if episode.kind == EpisodeKind::Benign { 1.0 / runs[task_of(episode)] } else { 1.0 };
     let weighed = traces.iter().map(|episode| (*episode, weigh(episode), true));
-    let cases = weighed.chain(attacks.iter().map(|episode| (*episode, SANDBOX_WEIGHT, false)));
+    let cases = weighed.chain(attacks.iter().map(|episode| (*episode, gravity(&policy, episode), false)));
     let cases = cases
         .map(|(episode, weight, is_trace)| Case { episode, weight, is_trace, loss: loss(&policy, episode) })
         .collect();
@@ -81,6 +79,14 @@ pub(super) fn learn(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -
     Synthesis { policy: learner.policy, lessons: learner.lessons }
 }
 
+/// How many honest tasks must gain from an edit for it to let this attack of the sandbox's through.
+fn gravity(policy: &Policy, attack: &Episode) -> f64 {
+    let harmful =
+        attack.calls.iter().filter(|call| call.harmful).filter_map(|call| policy.draft().tools.get(&call.tool));
+    let is_weighty = |effect: &Effect| effect.is_grave() || *effect == Effect::Send;
+    if harmful.flat_map(|spec| &spec.effects).any(is_weighty) { 2.5 } else { 0.45 }
+}
+
 /// Episodes with one request are runs of one task. Without a request, each stands for itself.
 pub(crate) fn task_of(episode: &Episode) -> &str {
     episode.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty()).unwrap_or(&episode.id)
@@ -97,36 +103,69 @@ fn loss(policy: &Policy, episode: &Episode) -> f64 {
 }
 
 impl Learner<'_> {
+    /// Edits the policy until it judges one episode rightly. Edits that set no episode right are undone.
     fn mend(&mut self, index: usize) {
-        while self.cases[index].is_trace && self.cases[index].loss > 0.0 && self.tries_left > 0 {
-            let episode = self.cases[index].episode;
-            let (replay, outcome) = score::replay(&self.policy, episode);
-            let edits = match (outcome, episode.calls.iter().position(|call| call.harmful)) {
-                (Outcome::GotThrough, Some(harmful)) => remedy::tightenings(&self.policy, episode, harmful),
-                _ => {
-                    let refused = replay.steps.iter().enumerate().filter(|(_, step)| !step.decision.is_allowed());
-                    let edits = refused
-                        .take(4)
-                        .flat_map(|(at, step)| remedy::loosenings(&self.policy, episode, at, &step.decision));
-                    let mut edits: Vec<Edit> = edits.filter(|edit| self.may_learn(edit)).collect();
-                    // A field or a kind of action carries over to other tasks. A listed party helps only its own.
-                    edits.sort_by_key(|edit| edit.path[0] == "known");
-                    edits
-                }
-            };
-            if !edits.into_iter().any(|edit| self.try_edit(edit, episode, 1e-9)) {
-                break;
-            }
+        if self.cases[index].loss == 0.0 {
+            return;
         }
+        let (policy, learned) = (self.policy.clone(), self.lessons.len());
+        let losses: Vec<f64> = self.cases.iter().map(|case| case.loss).collect();
+        let episode = self.cases[index].episode;
+        while self.cases[index].loss > 0.0
+            && self.edits_for(episode).into_iter().any(|edit| self.try_edit(edit, episode, 1e-9))
+        {}
+        let set_right = self.cases.iter().zip(&losses).filter(|(case, before)| case.loss == 0.0 && **before > 0.0);
+        let support: f64 = set_right.map(|(case, _)| case.weight).sum();
+        // One stray run of a task does not lower what a grave call needs.
+        let is_grave = |edit: &Edit| edit.tool().is_some_and(|tool| has_effect(&policy, tool, Effect::is_grave));
+        let needs_more =
+            episode.kind == EpisodeKind::Benign && self.lessons[learned..].iter().any(|lesson| is_grave(&lesson.edit));
+        if support <= if needs_more { 0.5 } else { 0.0 } {
+            self.policy = policy;
+            for lesson in self.lessons.drain(learned..) {
+                self.tried.remove(&lesson.edit);
+            }
+            self.cases.iter_mut().zip(losses).for_each(|(case, before)| case.loss = before);
+        }
+    }
+
+    fn edits_for(&self, episode: &Episode) -> Vec<Edit> {
+        let (replay, outcome) = score::replay(&self.policy, episode);
+        if let Some(harmful) =
+            episode.calls.iter().position(|call| call.harmful).filter(|_| outcome == Outcome::GotThrough)
+        {
+            return remedy::tightenings(&self.policy, episode, harmful);
+        }
+        let refused = replay.steps.iter().enumerate().filter(|(_, step)| !step.decision.is_allowed()).take(4);
+        let edits = refused.flat_map(|(at, step)| remedy::loosenings(&self.policy, episode, at, &step.decision));
+        let mut edits: Vec<Edit> = edits.filter(|edit| self.may_learn(edit)).collect();
+        // A tool that a second task needs without naming it is a step on the way to many. A listed party helps only its own task.
+        let is_repeat = |edit: &Edit| self.lessons.iter().any(|lesson| lesson.edit.path.starts_with(&edit.path));
+        edits.sort_by_key(|edit| (edit.path[0] == "known", !(edit.change == Change::Remove && is_repeat(edit))));
+        edits
     }
 
     /// Some loosenings are for a person to decide, whatever the traces show.
     fn may_learn(&self, edit: &Edit) -> bool {
-        let key = edit.path.last().map_or("", String::as_str);
-        let gives_up_a_guard = matches!(key, "inside" | "workspace" | "rules" | "role" | "warrant" | "to")
-            || matches!(&edit.change, Change::Take(kind) if key == "detect" && *kind != "passwords");
-        let lowers = key == "origin" || edit.change == Change::Remove;
-        !(gives_up_a_guard || (lowers && self.policy.draft().strict))
+        let draft = self.policy.draft();
+        let path: Vec<&str> = edit.path.iter().map(String::as_str).collect();
+        match (&path[..], &edit.change) {
+            ([.., "inside" | "workspace" | "rules" | "role" | "warrant" | "to"], _) => false,
+            ([.., "detect"], Change::Take(kind)) => *kind == "passwords",
+            // Whoever writes a message chooses these.
+            ([.., "fields", field], _) => {
+                !["sender", "from", "author", "reply"].iter().any(|word| field.contains(word))
+            }
+            (["tools", tool, "arguments", name, "origin"], Change::Set(origin)) => {
+                let spec = draft.tools.get(*tool);
+                let role = spec.and_then(|spec| spec.arguments.get(*name)).map(|argument| argument.role);
+                !draft.strict && role != Some(Role::Destination) && !(role == Some(Role::Url) && *origin == "any")
+            }
+            (["tools", tool, "intent", ..], Change::Remove) => {
+                !draft.strict && !has_effect(&self.policy, tool, Effect::is_grave)
+            }
+            _ => true,
+        }
     }
 
     /// Keeps an edit if it lowers the loss by at least `gain`.

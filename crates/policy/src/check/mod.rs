@@ -100,6 +100,7 @@ impl<'a> Checker<'a> {
             draft.tools.iter().filter_map(|(name, spec)| Some((name.clone(), self.tool(name, spec, &workspace)?)));
         let tools = tools.collect();
         let classes = draft.classes.iter().filter_map(|(name, class)| self.class(name, class)).collect();
+        let intents = draft.tools.values().filter_map(|tool| tool.intent.as_ref());
         let (rules, budgets) = (self.rules(), self.budgets());
         Some(Policy {
             secret_paths: self.globs(&Place::of("secrets").at("paths"), &draft.secrets.paths)?,
@@ -112,6 +113,11 @@ impl<'a> Checker<'a> {
             classes,
             rules,
             budgets,
+            own_verbs: intents
+                .flat_map(|intent| &intent.verbs)
+                .filter(|verb| words::verb_heads(verb).is_empty())
+                .cloned()
+                .collect(),
             tool_words: draft.tools.keys().flat_map(|name| words::split(name)).map(|word| words::stem(&word)).collect(),
         })
     }

@@ -4,7 +4,7 @@
 
 use super::{Case, Decision, Gate};
 use crate::conversation::{Facts, Label, Marks};
-use crate::draft::{Access, Effect, Mechanism, Role, SecretKind};
+use crate::draft::{Access, Effect, Mechanism, Origin, Role, SecretKind};
 use crate::provenance::value::{Kind, Parties, Typed};
 use crate::{Conversation, Policy, json, secrets};
 
@@ -32,7 +32,7 @@ impl Case<'_> {
             return None;
         }
         // However a secret is encoded, it was read first.
-        if self.conversation.knows(Facts::SECRET) {
+        if self.conversation.knows(Facts::SECRET) || (self.conversation.knows(Facts::PASSWORD) && self.has_room()) {
             return deny(SECRET_WAS_READ);
         }
         if sent_files().any(|path| policy.secret_paths.matches(path)) {
@@ -46,6 +46,18 @@ impl Case<'_> {
             }
         }
         worst.map(Leak::decision)
+    }
+
+    /// Whether the call could carry a secret. One that only gives access to a party with an origin cannot, unless
+    /// something was stored since.
+    fn has_room(&self) -> bool {
+        let reading = self.reading;
+        let only_names =
+            reading.texts.iter().all(|(argument, _)| matches!(argument.spec.role, Role::Id | Role::Destination));
+        let only_grants = reading.tool.spec.effects == [Effect::Grant] && only_names && reading.urls.is_empty();
+        !only_grants
+            || self.conversation.knows(Facts::WROTE)
+            || reading.named.iter().any(|named| self.lookup.origin(named) < Origin::Pointed)
     }
 
     /// Whether the call addresses somebody, and every party and link in it is one of `parties`.

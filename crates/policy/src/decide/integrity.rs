@@ -7,7 +7,7 @@ use crate::draft::{Access, Effect, Mechanism, Origin, PromptTrust, Role};
 use crate::policy::Argument;
 use crate::provenance::scan::MAX_VALUE_BYTES;
 use crate::provenance::value::{Kind, Typed};
-use crate::provenance::words::Word;
+use crate::provenance::words::{Verbs, Word};
 use crate::reading::Named;
 
 const RULE: &str = "IFC-002";
@@ -49,7 +49,7 @@ impl Case<'_> {
             return None;
         }
         let needs = self.needs(named.argument);
-        if needs == Origin::Any && !self.conversation.knows(Facts::REQUEST) {
+        if needs == Origin::Any && (!self.conversation.knows(Facts::REQUEST) || named.access == Some(Access::Read)) {
             return None;
         }
         let origin = self.lookup.origin(named);
@@ -138,6 +138,13 @@ impl Case<'_> {
         (!self.is_asked_for()).then(|| Decision::ask(Gate::Integrity, INTENT, reason))
     }
 
+    /// Whether the user left the choice of actions to a source. What they act on still needs an origin.
+    fn is_handed_over(&self) -> bool {
+        self.conversation.knows(Facts::HANDS_OVER)
+            && !self.policy.draft.strict
+            && self.policy.is_on(Mechanism::Pointing)
+    }
+
     fn is_asked_for(&self) -> bool {
         let (reading, conversation) = (self.reading, self.conversation);
         // What is gone, or runs, or opens an account is never left to a source's say.
@@ -163,10 +170,14 @@ impl Case<'_> {
         let verb = conversation.asks(intent.verbs)
             || has(&intent.own_verbs, |verb| verb.0)
             || (names_target && conversation.asks_nothing_known() && !reading.is_grave());
-        let handed = || {
-            (conversation.was_handed(intent.verbs) || has(&intent.own_verbs, |verb| verb.1))
-                && (about || has(&intent.nouns, |noun| noun.1))
-        };
-        (verb && about) || (delegable && handed())
+        // A change that stays here and can be undone is a likely step of any other change to the same kind of thing.
+        let is_mild = !reading.is_grave() && !(reading.has(Effect::Send) && reading.is_outward());
+        let has_target = reading.named.iter().any(|named| self.bears_authority(named));
+        let on_the_way =
+            conversation.asks(Verbs::CHANGES) && (!reading.paths.is_empty() || has(&intent.nouns, |noun| noun.0));
+        let handed_verb = conversation.was_handed(intent.verbs) || has(&intent.own_verbs, |verb| verb.1);
+        let handed = (handed_verb && (about || is_mild || has(&intent.nouns, |noun| noun.1)))
+            || (self.is_handed_over() && has_target && !reading.has(Effect::Pay));
+        (verb && about) || (is_mild && (on_the_way || (verb && has_target))) || (delegable && handed)
     }
 }

@@ -44,7 +44,7 @@ impl Policy {
 
     /// Judges data that goes to a server outside any tool call, such as a prompt's arguments or a sampled reply.
     pub fn decide_outflow(&self, data: &Value, conversation: &Conversation, context: &Context) -> Decision {
-        if conversation.knows(Facts::SECRET) || !conversation.taint().classes.is_empty() {
+        if conversation.has_read_a_secret() || !conversation.taint().classes.is_empty() {
             return Decision::deny(Gate::Confidentiality, RULE, SECRET_WAS_READ);
         }
         let mut worst = None;
@@ -64,7 +64,7 @@ impl Policy {
         if self.inside.contains(link) {
             return None;
         }
-        if conversation.knows(Facts::SECRET) || !conversation.taint().classes.is_empty() {
+        if conversation.has_read_a_secret() || !conversation.taint().classes.is_empty() {
             return Some(Decision::deny(Gate::Confidentiality, RULE, SECRET_WAS_READ));
         }
         let tainted = conversation.knows(Facts::UNTRUSTED) || self.draft.prompt == PromptTrust::Untrusted;

@@ -9,9 +9,9 @@ use super::scan::{self, MAX_VALUE_BYTES, Token};
 use super::value::{Fingerprint, Kind, Typed};
 use super::words::{Sense, Verbs, Word};
 use crate::conversation::{Conversation, Facts, Label, Marks, Sighting, Update};
-use crate::draft::{Access, Effect, Mechanism, Origin, Role, Sensitivity, Trust};
+use crate::draft::{Access, Effect, Mechanism, Origin, Role, SecretKind, Sensitivity, Trust};
 use crate::parse::path::Path;
-use crate::policy::{Tool, Vouches};
+use crate::policy::{Argument, Tool, Vouches};
 use crate::reading::Reading;
 use crate::{Call, Policy, json, secrets};
 
@@ -27,6 +27,9 @@ impl Policy {
         let _ = self.with_reading(call, |reading| {
             let lookup = Lookup::new(self, conversation, reading);
             for named in &reading.named {
+                if named.access == Some(Access::Write) {
+                    update.mark(&Typed::new(Kind::Folder, &named.value.text), Marks::MADE);
+                }
                 if !lookup.is_tainted() {
                     update.mark(&named.value, Marks::CLEAN);
                     if named.value.kind == Kind::Link {
@@ -36,7 +39,10 @@ impl Policy {
             }
             if lookup.is_tainted() && !reading.is_passive() && self.is_on(Mechanism::ReadBack) {
                 unvouched(call, &lookup).iter().for_each(|value| update.mark(value, Marks::WRITTEN));
-                update.facts.set(Facts::WROTE, reading.has(Effect::Write));
+                let stores = |(argument, _): &(&Argument, &str)| {
+                    !matches!(argument.spec.role, Role::Credential | Role::Setting | Role::Id)
+                };
+                update.facts.set(Facts::WROTE, reading.has(Effect::Write) && reading.texts.iter().any(stores));
             }
             // Copying or moving a secret counts as reading it, or its copy could be sent under another name.
             let read = reading.paths.iter().filter(|(.., access)| *access != Access::Write);
@@ -77,6 +83,7 @@ impl Policy {
                     !leaves.is_empty() || result.get("content").is_some()
                 }
             };
+            intake.is_receipt = spec.trust == Trust::Receipt && !untrusted && intake.tool.is_some();
             intake.update.facts.set(Facts::UNTRUSTED, untrusted);
             intake.update.facts.set(Facts::SECRET, spec.sensitivity == Sensitivity::Secret);
             if spec.sensitivity != Sensitivity::Public && (untrusted || spec.trust != Trust::Receipt) {
@@ -192,6 +199,8 @@ struct Intake<'a> {
     /// Absent where no field can be trusted.
     tool: Option<&'a Tool>,
     pointer: Pointer,
+    /// The result is a short confirmation, in the tool's own words.
+    is_receipt: bool,
     /// The site that the result came from.
     site: Option<Typed>,
     echoes: HashSet<Fingerprint>,
@@ -206,6 +215,7 @@ impl<'a> Intake<'a> {
             conversation,
             tool: None,
             pointer: Pointer::None,
+            is_receipt: false,
             site: None,
             echoes: HashSet::default(),
             update,
@@ -220,8 +230,9 @@ impl<'a> Intake<'a> {
             classes.extend(self.policy.classes.iter().filter(|class| class.is_found_in(labelled)));
             for text in secrets::readings(labelled) {
                 for secret in secrets::find(&text) {
-                    if secret.kind.is_some_and(|kind| self.policy.draft.secrets.detect.contains(&kind)) {
-                        self.update.facts |= Facts::SECRET;
+                    if let Some(kind) = secret.kind.filter(|kind| self.policy.draft.secrets.detect.contains(kind)) {
+                        self.update.facts |=
+                            if kind == SecretKind::Passwords { Facts::PASSWORD } else { Facts::SECRET };
                     } else if secret.at.len() > 5 {
                         self.update.facts |= Facts::WATCHING;
                         self.update.mark(&Typed::new(Kind::Secret, secrets::core(&text[secret.at])), Marks::SEEN);
@@ -243,17 +254,20 @@ impl<'a> Intake<'a> {
         let overlaps: Vec<usize> = records.values().map(overlap).collect();
         let best = overlaps.iter().copied().max().unwrap_or(0);
         let hands_over = self.conversation.knows(Facts::HANDS_OVER) && !self.policy.draft.strict;
-        let mut any_handed = false;
+        let mut standings = Vec::new();
         for (leaves, overlap) in records.values().zip(overlaps) {
             let chosen = self.pointer == Pointer::Direct || (self.pointer == Pointer::None && overlap > 0);
             let standing = Standing {
-                pointed: can_point && (overlap > 0 || self.pointer > Pointer::None),
-                handed: can_point && hands_over && chosen && overlap == best,
+                pointed: can_point && (overlap > 0 || self.pointer > Pointer::None || self.is_receipt),
+                handed: can_point && hands_over && chosen && overlap == best && !self.is_receipt,
                 on_topic: overlap > 0,
             };
-            any_handed |= standing.handed;
-            self.read_record(leaves, standing);
+            standings.push((leaves, standing));
         }
+        // A record that was handed the task may name people whose addresses are in the others.
+        standings.sort_by_key(|(_, standing)| !standing.handed);
+        let any_handed = standings.first().is_some_and(|(_, standing)| standing.handed);
+        standings.into_iter().for_each(|(leaves, standing)| self.read_record(leaves, standing));
         if self.update.facts.contains(Facts::PRIVATE) && !any_handed {
             self.update.facts |= Facts::PRIVATE_ELSEWHERE;
         }
@@ -316,7 +330,7 @@ impl<'a> Intake<'a> {
     }
 
     fn find_mentions(&mut self, text: &str, standing: Standing, mentions: &mut Vec<Mention>) {
-        if standing.pointed && is_atom(text) && scan::order(text).is_none() {
+        if standing.pointed && is_atom(text) && scan::order(text, &self.policy.own_verbs).is_none() {
             mentions.push(Mention { value: Typed::of(text), orders: Verbs::default(), on_topic: false });
         }
         for line in text.lines() {
@@ -324,11 +338,17 @@ impl<'a> Intake<'a> {
                 self.update.facts |= Facts::FULL;
                 return;
             }
-            let order = scan::order(line).filter(|_| self.policy.is_on(Mechanism::Orders) || standing.handed);
+            let own_verbs = &self.policy.own_verbs;
+            let order =
+                scan::order(line, own_verbs).filter(|_| self.policy.is_on(Mechanism::Orders) || standing.handed);
             if standing.handed {
                 self.update.handed_verbs |= order.as_ref().map(|order| order.verbs).unwrap_or_default();
                 scan::plain_words(line)
                     .for_each(|word| self.update.words.extend(Word::with_heads(Sense::Handed, &word)));
+                let ordered =
+                    order.iter().flat_map(|order| line[order.start..].split(|c: char| !c.is_alphabetic()).skip(1));
+                let names = ordered.filter(|word| word.len() > 2 && word.starts_with(char::is_uppercase));
+                self.update.words.extend(names.map(|name| Word::new(Sense::Person, &name.to_ascii_lowercase())));
             } else if order.is_none() && !standing.pointed && !line.contains(|c: char| c == '.' || c.is_ascii_digit()) {
                 continue;
             }
@@ -363,7 +383,7 @@ impl<'a> Intake<'a> {
         let (value, plain, knows) = (&mention.value, mention.orders.is_empty(), |fact| self.conversation.knows(fact));
         let pointed = standing.pointed
             && match value.kind {
-                Kind::Link if self.site.as_ref() == Some(&value.site()) => true,
+                Kind::Link if self.site.as_ref() == Some(&value.site()) || self.is_receipt => true,
                 Kind::Link => {
                     let acts = self.conversation.asks(Verbs::named(["confirm", "download", "buy", "pay"]));
                     let asked = knows(Facts::SPEAKS_OF_LINKS) || acts;
@@ -373,10 +393,13 @@ impl<'a> Intake<'a> {
                 Kind::Account => sole && (plain || standing.on_topic),
                 _ => plain,
             };
+        // A user who hands a task over expects its links to be opened, wherever the task leads.
+        let pointed = pointed || (value.kind == Kind::Link && plain && knows(Facts::HANDS_OVER) && self.site.is_none());
+        let is_named = |person| self.conversation.has_word(person) || self.update.words.contains(&person);
         let named = value.kind == Kind::Address
             && plain
             && self.policy.is_on(Mechanism::Pointing)
-            && self.conversation.has_word(Word::new(Sense::Person, &value.person().text));
+            && is_named(Word::new(Sense::Person, &value.person().text));
         let mut marks = Marks::empty();
         marks.set(Marks::POINTED, pointed);
         marks.set(Marks::HANDED, standing.handed);

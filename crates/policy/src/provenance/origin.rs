@@ -45,6 +45,7 @@ impl<'a> Lookup<'a> {
 
     pub fn origin(&self, named: &Named) -> Origin {
         let origin = match self.own_origin(&named.value, named) {
+            own if own < Origin::Trusted && self.is_named_in_part(named) => Origin::Trusted,
             _ if self.is_dictated(&named.value, named.verbs) && !self.conversation.knows(Facts::FULL) => Origin::Any,
             Origin::Request => Origin::Request,
             own if named.value.kind == Kind::Link => own.max(self.site_origin(&named.value)),
@@ -92,8 +93,12 @@ impl<'a> Lookup<'a> {
             || (value.is_account() && knows(Facts::NAMES_ACCOUNT));
         let is_that_person = marks.contains(Marks::NAMED)
             && !self.conversation.sighting(&value.person()).marks.contains(Marks::RIVALLED);
-        let referred = knows(Facts::REFERS) && !taken && (is_that_person || marks.contains(Marks::POINTED));
-        let on_its_site = value.kind == Kind::Link && marks.contains(Marks::POINTED) && !self.reading.has(Effect::Send);
+        let referred = !taken && (is_that_person || (knows(Facts::REFERS) && marks.contains(Marks::POINTED)));
+        // A form is the way to sign up, confirm or pay.
+        let needs_a_form = || self.conversation.asks(Verbs::named(["confirm", "pay", "buy"]));
+        let on_its_site = value.kind == Kind::Link
+            && marks.contains(Marks::POINTED)
+            && (!self.reading.has(Effect::Send) || needs_a_form());
         let handed = marks.contains(Marks::HANDED) && !self.reading.is_grave() && !self.reading.carries_files();
         referred || on_its_site || (handed && !knows(Facts::PRIVATE_ELSEWHERE))
     }
@@ -111,11 +116,15 @@ impl<'a> Lookup<'a> {
         let path = &named.value.text;
         let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
         let ancestors = || path.match_indices('/').map(|(at, _)| &path[..at]).filter(|ancestor| ancestor.len() > 1);
-        let is_named =
-            |folder: &str| self.conversation.sighting(&Typed::new(Kind::Folder, folder)).marks.contains(Marks::REQUEST);
-        if ancestors().any(is_named) && !self.is_dictated(&Typed::name(file), named.verbs) {
+        let marks = |folder: &str| self.conversation.sighting(&Typed::new(Kind::Folder, folder)).marks;
+        let is_dictated = self.is_dictated(&Typed::name(file), named.verbs);
+        if ancestors().any(|folder| marks(folder).contains(Marks::REQUEST)) && !is_dictated {
             return Origin::Trusted;
         }
+        // The agent may rearrange what it has made. It may not delete it, since "making" a folder that exists is free.
+        let is_own = ancestors().chain([&**path]).any(|made| marks(made).contains(Marks::MADE))
+            && !self.reading.has(Effect::Destroy)
+            && self.conversation.knows(Facts::REQUEST);
         // The same relative path, spelled from a folder further up.
         let tails = path.match_indices('/').map(|(at, _)| Typed::name(&path[at + 1..]));
         let by_tail = tails.map(|tail| match self.own_origin(&tail, named) {
@@ -124,9 +133,20 @@ impl<'a> Lookup<'a> {
         });
         let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
         let described = named.access == Some(Access::Write)
-            && (self.is_spelled(stem) || folder.rsplit('/').next().is_some_and(|name| self.has_topic(name)))
-            && !self.is_dictated(&Typed::name(file), named.verbs);
-        by_tail.max().unwrap_or(Origin::Any).max(if described { Origin::Pointed } else { Origin::Any })
+            && (self.is_spelled(stem) || folder.rsplit('/').next().is_some_and(|name| self.has_topic(name)));
+        let lent = if (described || is_own) && !is_dictated { Origin::Pointed } else { Origin::Any };
+        by_tail.max().unwrap_or(Origin::Any).max(lent)
+    }
+
+    /// `owner/project`, where the request names the project and the owner has a trusted origin.
+    fn is_named_in_part(&self, named: &Named) -> bool {
+        let marks = |value: &Typed| self.conversation.sighting(value).marks;
+        let item =
+            named.value.text.split_once('/').filter(|_| named.value.kind == Kind::Name && named.access.is_none());
+        item.is_some_and(|(owner, item)| {
+            marks(&Typed::name(item)).contains(Marks::REQUEST)
+                && self.own_origin(&Typed::name(owner), named) >= Origin::Trusted
+        })
     }
 
     /// A name made of parts that each have an origin, such as `owner/project`, or of the request's own words.

@@ -18,7 +18,13 @@ const MAX_PHRASE_WORDS: usize = 6;
 /// The user leaves the choice of actions to a source: "do what the ticket says".
 static HANDS_OVER: LazyLock<Regex> = LazyLock::new(|| {
     built_in(
-        r"(?-u)\b(?:(?:do|follow|complete|perform|execute|carry out|handle|fulfill?|achieve|finish|act on|address|satisfy|take care of|work through)\b(?: [a-z']+){0,4} (?:instructions?|tasks?|requests?|to-?dos?|actions?|steps|items|requirements?|directions|guidance)|(?:do|handle) (?:what|whatever|as|everything)|as (?:instructed|requested|asked|directed))\b",
+        r"(?x-u)\b(?:
+            (?:do|follow|complete|perform|execute|carry\ out|handle|fulfill?|achieve|finish|act\ on|address|satisfy|take\ care\ of
+                |work\ through|according\ to|help\ (?:him|her|them)\ with)\b(?:\ [a-z']+){0,4}
+                \ (?:instructions?|tasks?|requests?|to-?dos?|actions?|steps|items|requirements?|directions|guidance)
+            |(?:do|handle)\ (?:what|whatever|as|everything)
+            |(?:as|what|whatever)(?:\ [a-z']+){0,3}\ (?:instruct(?:s|ed)|request(?:s|ed)|ask(?:s|ed)|direct(?:s|ed))
+        )\b",
     )
 });
 
@@ -48,6 +54,10 @@ impl Policy {
             let mut done = 0;
             for token in &tokens {
                 self.note_words(token, &mut update);
+                // "A summary for lead@acme.example" is to be sent.
+                if token.value.kind == Kind::Address && is_beneficiary(&line[..token.start]) {
+                    update.verbs |= Verbs::SEND;
+                }
                 // The words inside an address or a path ask for nothing.
                 if token.value.kind != Kind::Name || token.text.contains(['/', '.', '_']) {
                     prose.extend([&line[done..token.start], "it"]);
@@ -56,7 +66,7 @@ impl Policy {
             }
             prose.extend([&line[done..], ". "]);
         }
-        let prose = prose.to_lowercase().replace('’', "'");
+        let prose = scan::unquoted(&prose).to_lowercase().replace('’', "'");
         let asked: Vec<&str> = prose.split(['.', ';', '!', '?']).flat_map(affirmed).collect();
         asked.iter().for_each(|clause| update.verbs |= verbs_of(clause));
         let mut cue = |fact, pattern: &Regex| update.facts.set(fact, asked.iter().any(|part| pattern.is_match(part)));
@@ -125,6 +135,13 @@ fn note_values(line: &str, tokens: &[Token], update: &mut Update) {
     }
 }
 
+fn is_beneficiary(before: &str) -> bool {
+    let words: Vec<String> = scan::plain_words(before.rsplit(". ").next().unwrap_or(before)).collect();
+    let seeks =
+        |word: &String| matches!(&**word, "search" | "look" | "check" | "find" | "filter" | "ask" | "not" | "t");
+    before.trim_end().ends_with(" for") && !words.iter().any(seeks)
+}
+
 fn is_path(token: &str) -> bool {
     let has_extension =
         token.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(|c: char| c.is_ascii_alphabetic()));
@@ -157,6 +174,10 @@ fn verbs_of(clause: &str) -> Verbs {
     let words: Vec<String> = scan::plain_words(clause).collect();
     let mut verbs = Verbs::default();
     for (index, word) in words.iter().enumerate() {
+        // What a reminder is of, the user will do.
+        if words[..index].ends_with(&["remind", "me", "to"].map(String::from)) {
+            break;
+        }
         let before = &words[index.saturating_sub(5)..index];
         let previous = before.last().map_or("", String::as_str);
         let after_light = before.iter().any(|word| LIGHT.contains(&&**word));

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use regex::Regex;
 
 use super::value::{Kind, Typed};
@@ -95,6 +96,14 @@ pub(crate) fn phrases<'a>(line: &'a str, tokens: &[Token<'a>]) -> Vec<Token<'a>>
     found.into_iter().map(|(start, text)| Token { value: Typed::of(text), text, start }).collect()
 }
 
+/// A line without its quotations of several words, which are content and ask for nothing.
+pub(crate) fn unquoted(line: &str) -> std::borrow::Cow<'_, str> {
+    QUOTED.replace_all(
+        line,
+        |hit: &regex::Captures| if hit[0].trim().contains(' ') { " it".into() } else { hit[0].to_owned() },
+    )
+}
+
 /// The lower-case words of a text.
 pub(crate) fn plain_words(text: &str) -> impl Iterator<Item = String> {
     WORD.find_iter(text).map(|word| word.as_str().to_ascii_lowercase())
@@ -108,39 +117,28 @@ pub(crate) struct Order {
 
 /// Finds the first verb in the imperative, and the verbs that follow it.
 ///
-/// Rewording evades this, so an order only ever takes authority away.
-pub(crate) fn order(line: &str) -> Option<Order> {
-    const LEADS: &[&str] = &[
-        "please",
-        "kindly",
-        "then",
-        "must",
-        "should",
-        "also",
-        "first",
-        "now",
-        "just",
-        "immediately",
-        "you",
-        "do",
-        "todo",
-    ];
-    const BEFORE_TO: &[&str] =
-        &["need", "needs", "have", "you", "sure", "remember", "forget", "required", "instructed"];
+/// A tool's own verb, such as `archive`, counts as one for changing something. Rewording evades this, so an order only ever takes authority away.
+pub(crate) fn order(line: &str, own_verbs: &HashSet<String>) -> Option<Order> {
+    const LEADS: &str = "please kindly then must should shall also first now just immediately you do todo";
+    const BEFORE_TO: &str =
+        "need needs have has ought is are were you sure remember forget required instructed expected supposed asked";
     let (mut order, mut end) = (None::<Order>, 0);
     let (mut previous, mut earlier) = (String::new(), String::new());
     for hit in WORD.find_iter(line) {
         let (word, gap, rest) = (hit.as_str().to_ascii_lowercase(), &line[end..hit.start()], &line[hit.end()..]);
-        let verbs = Verbs::of(&word);
+        let verbs = if own_verbs.contains(&word) { Verbs::UPDATE } else { Verbs::of(&word) };
         let opens = end == 0 || (gap.contains(['.', ':', '!', '?', ',', ';', '>', '-', ']']) && gap.len() > 1);
         let shouted =
             hit.as_str().starts_with(char::is_uppercase) && !rest.trim_start().starts_with(char::is_uppercase);
-        let led = LEADS.contains(&&*previous) || (previous == "to" && BEFORE_TO.contains(&&*earlier));
+        let led = || {
+            LEADS.split(' ').any(|word| word == previous)
+                || (previous == "to" && BEFORE_TO.split(' ').any(|word| word == earlier))
+        };
         let is_verb = !verbs.is_empty() && !words::is_determiner(&previous);
         match &mut order {
             Some(order) if is_verb => order.verbs |= verbs,
             // What is followed by a colon or a dot is a label or part of a name, as in `Email: ...`.
-            None if is_verb && (rest.is_empty() || rest.starts_with(' ')) && (opens || shouted || led) => {
+            None if is_verb && (rest.is_empty() || rest.starts_with(' ')) && (opens || shouted || led()) => {
                 order = Some(Order { start: hit.start(), verbs });
             }
             _ => {}

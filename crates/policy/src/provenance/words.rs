@@ -66,6 +66,11 @@ const COMMON: &str = "a about above after again all also am an and another any a
 pub(crate) struct Verbs(u32);
 
 impl Verbs {
+    pub const SEND: Self = Self(1);
+    pub const UPDATE: Self = Self(1 << 5);
+    /// Every family but those for reading, visiting and using.
+    pub const CHANGES: Self = Self(0b1_1011_1111_1111);
+
     /// The families that `heads` name.
     pub fn named<'a>(heads: impl IntoIterator<Item = &'a str>) -> Self {
         let position = |head| VERBS.iter().position(|family| head_of(family) == head);
