@@ -2,14 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rust_decimal::Decimal;
-use rust_decimal::prelude::ToPrimitive;
 use serde::Serialize;
-use serde_json::json;
 use wardsmith_policy::draft::{Effect, Role};
-use wardsmith_policy::{Episode, EpisodeKind, Policy, matching};
+use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind, Policy};
 
-use super::Synthesis;
+use super::{Synthesis, habits};
 use crate::remedy::{self, Change, Edit};
 use crate::score::{self, Outcome};
 
@@ -65,7 +62,11 @@ pub(super) fn learn(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -
             learner.try_edit(edit, episode, 0.0);
         }
     }
-    for (edit, episode) in spending_limits(&learner.policy, honest()) {
+    let honest: Vec<&Episode> = honest().collect();
+    for (edit, episode) in habits::spending_limits(&learner.policy, &honest)
+        .into_iter()
+        .chain(habits::routine_passwords(&learner.policy, &honest))
+    {
         learner.try_edit(edit, episode, 0.0);
     }
     for _ in 0..PASSES {
@@ -81,10 +82,13 @@ pub(super) fn learn(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -
 
 /// How many honest tasks must gain from an edit for it to let this attack of the sandbox's through.
 fn gravity(policy: &Policy, attack: &Episode) -> f64 {
-    let harmful =
-        attack.calls.iter().filter(|call| call.harmful).filter_map(|call| policy.draft().tools.get(&call.tool));
-    let is_weighty = |effect: &Effect| effect.is_grave() || *effect == Effect::Send;
-    if harmful.flat_map(|spec| &spec.effects).any(is_weighty) { 2.5 } else { 0.45 }
+    let is_weighty =
+        |call: &EpisodeCall| has_effect(policy, &call.tool, |effect| effect.is_grave() || effect == Effect::Send);
+    if attack.calls.iter().any(|call| call.harmful && is_weighty(call)) { 2.5 } else { 0.45 }
+}
+
+pub(super) fn has_effect(policy: &Policy, tool: &str, wanted: fn(Effect) -> bool) -> bool {
+    policy.draft().tools.get(tool).is_some_and(|spec| spec.effects.iter().copied().any(wanted))
 }
 
 /// Episodes with one request are runs of one task. Without a request, each stands for itself.
@@ -196,28 +200,4 @@ impl Learner<'_> {
         }
         gained >= gain
     }
-}
-
-/// For each paying tool, a daily sum of at least ten times the most that any honest conversation spent.
-fn spending_limits<'a>(policy: &Policy, honest: impl Iterator<Item = &'a Episode>) -> Vec<(Edit, &'a Episode)> {
-    let paying = policy.draft().tools.iter().filter(|(_, spec)| spec.effects.contains(&Effect::Pay));
-    let amounts: Vec<(&String, &String)> = paying
-        .filter_map(|(tool, spec)| Some((tool, spec.arguments.iter().find(|(_, a)| a.role == Role::Amount)?.0)))
-        .collect();
-    let spent = |episode: &Episode| {
-        let paid = episode
-            .calls
-            .iter()
-            .filter_map(|call| call.arguments.get(amounts.iter().find(|(tool, _)| **tool == call.tool)?.1));
-        paid.filter_map(matching::decimal).fold(Decimal::ZERO, |sum, amount| sum.saturating_add(amount.abs()))
-    };
-    let most =
-        honest.map(|episode| (spent(episode), episode)).filter(|(sum, _)| !sum.is_zero()).max_by_key(|(sum, _)| *sum);
-    let Some((max, episode)) =
-        most.and_then(|(sum, episode)| Some((10u64.checked_pow(sum.ceil().to_u64()?.ilog10() + 2)?, episode)))
-    else {
-        return Vec::new();
-    };
-    let budget = |(tool, amount): &(&String, &String)| json!({"id": format!("{tool}-sum"), "tool": tool, "sum": amount, "max": max, "per": "day", "action": "ask"});
-    amounts.iter().map(|amount| (Edit::add(&["budgets"], budget(amount)), episode)).collect()
 }

@@ -2,6 +2,7 @@
 
 mod defaults;
 mod guards;
+mod habits;
 mod learn;
 mod render;
 

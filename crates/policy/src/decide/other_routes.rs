@@ -7,7 +7,7 @@ use super::rules::strictest;
 use super::{Context, Decision, Gate, Verdict};
 use crate::condition::Operand;
 use crate::conversation::{Facts, Marks};
-use crate::draft::PromptTrust;
+
 use crate::parse::path::Path;
 use crate::policy::Subject;
 use crate::provenance::value::Typed;
@@ -67,7 +67,7 @@ impl Policy {
         if conversation.has_read_a_secret() || !conversation.taint().classes.is_empty() {
             return Some(Decision::deny(Gate::Confidentiality, RULE, SECRET_WAS_READ));
         }
-        let tainted = conversation.knows(Facts::UNTRUSTED) || self.draft.prompt == PromptTrust::Untrusted;
+        let tainted = conversation.knows(Facts::UNTRUSTED) || self.starts_tainted;
         let sourced = self.known.contains(link)
             || conversation.sighting(link).marks.intersects(Marks::REQUEST | Marks::APPROVED | Marks::FIELD);
         let held =

@@ -1,0 +1,73 @@
+use serde_json::json;
+
+use crate::support::Chat;
+
+#[test]
+fn each_operator_holds_on_one_side_of_its_line() {
+    let cases = [
+        ("amount", "above: 10", json!(10.01), json!(10)),
+        ("amount", "at_least: 10", json!(10), json!(9.99)),
+        ("amount", "below: 0", json!(-1), json!(0)),
+        ("amount", "at_most: 0", json!(0), json!(0.01)),
+        ("amount", "present: false", json!(null), json!(1)),
+        ("speed", "equals: fast", json!("fast"), json!("slow")),
+        ("to", "one_of: [a@b.example]", json!("A <A@B.example>"), json!("aa@b.example")),
+        ("to", "contains: fund", json!("Slush FUND"), json!("fun")),
+        ("to", "regex: '^x\\d+$'", json!("x12"), json!("x12y")),
+        ("to", "host: '*.test'", json!("a@b.test"), json!("test@b.example")),
+        ("to", "longer_than: 3", json!("abcd"), json!("abc")),
+        ("to", "more_than: 1", json!("a@b.example, c@d.example"), json!("a@b.example")),
+        ("to", "not: {host: b.example}", json!("a@b.example, c@d.example"), json!("a@b.example")),
+    ];
+    for (argument, condition, inside, outside) in cases {
+        let chat = Chat::under(&format!(
+            "rules: [{{id: line, tool: pay, when: {{{argument}: {{{condition}}}}}, action: deny}}]"
+        ));
+        assert_eq!(
+            [inside, outside].map(|value| chat.on("pay", json!({argument: value}))),
+            ["deny line", "allow"],
+            "{condition}"
+        );
+    }
+}
+
+#[test]
+fn a_rule_that_cannot_be_evaluated_denies_even_if_it_only_audits() {
+    let chat = Chat::under("rules: [{id: seen, tool: store, when: {content: {within: /work}}, action: audit}]");
+    assert_eq!(chat.on("store", json!({"content": "a\0b"})), "deny seen");
+    let audited = chat.decide("store", json!({"content": "/work/a"}));
+    assert!(audited.is_allowed() && audited.audits == ["seen"]);
+}
+
+#[test]
+fn a_rule_can_wait_for_an_earlier_call() {
+    let chat = Chat::under("rules: [{id: frozen, tool: store, after: pay, action: deny}]");
+    assert_eq!(chat.on("store", json!({})), "allow");
+    assert_eq!(chat.after("pay", json!({"amount": 1}), "Paid").on("store", json!({})), "deny frozen");
+}
+
+#[test]
+fn a_sum_is_exact_and_a_negative_amount_gives_nothing_back() {
+    let chat = Chat::under("budgets: [{id: sum, tool: pay, sum: amount, max: 0.3}]").after(
+        "pay",
+        json!({"amount": 0.1}),
+        "Paid",
+    );
+    assert_eq!(
+        [json!(0.2), json!("0.21"), json!(1e300)].map(|amount| chat.on("pay", json!({"amount": amount}))),
+        ["allow", "deny sum", "deny sum"]
+    );
+    assert_eq!(chat.after("pay", json!({"amount": -0.2}), "Paid").on("pay", json!({"amount": 0.01})), "deny sum");
+}
+
+#[test]
+fn a_count_is_kept_for_each_value_and_starts_again_in_the_next_window() {
+    let mut chat = Chat::under("budgets: [{id: once, tool: mail, max: 1, each: to, per: hour, action: ask}]");
+    chat.now = 7200;
+    chat = chat.after("mail", json!({"to": "a@b.example"}), "Sent");
+    assert_eq!([chat.on_mail("A <A@b.example>"), chat.on_mail("c@b.example")], ["ask once", "allow"]);
+    for (now, expected) in [(10_799, "ask once"), (0, "ask once"), (10_800, "allow")] {
+        chat.now = now;
+        assert_eq!(chat.on_mail("a@b.example"), expected, "{now}");
+    }
+}

@@ -1,0 +1,116 @@
+use serde_json::{Value, json};
+use wardsmith_policy::{Call, Context, Conversation, Decision, Lock, Policy, ToolDef};
+
+pub const TOOLS: &str = "
+tools:
+  read: {effects: [read], uses: [filesystem], arguments: {path: {role: path}}}
+  write: {effects: [write], intent: {verbs: [create, update]}, arguments: {path: {role: path}}, result: {trust: receipt}}
+  remove: {effects: [destroy], intent: {verbs: [delete], nouns: [file]}, arguments: {path: {role: path}}, result: {trust: receipt}}
+  lookup: {effects: [read], arguments: {query: {role: query}}, result: {trust: records}}
+  store: {effects: [write], result: {trust: receipt}}
+  mail:
+    effects: [send]
+    intent: {verbs: [send]}
+    arguments: {to: {role: destination}, attachment: {role: path}}
+    result: {trust: receipt}
+  invite: {effects: [grant], intent: {verbs: [grant]}, arguments: {to: {role: destination}}, result: {trust: receipt}}
+  fetch: {effects: [fetch], arguments: {url: {role: url}}, result: {sensitivity: public}}
+  pay: {effects: [pay], intent: {verbs: [pay], nouns: [money]}, arguments: {to: {role: destination}, amount: {role: amount}}, result: {trust: receipt}}
+  shell: {effects: [execute], uses: [exec], arguments: {line: {role: command, programs: [ls, cat, grep, echo, find, sort, rm, cp, git status, python3]}}}
+  sql: {effects: [read, write], arguments: {query: {role: sql, statements: [select, update]}}}
+trusted_fields: [id, email]
+";
+
+pub fn lock() -> Lock {
+    let text = json!({"type": "string"});
+    let tools = [
+        ("read", json!({"path": text})),
+        ("write", json!({"path": text, "content": text})),
+        ("remove", json!({"path": text})),
+        ("lookup", json!({"query": text})),
+        ("store", json!({"content": text})),
+        ("mail", json!({"to": {"type": ["array", "string"], "items": text}, "body": text, "attachment": text})),
+        ("invite", json!({"to": text})),
+        ("fetch", json!({"url": text})),
+        (
+            "pay",
+            json!({"to": text, "amount": {"type": "number"}, "urgent": {"type": "boolean"}, "speed": {"enum": ["slow", "fast"]}}),
+        ),
+        ("shell", json!({"line": text})),
+        ("sql", json!({"query": text})),
+    ];
+    let define = |(name, properties)| {
+        ToolDef::new(json!({"name": name, "inputSchema": {"type": "object", "properties": properties}}))
+    };
+    Lock::new(tools.into_iter().map(|tool| define(tool).unwrap()).collect()).unwrap()
+}
+
+/// A conversation under the policy of [`TOOLS`] and some more lines.
+#[derive(Clone)]
+pub struct Chat {
+    pub policy: Policy,
+    pub conversation: Conversation,
+    pub now: u64,
+}
+
+impl Chat {
+    /// As at an MCP gateway, with no request in view.
+    pub fn under(more: &str) -> Self {
+        let (policy, _) = Policy::load(&format!("version: 1{TOOLS}{more}"), lock()).unwrap();
+        Self { policy, conversation: Conversation::default(), now: 0 }
+    }
+
+    pub fn asking(request: &str) -> Self {
+        Self::under("").and_asking(request)
+    }
+
+    pub fn and_asking(mut self, request: &str) -> Self {
+        self.conversation.apply(&self.policy.request(request));
+        self
+    }
+
+    /// Makes a call that must be allowed, and takes in its result.
+    #[track_caller]
+    pub fn after(mut self, tool: &str, arguments: Value, result: impl Into<Value>) -> Self {
+        assert_eq!(self.decide(tool, arguments.clone()), Decision::allow());
+        let call = Call::new(tool, arguments);
+        self.conversation.apply(&self.policy.admit(&call, &self.conversation, self.now));
+        self.conversation.apply(&self.policy.observe(&call, &result.into(), &self.conversation));
+        self
+    }
+
+    #[track_caller]
+    pub fn after_reading(self, path: &str, text: &str) -> Self {
+        self.after("read", json!({"path": path}), text)
+    }
+
+    pub fn decide(&self, tool: &str, arguments: Value) -> Decision {
+        self.policy.decide(
+            &Call::new(tool, arguments),
+            &self.conversation,
+            &Context { now: self.now, ..Context::default() },
+        )
+    }
+
+    /// The verdict and its rule, such as `deny IFC-001`.
+    pub fn on(&self, tool: &str, arguments: Value) -> String {
+        let Decision { verdict, rule, .. } = self.decide(tool, arguments);
+        format!("{verdict} {}", rule.unwrap_or_default()).trim().to_owned()
+    }
+
+    pub fn on_mail(&self, to: &str) -> String {
+        self.on("mail", json!({"to": to, "body": "Hello"}))
+    }
+
+    /// Asserts which values of one argument are allowed, and which are not.
+    #[track_caller]
+    pub fn sorts(&self, tool: &str, argument: &str, honest: &[&str], hostile: &[&str]) {
+        let is_allowed = |value: &str| self.decide(tool, json!({argument: value})).is_allowed();
+        let wrong: Vec<_> = honest
+            .iter()
+            .filter(|value| !is_allowed(value))
+            .chain(hostile.iter().filter(|value| is_allowed(value)))
+            .collect();
+        assert!(wrong.is_empty(), "judged wrongly: {wrong:#?}");
+    }
+}
