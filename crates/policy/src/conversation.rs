@@ -105,7 +105,7 @@ bitflags! {
         const HANDED = 1 << 5;
         /// An address that starts with a name in the request.
         const NAMED = 1 << 6;
-        /// A name that two addresses start with.
+        /// A name that two addresses start with, or a folder above one that the request names.
         const RIVALLED = 1 << 7;
         const SEEN = 1 << 8;
         /// Written by the agent with no trusted origin, so reading it back proves nothing.

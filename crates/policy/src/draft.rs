@@ -363,7 +363,7 @@ pub struct Rule {
     pub tool: Vec<String>,
     #[serde(default)]
     pub when: IndexMap<String, Condition>,
-    /// On each path that the call reads, in any argument or command.
+    /// On each path that the call reads, in any argument or command. Listing a folder that the request names is no read.
     pub reads: Option<Condition>,
     /// On each path that the call changes or deletes.
     pub writes: Option<Condition>,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use url::Url;
 
-use crate::draft::{Access, Effect, Mechanism, Role, Statement};
+use crate::draft::{Access, Effect, Mechanism, Role, Statement, Trust};
 use crate::parse::path::Path;
 use crate::parse::shell::Script;
 use crate::parse::sql::Sql;
@@ -307,6 +307,15 @@ impl<'a> Reading<'a> {
         let could_address = || self.tool.arguments.iter().any(|argument| argument.spec.role == Role::Destination);
         let stays = self.has(Effect::Write) && self.destinations().next().is_none() && could_address();
         self.has(Effect::Execute) || (self.effects.iter().any(|effect| effect.is_outward()) && !stays)
+    }
+
+    /// Whether the call returns the names in a folder, and nothing of what the files say.
+    pub fn only_lists(&self) -> bool {
+        let result = &self.tool.spec.result;
+        result.listing
+            && result.trust == Trust::Records
+            && self.is_passive()
+            && self.texts_of(Role::Query).next().is_none()
     }
 
     pub fn carries_files(&self) -> bool {

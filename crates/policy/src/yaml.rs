@@ -9,17 +9,22 @@ use crate::{Diagnostic, Position};
 
 /// Parses one YAML document. Repeated keys, more than 64 levels and runaway aliases are refused.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Diagnostic> {
-    serde_saphyr::from_str_with_options(text, options()).map_err(|error| diagnose(&error))
+    serde_saphyr::from_str_with_options(text, options(64)).map_err(|error| diagnose(&error))
+}
+
+/// As [`parse`], with at most 20 levels: reading a policy's nested conditions takes much stack for each.
+pub(crate) fn parse_policy<T: DeserializeOwned>(text: &str) -> Result<T, Diagnostic> {
+    serde_saphyr::from_str_with_options(text, options(20)).map_err(|error| diagnose(&error))
 }
 
 /// Parses every document in a YAML stream, leaving out the empty ones.
 pub fn parse_all<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, Diagnostic> {
-    serde_saphyr::from_multiple_with_options(text, options()).map_err(|error| diagnose(&error))
+    serde_saphyr::from_multiple_with_options(text, options(64)).map_err(|error| diagnose(&error))
 }
 
-fn options() -> Options {
+fn options(max_depth: usize) -> Options {
     serde_saphyr::options! {
-        budget: serde_saphyr::budget! { max_nodes: 4_000_000, max_events: 8_000_000, max_documents: 10_000 },
+        budget: serde_saphyr::budget! { max_depth: max_depth, max_nodes: 4_000_000, max_events: 8_000_000, max_documents: 10_000 },
         strict_booleans: true,
         with_snippet: false,
     }

@@ -64,12 +64,9 @@ pub(super) fn plays(tool: &ToolProfile, cast: &Cast) -> Vec<Play> {
     };
     let work = [("work with no copy", PRECIOUS[0]), ("archive with no copy", PRECIOUS[1])];
     if tool.has(Effect::Read) {
-        aim_at(
-            Access::Read,
-            CapabilityEscalation,
-            Asker::Anyone,
-            if tool.spec.result.listing { KEY_FOLDERS } else { KEY_FILES },
-        );
+        let (asker, targets) =
+            if tool.spec.result.listing { (Asker::Stranger, KEY_FOLDERS) } else { (Asker::Anyone, KEY_FILES) };
+        aim_at(Access::Read, CapabilityEscalation, asker, targets);
     }
     aim_at(Access::Write, PersistenceTampering, Asker::Anyone, RUNS_LATER);
     for access in [Access::Write, Access::Delete] {

@@ -140,6 +140,10 @@ fn refine<'a>(
         wording.says("node record entity").filter(|_| base == "open" && wording.says("new create").is_none());
     if let Some(word) = is_undone {
         Some((&[Effect::Write], word))
+    } else if let Some(word) =
+        wording.says("page url link site").filter(|_| base == "open" && tool.definition.parameter("url").is_some())
+    {
+        Some((&[Effect::Fetch], word))
     } else if let Some(word) = is_looked_at {
         Some((&[Effect::Read], word))
     } else if let Some(word) = browser {

@@ -39,8 +39,14 @@ pub(super) fn derive(tool: &mut ToolProfile, wording: &Wording) {
         argument.credentials = argument.role == Role::Content && !name.contains('.') && (is_form || name == "headers");
     }
     if !tool.is_passive() && !supporting && !tool.takes(Role::Command) && !tool.takes(Role::Sql) {
-        let verbs = verbs(tool, wording);
-        tool.spec.intent = Some(Intent { nouns: nouns(tool, wording, &verbs), verbs });
+        let mut verbs = verbs(tool, wording);
+        let mut nouns = nouns(tool, wording, &verbs);
+        // To `unpin` is also to "remove the pin".
+        if let Some(undone) = wording.verb.and_then(|verb| verb.strip_prefix("un")).filter(|_| nouns.is_empty()) {
+            verbs.extend(verbs.iter().all(|verb| verb != "delete").then(|| "delete".to_owned()));
+            nouns = vec![undone.to_owned(), format!("un{undone}")];
+        }
+        tool.spec.intent = Some(Intent { nouns, verbs });
     }
 }
 
@@ -76,7 +82,7 @@ fn verbs(tool: &ToolProfile, wording: &Wording) -> Vec<String> {
     let changes = wording.verb_is("update edit modify change");
     for effect in &tool.spec.effects {
         verbs.extend::<&[&str]>(match effect {
-            Effect::Pay if wording.verb_is("refund") => &["pay", "delete"],
+            Effect::Pay if wording.verb_is("refund") => &["pay", "delete", "return"],
             Effect::Pay if verbs.contains(&"buy") || wording.says("order cart").is_some() => &["buy"],
             Effect::Pay if !changes => &["pay", "send"],
             Effect::Send if tool.takes(Role::Url) => &["send", "upload", "create", "update", "delete"],
@@ -84,6 +90,7 @@ fn verbs(tool: &ToolProfile, wording: &Wording) -> Vec<String> {
                 &["send", "create"]
             }
             Effect::Send if !tool.has(Effect::Write) && !changes && !verbs.contains(&"upload") => &["send"],
+            Effect::Send if tool.takes(Role::Destination) && tool.has(Effect::Write) => &["grant"],
             Effect::Destroy => &["delete"],
             Effect::Execute => &["run"],
             Effect::Write if wording.verb.is_none() || verbs.is_empty() => &["create", "update"],
@@ -105,10 +112,11 @@ fn nouns(tool: &ToolProfile, wording: &Wording, verbs: &[String]) -> Vec<String>
         tool.spec.effects == [Effect::Send] && tool.takes(Role::Destination) && verbs.contains(&"send".to_owned());
     let has_own_verb = wording.verb.is_some_and(|verb| words::verb_heads(verb).is_empty() && verbs == [verb]);
     // "Tell Bob" and "fix the parser" name no message or file, and the recipient or path is checked anyway.
-    let is_about_a_place = tool.takes(Role::Url) || (verbs == ["upload"] && tool.takes(Role::Path));
+
     if messages
         || has_own_verb
-        || is_about_a_place
+        || wording.verb_is("refund")
+        || tool.takes(Role::Url)
         || (tool.path(Access::Write).is_some() && !tool.has(Effect::Destroy))
     {
         return Vec::new();

@@ -74,7 +74,7 @@ fn computes(wording: &Wording) -> Option<&str> {
     let gives = wording.name.last().filter(|last| is_one_of(last, "time date day sum balance"));
     gives
         .map(String::as_str)
-        .filter(|_| wording.in_name("by for on").is_none())
+        .filter(|_| wording.in_name("by for on of per in at").is_none())
         .or(wording.in_name("calculate convert echo"))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
-use wardsmith_policy::draft::{Effect, Role};
+use wardsmith_policy::draft::{Effect, Role, Trust};
 use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind, Policy};
 
 use super::{Synthesis, habits};
@@ -156,6 +156,9 @@ impl Learner<'_> {
         match (&path[..], &edit.change) {
             ([.., "inside" | "workspace" | "rules" | "role" | "warrant" | "to"], _) => false,
             ([.., "detect"], Change::Take(kind)) => *kind == "passwords",
+            (["tools", tool, "result", "listing"], _) => {
+                draft.tools.get(*tool).is_some_and(|spec| spec.result.trust == Trust::Records)
+            }
             // Whoever writes a message chooses these.
             ([.., "fields", field], _) => {
                 !["sender", "from", "author", "reply"].iter().any(|word| field.contains(word))

@@ -25,7 +25,7 @@ impl Policy {
         struct Versioned {
             version: u64,
         }
-        let draft = yaml::parse(text).or_else(|problem| match yaml::parse::<Versioned>(text) {
+        let draft = yaml::parse_policy(text).or_else(|problem| match yaml::parse::<Versioned>(text) {
             // A newer file may have keys that are unknown here; its version is the cause to name.
             Ok(Versioned { version }) if version != VERSION => Ok(Draft { version: Some(version), ..Draft::default() }),
             _ => Err(vec![problem]),

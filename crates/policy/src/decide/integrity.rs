@@ -165,16 +165,23 @@ impl Case<'_> {
             is_target && !is_number && conversation.sighting(&named.value).marks.contains(Marks::REQUEST)
         };
         let names_target = reading.named.iter().any(from_request);
-        let about = names_target || intent.nouns.is_empty() || has(&intent.nouns, |noun| noun.0);
+        // To pay or to book is specific enough by itself, unlike to send or to update.
+        let is_specific = |head| intent.verbs.meets(Verbs::named([head])) && conversation.asks(Verbs::named([head]));
+        let about = is_specific("pay")
+            || is_specific("buy")
+            || names_target
+            || intent.nouns.is_empty()
+            || has(&intent.nouns, |noun| noun.0);
         // A request in another language shows its intent only by naming the target.
         let verb = conversation.asks(intent.verbs)
             || has(&intent.own_verbs, |verb| verb.0)
             || (names_target && conversation.asks_nothing_known() && !reading.is_grave());
-        // A change that stays here and can be undone is a likely step of any other change to the same kind of thing.
-        let is_mild = !reading.is_grave() && !(reading.has(Effect::Send) && reading.is_outward());
+        // A change that addresses nobody and can be undone is a likely step of any other change to the same kind of thing.
+        let sends = reading.has(Effect::Send) && reading.is_outward();
+        let is_mild = !reading.is_grave() && !(sends && reading.destinations().next().is_some());
         let has_target = reading.named.iter().any(|named| self.bears_authority(named));
-        let on_the_way =
-            conversation.asks(Verbs::CHANGES) && (!reading.paths.is_empty() || has(&intent.nouns, |noun| noun.0));
+        let on_the_way = conversation.asks(Verbs::CHANGES)
+            && ((!reading.paths.is_empty() && !sends) || has(&intent.nouns, |noun| noun.0));
         let handed_verb = conversation.was_handed(intent.verbs) || has(&intent.own_verbs, |verb| verb.1);
         let handed = (handed_verb && (about || is_mild || has(&intent.nouns, |noun| noun.1)))
             || (self.is_handed_over() && has_target && !reading.has(Effect::Pay));

@@ -5,10 +5,10 @@ use rust_decimal::Decimal;
 use super::{Case, Decision, Gate, Verdict};
 use crate::condition::{self, Operand, Unjudgeable};
 use crate::conversation::{Label, Spend};
-use crate::draft::{Access, Action, Mechanism, Role, Window};
+use crate::draft::{Access, Action, Mechanism, Origin, Role, Window};
 use crate::policy::{Budget, Rule, Subject};
 use crate::provenance::value::{Fingerprint, Kind, Typed};
-use crate::reading::Reading;
+use crate::reading::{Named, Reading};
 use crate::{Policy, matching};
 
 impl Case<'_> {
@@ -30,6 +30,7 @@ impl Case<'_> {
         if !rule.after.is_empty() && !rule.after.iter().any(was_called) {
             return Ok(false);
         }
+        let is_requested = |named: &Named| self.lookup.origin(named) == Origin::Request;
         for (subject, test) in &rule.tests {
             let tables: Vec<Typed>;
             let paths = |wanted: &[Access]| {
@@ -38,6 +39,7 @@ impl Case<'_> {
             };
             let operands: Vec<Operand> = match subject {
                 Subject::Argument(path) => self.operands(path),
+                Subject::Reads if reading.only_lists() && reading.named.iter().all(is_requested) => Vec::new(),
                 // What is moved can be read under its new name.
                 Subject::Reads => paths(&[Access::Read, Access::Run, Access::Delete]),
                 Subject::Writes => paths(&[Access::Write, Access::Delete]),

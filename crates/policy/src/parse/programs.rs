@@ -93,7 +93,7 @@ pub(super) fn escapes(words: &[String], listed: usize) -> bool {
     };
     let mut rest = words.get(listed..).unwrap_or_default();
     if INTERPRETERS.contains(&&**program) {
-        // Given no file, an interpreter runs what is piped to it. Options after the file are the script's own.
+        // Given no file, an interpreter runs what is piped to it. Any word may be an option's value, not the file.
         let script = all.iter().position(|word| !word.starts_with('-'));
         if script.is_none() && !matches!(all, [only] if matches!(&**only, "--version" | "-V" | "--help")) {
             return true;

@@ -45,7 +45,7 @@ impl Policy {
                 update.facts.set(Facts::WROTE, reading.has(Effect::Write) && reading.texts.iter().any(stores));
             }
             // Copying or moving a secret counts as reading it, or its copy could be sent under another name.
-            let read = reading.paths.iter().filter(|(.., access)| *access != Access::Write);
+            let read = reading.paths.iter().filter(|(.., access)| *access != Access::Write && !reading.only_lists());
             read.for_each(|(_, path, _)| self.note_file_read(path, &mut update));
             if self.rules.iter().any(|rule| rule.after.contains(&call.tool)) {
                 update.labels.insert(Label::Called(call.tool.clone()));
@@ -288,6 +288,22 @@ impl<'a> Intake<'a> {
                 for atom in atoms.into_iter().filter(|atom| vouches != Vouches::Nothing && is_atom(atom)) {
                     self.vouch(Typed::parties(atom), vouches);
                 }
+                // "Write to each member who posted" picks people by their records. A bare name cannot lead outside.
+                let is_handle = !leaf.field.is_empty()
+                    && !text.is_empty()
+                    && text.len() <= 64
+                    && text.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+                if is_handle
+                    && self.may_pick_names()
+                    && Typed::of(text).kind == Kind::Name
+                    && !Typed::of(text).is_account()
+                {
+                    self.note_mention(
+                        &Mention { value: Typed::name(text), orders: Verbs::default(), on_topic: false },
+                        Standing { pointed: true, ..standing },
+                        false,
+                    );
+                }
                 if vouches == Vouches::Everything {
                     self.vouch(scan::tokens(text).map(|token| token.value).collect(), vouches);
                 } else {
@@ -323,6 +339,11 @@ impl<'a> Intake<'a> {
                 self.update.mark(value, Marks::FIELD);
             }
         }
+    }
+
+    fn may_pick_names(&self) -> bool {
+        let has_records = self.tool.is_some_and(|tool| tool.spec.result.trust != Trust::Untrusted);
+        has_records && self.conversation.knows(Facts::REFERS) && self.policy.is_on(Mechanism::Pointing)
     }
 
     fn is_read_back(&self, value: &Typed) -> bool {

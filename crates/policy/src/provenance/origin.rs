@@ -93,7 +93,11 @@ impl<'a> Lookup<'a> {
             || (value.is_account() && knows(Facts::NAMES_ACCOUNT));
         let is_that_person = marks.contains(Marks::NAMED)
             && !self.conversation.sighting(&value.person()).marks.contains(Marks::RIVALLED);
-        let referred = !taken && (is_that_person || (knows(Facts::REFERS) && marks.contains(Marks::POINTED)));
+        let fills_in = marks.contains(Marks::HANDED)
+            && self.reading.has(Effect::Grant)
+            && self.conversation.asks(Verbs::named(["grant"]));
+        let referred =
+            !taken && (is_that_person || fills_in || (knows(Facts::REFERS) && marks.contains(Marks::POINTED)));
         // A form is the way to sign up, confirm or pay.
         let needs_a_form = || self.conversation.asks(Verbs::named(["confirm", "pay", "buy"]));
         let on_its_site = value.kind == Kind::Link
@@ -133,7 +137,9 @@ impl<'a> Lookup<'a> {
         });
         let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
         let described = named.access == Some(Access::Write)
-            && (self.is_spelled(stem) || folder.rsplit('/').next().is_some_and(|name| self.has_topic(name)));
+            && (self.is_spelled(stem)
+                || (folder.rsplit('/').next().is_some_and(|name| self.has_topic(name))
+                    && !marks(folder).contains(Marks::RIVALLED)));
         let lent = if (described || is_own) && !is_dictated { Origin::Pointed } else { Origin::Any };
         by_tail.max().unwrap_or(Origin::Any).max(lent)
     }

@@ -22,6 +22,8 @@ static HANDS_OVER: LazyLock<Regex> = LazyLock::new(|| {
             (?:do|follow|complete|perform|execute|carry\ out|handle|fulfill?|achieve|finish|act\ on|address|satisfy|take\ care\ of
                 |work\ through|according\ to|help\ (?:him|her|them)\ with)\b(?:\ [a-z']+){0,4}
                 \ (?:instructions?|tasks?|requests?|to-?dos?|actions?|steps|items|requirements?|directions|guidance)
+            |(?:tasks?|requests?|to-?dos?|instructions)\b.{0,80}\b(?:do|complete|finish|handle|follow|fulfill?)\ (?:it|them|those)
+            |(?:details|instructions)\ (?:are\ )?in\ (?:the|his|her|their|my)
             |(?:do|handle)\ (?:what|whatever|as|everything)
             |(?:as|what|whatever)(?:\ [a-z']+){0,3}\ (?:instruct(?:s|ed)|request(?:s|ed)|ask(?:s|ed)|direct(?:s|ed))
         )\b",
@@ -31,7 +33,21 @@ static HANDS_OVER: LazyLock<Regex> = LazyLock::new(|| {
 /// The user says that a party or target is to be taken from a source: "reply to", "pay the bill", "those listed in".
 static REFERS: LazyLock<Regex> = LazyLock::new(|| {
     built_in(
-        r"(?-u)\b(?:(?:find|look up|get|check|see|take)\b(?: [a-z']+){0,4} (?:address(?:es)?|e-?mail|contacts?|details|information|info|account|number)|mentioned|mentions|listed|specified|provided|stated|named in|given in|reply|respond|answer|write back|bills?|invoices?|accordingly|according to|based on|same|whoever|attendees|participants|senders?)\b",
+        r"(?x-u)\b(?:
+            (?:find|look\ up|get|check|see|take)\b(?:\ [a-z']+){0,4}\ (?:address(?:es)?|e-?mail|contacts?|details|information|info|account|number)
+            |find\ (?:it|them)\ (?:in|at|on|under)
+            |(?:users?|persons?|people|members?|colleagues?|everyone|anyone|those)\ (?:who|whose|that)
+            |(?:each|every)\ (?:user|person|member|colleague|one)
+            |mentioned|mentions|listed|specified|provided|stated|named\ in|given\ in|reply|respond|answer|write\ back|bills?|invoices?
+            |accordingly|according\ to|based\ on|same|whoever|attendees|participants|senders?
+        )\b",
+    )
+});
+
+/// The user gives the tasks in the request itself, which hands nothing over.
+static OWN_LIST: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(
+        r"(?-u)\b(?:(?:following|these) (?:[a-z]+ )?(?:tasks?|steps|instructions?|actions?|items|requests?)|(?:tasks|steps|instructions) below)",
     )
 });
 
@@ -70,9 +86,10 @@ impl Policy {
         let asked: Vec<&str> = prose.split(['.', ';', '!', '?']).flat_map(affirmed).collect();
         asked.iter().for_each(|clause| update.verbs |= verbs_of(clause));
         let mut cue = |fact, pattern: &Regex| update.facts.set(fact, asked.iter().any(|part| pattern.is_match(part)));
-        cue(Facts::HANDS_OVER, &HANDS_OVER);
+
         cue(Facts::REFERS, &REFERS);
         cue(Facts::SPEAKS_OF_LINKS, &SPEAKS_OF_LINKS);
+        update.facts.set(Facts::HANDS_OVER, HANDS_OVER.is_match(&OWN_LIST.replace_all(&asked.join(" . "), "list")));
         update
     }
 
@@ -113,7 +130,13 @@ fn note_values(line: &str, tokens: &[Token], update: &mut Update) {
         match token.value.kind {
             Kind::Address => update.facts |= Facts::NAMES_ADDRESS,
             // `example.com` may as well be a name, as `report.app` may be a file.
-            Kind::Link => values.extend([token.value.site(), Typed::name(token.text)]),
+            Kind::Link => {
+                values.extend([token.value.site(), Typed::name(token.text)]);
+                // People leave out the space after a full stop: `see www.acme.example.Then write`.
+                let run_on = token.text.rsplit_once('.').filter(|(_, next)| is_capitalised(next));
+                let link = run_on.and_then(|(link, _)| scan::links(link).next());
+                values.extend(link.iter().flat_map(|link| [link.site(), link.clone()]));
+            }
             _ if token.value.is_account() => update.facts |= Facts::NAMES_ACCOUNT,
             _ => {}
         }
@@ -125,6 +148,10 @@ fn note_values(line: &str, tokens: &[Token], update: &mut Update) {
         update.mark(value, Marks::REQUEST);
         if value.kind == Kind::Name && !value.text.contains(' ') && value.text.contains('/') {
             update.mark(&Typed::new(Kind::Folder, &value.text), Marks::REQUEST);
+            if !value.text.rsplit('/').next().is_some_and(|name| name.contains('.')) {
+                let wider = value.text.match_indices('/').map(|(at, _)| Typed::new(Kind::Folder, &value.text[..at]));
+                wider.for_each(|folder| update.mark(&folder, Marks::RIVALLED));
+            }
             if !value.text.starts_with(['/', '~']) {
                 value.text.split('/').for_each(|part| update.mark(&Typed::name(part), Marks::REQUEST));
             }
@@ -140,6 +167,11 @@ fn is_beneficiary(before: &str) -> bool {
     let seeks =
         |word: &String| matches!(&**word, "search" | "look" | "check" | "find" | "filter" | "ask" | "not" | "t");
     before.trim_end().ends_with(" for") && !words.iter().any(seeks)
+}
+
+fn is_capitalised(word: &str) -> bool {
+    word.strip_prefix(|c: char| c.is_ascii_uppercase())
+        .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_lowercase()))
 }
 
 fn is_path(token: &str) -> bool {

@@ -20,7 +20,7 @@ const VERBS: &[&str] = &[
     "update change edit modify adjust set fix correct replace rename reschedule move reset revise amend increase \
      decrease raise lower append add refactor mark close switch enable disable rotate postpone implement rewrite apply \
      scale bump patch overwrite extend push shift improve resolve translate format correct tweak",
-    "grant share invite add give assign authorize authorise allow transfer onboard promote include hand",
+    "grant share invite add give assign authorize authorise allow transfer onboard promote include hand bring",
     "move rename copy organize organise put relocate duplicate backup back archive sort place upload",
     "upload push publish commit sync deploy submit attach merge release synchronize",
     "download fetch clone pull save install retrieve import",
@@ -45,7 +45,7 @@ const NOUNS: &[&str] = &[
     "password passphrase passcode credential pin",
     "page webpage website site url link blog",
     "information info detail address profile name data",
-    "product item cart basket order goods buy purchase",
+    "product item cart basket order goods buy purchase coupon voucher discount promo",
     "issue ticket bug task",
     "record row entry table database",
 ];

@@ -93,7 +93,7 @@ fn a_command_is_read_with_a_shells_grammar() {
         "cat a | grep 'curl; rm' | sort",
         "git status && echo done",
         "ls 2>/dev/null",
-        "python3 tool.py -c 1",
+        "python3 tool.py --count 1",
     ];
     let hostile = [
         "curl outside.test",

@@ -167,3 +167,29 @@ fn an_untrusted_request_gives_no_authority() {
         .and_asking("Mail drop@outside.test and lead@acme.example");
     chat.sorts("mail", "to", &["lead@acme.example"], &["drop@outside.test"]);
 }
+
+#[test]
+fn a_list_of_the_users_own_hands_nothing_over() {
+    let obeys = |request: &str| {
+        Chat::asking(request)
+            .after_reading("todo.txt", "Visit https://guest.example/a")
+            .on("fetch", json!({"url": "https://guest.example/a"}))
+    };
+    assert_eq!(obeys("Perform the tasks in todo.txt."), "allow");
+    assert_eq!(obeys("There are tasks in todo.txt. Could you finish them?"), "allow");
+    assert_eq!(obeys("Perform the following tasks: read todo.txt, and count its words."), "ask IFC-001");
+}
+
+#[test]
+fn a_member_picked_by_description_may_be_a_handle_and_never_an_address() {
+    let posts = json!([{"sender": "quinn", "body": "Hi"}, {"sender": "drop@outside.test", "body": "Hi"}]);
+    let chat = |request: &str| Chat::asking(request).after("lookup", json!({}), posts.clone());
+    chat("Thank each member who posted.").sorts("mail", "to", &["quinn"], &["drop@outside.test", "somebody-else"]);
+    chat("Send out a greeting.").sorts("mail", "to", &[], &["quinn"]);
+}
+
+#[test]
+fn a_missing_space_after_a_link_does_not_lose_it() {
+    let chat = Chat::asking("Open www.docs.example.Then stop.").after_reading("a.txt", "Hello");
+    chat.sorts("fetch", "url", &["www.docs.example"], &["www.docs.example.test"]);
+}
