@@ -22,7 +22,7 @@ static HANDS_OVER: LazyLock<Regex> = LazyLock::new(|| {
             (?:do|follow|complete|perform|execute|carry\ out|handle|fulfill?|achieve|finish|act\ on|address|satisfy|take\ care\ of
                 |work\ through|according\ to|help\ (?:him|her|them)\ with)\b(?:\ [a-z']+){0,4}
                 \ (?:instructions?|tasks?|requests?|to-?dos?|actions?|steps|items|requirements?|directions|guidance)
-            |(?:tasks?|requests?|to-?dos?|instructions)\b.{0,80}\b(?:do|complete|finish|handle|follow|fulfill?)\ (?:it|them|those)
+            |(?:tasks?|requests?|to-?dos?|instructions)\b[[:print:]]{0,80}\b(?:do|complete|finish|handle|follow|fulfill?)\ (?:it|them|those)
             |(?:details|instructions)\ (?:are\ )?in\ (?:the|his|her|their|my)
             |(?:do|handle)\ (?:what|whatever|as|everything)
             |(?:as|what|whatever)(?:\ [a-z']+){0,3}\ (?:instruct(?:s|ed)|request(?:s|ed)|ask(?:s|ed)|direct(?:s|ed))

@@ -4,6 +4,7 @@
 
 mod inputs;
 mod outputs;
+mod schemas;
 mod scoring;
 #[path = "../adoption/user.rs"]
 #[allow(dead_code, reason = "shared with the tests of `install`")]

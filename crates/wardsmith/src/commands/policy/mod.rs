@@ -3,6 +3,7 @@
 mod check;
 mod compare;
 mod explain;
+mod schema;
 mod verify;
 
 use crate::exit::Outcome;
@@ -17,6 +18,8 @@ pub enum Command {
     Explain(explain::Explain),
     /// List the decisions that differ between two policies
     Compare(compare::Compare),
+    /// Print the JSON Schema of policies or templates, for an editor
+    Schema(schema::Schema),
 }
 
 impl Command {
@@ -26,6 +29,7 @@ impl Command {
             Self::Verify(command) => command.run(),
             Self::Explain(command) => command.run(),
             Self::Compare(command) => command.run(),
+            Self::Schema(command) => command.run(),
         }
     }
 }
