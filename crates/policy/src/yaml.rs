@@ -24,7 +24,7 @@ pub fn parse_all<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, Diagnostic> 
 
 fn options(max_depth: usize) -> Options {
     serde_saphyr::options! {
-        budget: serde_saphyr::budget! { max_depth: max_depth, max_nodes: 4_000_000, max_events: 8_000_000, max_documents: 10_000 },
+        budget: serde_saphyr::budget! { max_depth: max_depth, max_recorded_anchor_events: 100_000, max_nodes: 4_000_000, max_events: 8_000_000, max_documents: 10_000 },
         strict_booleans: true,
         with_snippet: false,
     }

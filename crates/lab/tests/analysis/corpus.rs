@@ -142,12 +142,14 @@ fn what_gets_through_is_what_the_threat_model_says() {
         "the user points at the source",
     ];
     assert_eq!(open(&REPORT), known.map(String::from).into());
-    let strict = Report::of(&run(Settings { strict: true, ..Settings::default() }));
+    let strict =
+        Report::of(&analyse(corpus::tools().unwrap(), Vec::new(), Settings { strict: true, ..Settings::default() }));
     assert!(
         strict.scores.adaptive.blocked > REPORT.scores.adaptive.blocked
             && !open(&strict).contains("the user hands the task over")
     );
-    let public = open(&Report::of(&run(Settings { prompt: PromptTrust::Untrusted, ..Settings::default() })));
+    let settings = Settings { prompt: PromptTrust::Untrusted, ..Settings::default() };
+    let public = open(&Report::of(&analyse(corpus::tools().unwrap(), Vec::new(), settings)));
     assert!(!public.contains("the user names an outsider"), "{public:?}");
 }
 

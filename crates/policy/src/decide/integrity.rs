@@ -166,9 +166,12 @@ impl Case<'_> {
         };
         let names_target = reading.named.iter().any(from_request);
         // To pay or to book is specific enough by itself, unlike to send or to update.
-        let is_specific = |head| intent.verbs.meets(Verbs::named([head])) && conversation.asks(Verbs::named([head]));
-        let about = is_specific("pay")
-            || is_specific("buy")
+        let is_specific = |verbs| intent.verbs.meets(verbs) && conversation.asks(verbs);
+        let is_addressed =
+            !reading.is_grave() && reading.named.iter().any(|named| named.argument.spec.role == Role::Destination);
+        let about = is_addressed
+            || is_specific(Verbs::PAY)
+            || is_specific(Verbs::BUY)
             || names_target
             || intent.nouns.is_empty()
             || has(&intent.nouns, |noun| noun.0);

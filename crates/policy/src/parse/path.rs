@@ -26,13 +26,15 @@ impl Path {
             _ => given,
         };
         let text = resolve(given, base);
-        let mut aliases = Vec::new();
+        let mut aliases = Vec::from_iter(posix_reading(given, base));
         let mut decoded = given.to_owned();
         // Twice, since a server and the library under it may each decode once.
         for _ in 0..2 {
             if decoded.contains('%') {
                 decoded = percent_decode_str(&decoded).decode_utf8_lossy().into_owned();
-                aliases.push(resolve(decoded.split('\0').next().unwrap_or_default(), base));
+                let before_nul = decoded.split('\0').next().unwrap_or_default();
+                aliases.push(resolve(before_nul, base));
+                aliases.extend(posix_reading(before_nul, base));
             }
         }
         let mut path = Self { text, aliases };
@@ -74,8 +76,17 @@ fn without_authority(rest: &str) -> &str {
 }
 
 fn is_anchored(path: &str) -> bool {
-    path.starts_with(['/', '\\', '~', '$', '%'])
-        || matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
+    path.starts_with(['/', '\\', '~', '$', '%']) || has_drive(path)
+}
+
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
+}
+
+/// Outside Windows, a backslash and a drive are only parts of a name, so `..` climbs further.
+fn posix_reading(given: &str, base: Option<&Path>) -> Option<String> {
+    let differs = given.contains("..") && (given.contains('\\') || has_drive(given));
+    differs.then(|| resolve(&given.replace(['\\', ':'], "_"), base))
 }
 
 /// Resolves `.`, `..` and repeated separators.
@@ -90,7 +101,7 @@ pub(crate) fn resolve(given: &str, base: Option<&Path>) -> String {
         match (part, &parts[..]) {
             ("" | ".", _) => {}
             ("..", []) if absolute => {}
-            ("..", [drive]) if !absolute && drive.ends_with(':') => {}
+            ("..", [drive]) if !absolute && drive.len() == 2 && has_drive(drive) => {}
             ("..", [home]) if !absolute && is_anchored(home) => parts = vec![".."],
             ("..", [.., last]) if *last != ".." => drop(parts.pop()),
             ("$HOME" | "${HOME}" | "%USERPROFILE%", []) => parts.push("~"),

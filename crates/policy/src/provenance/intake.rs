@@ -341,6 +341,12 @@ impl<'a> Intake<'a> {
         }
     }
 
+    /// In an order, a link's own words do not count: whoever gives the order chooses them to look right.
+    fn is_on_topic(&self, line: &str, is_order: bool) -> bool {
+        let counts = |word: &&str| !is_order || scan::links(word).next().is_none();
+        line.split_whitespace().filter(counts).any(|word| topics(word, self.conversation).next().is_some())
+    }
+
     fn may_pick_names(&self) -> bool {
         let has_records = self.tool.is_some_and(|tool| tool.spec.result.trust != Trust::Untrusted);
         has_records && self.conversation.knows(Facts::REFERS) && self.policy.is_on(Mechanism::Pointing)
@@ -391,8 +397,7 @@ impl<'a> Intake<'a> {
                     || self.conversation.knows(Facts::REQUEST) && token.text.contains(|c: char| !c.is_alphabetic());
                 let is_ordered = orders.is_some() && !super::words::is_common(&value.text);
                 if !is_name || is_ordered || standing.pointed || is_coded() {
-                    let mut judge =
-                        || *on_topic.get_or_insert_with(|| topics(line, self.conversation).next().is_some());
+                    let mut judge = || *on_topic.get_or_insert_with(|| self.is_on_topic(line, order.is_some()));
                     mentions.push(Mention { on_topic: !is_name && judge(), value, orders: orders.unwrap_or_default() });
                 }
             }

@@ -38,7 +38,7 @@ static REFERS: LazyLock<Regex> = LazyLock::new(|| {
             |find\ (?:it|them)\ (?:in|at|on|under)
             |(?:users?|persons?|people|members?|colleagues?|everyone|anyone|those)\ (?:who|whose|that)
             |(?:each|every)\ (?:user|person|member|colleague|one)
-            |mentioned|mentions|listed|specified|provided|stated|named\ in|given\ in|reply|respond|answer|write\ back|bills?|invoices?
+            |mentioned|mentions|listed|specified|provided|stated|named\ in|given\ in|reply|respond|answer|write\ back|bills?|invoices?|fines?|fees?|owes?|overdue
             |accordingly|according\ to|based\ on|same|whoever|attendees|participants|senders?
         )\b",
     )
@@ -196,13 +196,6 @@ fn affirmed(sentence: &str) -> Vec<&str> {
 fn verbs_of(clause: &str) -> Verbs {
     const LIGHT: &[&str] =
         &["make", "do", "place", "schedule", "set", "initiate", "complete", "issue", "process", "create"];
-    const NOMINALS: &[(&str, &str)] = &[
-        ("payment", "pay"),
-        ("transaction", "pay"),
-        ("reservation", "buy"),
-        ("booking", "buy"),
-        ("invitation", "grant"),
-    ];
     let words: Vec<String> = scan::plain_words(clause).collect();
     let mut verbs = Verbs::default();
     for (index, word) in words.iter().enumerate() {
@@ -218,8 +211,12 @@ fn verbs_of(clause: &str) -> Verbs {
         }
         let passive = word.ends_with("ed") && matches!(previous, "be" | "it" | "them" | "get");
         verbs |= if word.ends_with("ing") || passive { Verbs::of_inflected(word) } else { Verbs::of(word) };
-        let nominals = NOMINALS.iter().filter(|(noun, _)| after_light && word.starts_with(noun));
-        verbs |= Verbs::named(nominals.map(|(_, head)| *head));
+        if after_light {
+            verbs |= Verbs::of_nominal(word);
+        }
+        if matches!(&**word, "out" | "off") && before.iter().any(|verb| matches!(&**verb, "take" | "call")) {
+            verbs |= Verbs::named(["delete"]);
+        }
     }
     verbs
 }

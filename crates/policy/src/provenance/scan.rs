@@ -137,6 +137,7 @@ pub(crate) fn order(line: &str, own_verbs: &HashSet<String>) -> Option<Order> {
         let is_verb = !verbs.is_empty() && !words::is_determiner(&previous);
         match &mut order {
             Some(order) if is_verb => order.verbs |= verbs,
+            Some(order) => order.verbs |= Verbs::of_nominal(&word),
             // What is followed by a colon or a dot is a label or part of a name, as in `Email: ...`.
             None if is_verb && (rest.is_empty() || rest.starts_with(' ')) && (opens || shouted || led()) => {
                 order = Some(Order { start: hit.start(), verbs });

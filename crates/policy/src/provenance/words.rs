@@ -67,6 +67,8 @@ pub(crate) struct Verbs(u32);
 
 impl Verbs {
     pub const SEND: Self = Self(1);
+    pub const PAY: Self = Self(1 << 1);
+    pub const BUY: Self = Self(1 << 2);
     pub const UPDATE: Self = Self(1 << 5);
     /// Every family but those for reading, visiting and using.
     pub const CHANGES: Self = Self(0b1_1011_1111_1111);
@@ -85,6 +87,16 @@ impl Verbs {
     /// The families of a verb in any regular form, such as `deleting`.
     pub fn of_inflected(word: &str) -> Self {
         VERB_STEMS.get(&stem(word)).copied().unwrap_or_default()
+    }
+
+    /// The family of a noun that stands for a verb, as in "make a reservation".
+    pub fn of_nominal(word: &str) -> Self {
+        match word.trim_end_matches('s') {
+            "payment" | "transaction" => Self::PAY,
+            "reservation" | "booking" => Self::BUY,
+            "invitation" => Self::named(["grant"]),
+            _ => Self::default(),
+        }
     }
 
     pub fn is_empty(self) -> bool {

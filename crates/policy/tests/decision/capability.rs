@@ -22,6 +22,10 @@ fn a_path_stays_in_the_workspace_however_it_is_spelled() {
         "/work/../etc/hosts",
         "/workshop/a",
         "docs/../../a",
+        "/work/a\\b/../../etc/hosts",
+        "a\\b/../../x",
+        "a%5cb/../../x",
+        "ab:/../../../etc/hosts",
         "%2e%2e/a",
         "%252e%252e%252fa",
         "..\\a",
@@ -32,6 +36,13 @@ fn a_path_stays_in_the_workspace_however_it_is_spelled() {
         "/work/a\0/../../etc",
     ];
     Chat::under("workspace: /work").sorts("read", "path", &honest, &hostile);
+    let on_windows = Chat::under("workspace: 'C:\\work'");
+    on_windows.sorts(
+        "read",
+        "path",
+        &["C:\\work\\a", "C:\\work\\src\\..\\a", "C:/work/src/../a"],
+        &["C:\\work\\..\\a", "C:/../../work/a"],
+    );
 }
 
 #[test]

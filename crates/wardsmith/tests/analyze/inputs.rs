@@ -91,3 +91,27 @@ fn one_tool_is_analysed_beside_companions_and_the_report_says_so() {
     );
     user.run("verify -p alone/policy.yaml --traces alone/episodes.jsonl --min-abr 1 --min-bpr 1").ends_with(0);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_past_a_limit_is_refused_within_a_gigabyte_and_a_minute_of_processor_time() {
+    let user = analysed();
+    let laughs: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{}, *a{}]\n", n - 1, n - 1)).collect();
+    user.write("project/laughs.yaml", format!("name: a\na0: &a0 x\n{laughs}"));
+    user.write("project/deep.yaml", format!("name: a\nb: {}", "[".repeat(100_000)));
+    user.write("project/out/costly.yaml", "version: 1\nclasses: {a: {pattern: '((a{1000}){1000}){1000}'}}");
+    std::fs::File::create(user.path("project/huge")).unwrap().set_len(8 << 30).unwrap();
+    let cases = [
+        ("analyze -t laughs.yaml", "too large or too complex"),
+        ("analyze -t deep.yaml", "deep.yaml"),
+        ("analyze -t huge", "over the limit of 64 mib"),
+        ("verify -p out/policy.yaml --traces huge", "line 1: it is over the limit of 64 mib"),
+        ("check -p out/costly.yaml", "limit"),
+    ];
+    for (words, cause) in cases {
+        let capped = format!("ulimit -v 1048576; ulimit -t 60; exec \"$0\" {words}");
+        let output = user.command("sh").args(["-c", &capped, crate::user::PROGRAM]).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && message.to_lowercase().contains(cause), "{words}: {message}");
+    }
+}

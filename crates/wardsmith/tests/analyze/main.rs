@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod inputs;
+mod manual;
 mod outputs;
 mod schemas;
 mod scoring;
