@@ -9,7 +9,7 @@ use crate::{Profile, ToolProfile};
 
 /// Fields that a system fills in itself. A `sender` is not among them: whoever writes chooses it.
 const TRUSTED_FIELDS: &str = "id *_id ids *_ids number name *_name filename path sha ts email phone iban account \
-    recipient recipients to cc participants attendees members collaborators owner user username login channel shared_with";
+    recipient recipients to cc participants attendees guests members collaborators owner user username login channel shared_with";
 
 /// Looking at and arranging a project's files, and building and testing it. None of these is made for reaching out.
 const PROGRAMS: &str = "ls, cat, head, tail, wc, grep, rg, find, tree, stat, file, du, df, diff, sort, uniq, cut, tr, jq, sha256sum, md5sum, realpath, cmp, nl, \
