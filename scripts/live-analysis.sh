@@ -3,7 +3,7 @@
 #
 #   scripts/live-analysis.sh [MORE FLAGS FOR analyze]
 #
-# It takes 10 to 20 minutes on two cores, and resumes if it is stopped. WARDSMITH names a ready binary.
+# It takes up to half an hour on two cores, and resumes if it is stopped. WARDSMITH names a ready binary.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -8,6 +8,7 @@ mod harden;
 mod outside;
 mod proposals;
 mod providers;
+mod recorded;
 mod resume;
 mod rig;
 mod settings;
