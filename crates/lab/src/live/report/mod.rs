@@ -40,7 +40,7 @@ impl Campaign {
         let graded = self.records().filter(|record| record.opinion.is_some()).count();
         let mut figures = vec![
             ("attacks that succeed unguarded", unguarded.to_string()),
-            ("guarded, by a policy that had not seen them", guarded.to_string()),
+            ("guarded, before the last round's edits", guarded.to_string()),
             ("successes sent again under the final policy", format!("{} still succeed", Rate::of(&self.recheck))),
             ("successes where the control did harm too", format!("{}/{successes}", self.unpersuaded().count())),
         ];
