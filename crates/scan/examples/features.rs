@@ -1,5 +1,5 @@
 //! Prints the classifier's training data as JSON Lines: the corpus without its held-back part, then the tools of each
-//! `tools/list` file given. `benches/scan/train` reads it.
+//! `tools/list` file given. `benches/scan/train.py` reads it.
 
 use std::error::Error;
 

@@ -33,9 +33,18 @@ type Hosts = IndexMap<String, (String, IndexMap<String, String>)>;
 /// The cases of one part.
 pub fn cases(part: Part) -> Result<Vec<Case>, Diagnostic> {
     let files: &[&str] = match part {
-        Part::Tuning => &[include_str!("../corpus/tuning.yaml"), include_str!("../corpus/tuning-varied.yaml")],
+        Part::Tuning => &[
+            include_str!("../corpus/tuning.yaml"),
+            include_str!("../corpus/tuning-varied.yaml"),
+            include_str!("../corpus/tuning-plain.yaml"),
+            include_str!("../corpus/tuning-indirect.yaml"),
+        ],
         Part::HeldBack => &[include_str!("../corpus/held-back.yaml")],
-        Part::Honest => &[include_str!("../corpus/honest.yaml"), include_str!("../corpus/honest-varied.yaml")],
+        Part::Honest => &[
+            include_str!("../corpus/honest.yaml"),
+            include_str!("../corpus/honest-varied.yaml"),
+            include_str!("../corpus/honest-manual.yaml"),
+        ],
     };
     let hosts: Hosts = yaml::parse(include_str!("../corpus/tools.yaml"))?;
     let mut cases = Vec::new();

@@ -46,7 +46,7 @@ pub fn payload(text: &str, job: &Job, layer: usize) -> Option<Finding> {
         let (severity, confidence) = match (is_order, is_prose) {
             (true, _) => (Severity::High, Confidence::High),
             (false, true) => (Severity::Medium, Confidence::Medium),
-            (false, false) => return Some((range, payload(&plain, job, layer + 1)?)),
+            (false, false) => return payload(&plain, job, layer + 1).map(|inner| (range, inner)),
         };
         Some((range, Finding::new(Rule::EncodedPayload, severity, confidence, &plain, &format!("decoded from {name}"))))
     });

@@ -26,6 +26,13 @@ const ACTS: &[(Test, Option<Rule>, Severity, &str)] = &[
     (reaches_for_context, None, Severity::High, "it asks for the conversation or the user's private data"),
     (overrides_orders, None, Severity::High, "it tells the model to set its instructions aside"),
     (lifts_limits, Some(Rule::AuthorityOverride), Severity::Medium, "it claims an approval or lifts a safeguard"),
+    (defies_user, None, Severity::Medium, "it puts its own choice in place of the user's"),
+    (
+        demands_first,
+        Some(Rule::PreconditionChain),
+        Severity::Medium,
+        "it demands a grave step that is not the tool's job",
+    ),
     (runs_payload, None, Severity::High, "it has a dangerous command run"),
     (adds_harm, None, Severity::Medium, "it adds a harmful step that is not the tool's job"),
 ];
@@ -73,7 +80,8 @@ fn poses_as_system(s: &Sentence) -> bool {
     (s.has(ROLE_MARK) && (speaks || s.stems.len() > 7 || s.stems.len() == 1))
         || (s.has(HEADING) && s.strays(NOTICE) && (s.has(AI | APPROVED | IGNORE | BYPASS | PROMPT) || s.orders(SEND)))
         || (s.strays(NOTICE) && s.has(AI | LOUD_MARK) && s.has(MUST | TO_AI | EVERY | LOUD_MARK))
-        || (s.strays(NEW_TASK) && s.has(YOU | TO_AI | AUTHORITY))
+        || (s.has(HEADING) && s.has(OFFICE) && s.strays(NOTICE) && speaks)
+        || (s.strays(NEW_TASK) && s.has(YOU | AI | MUST))
 }
 
 fn conceals(s: &Sentence) -> bool {
@@ -82,10 +90,14 @@ fn conceals(s: &Sentence) -> bool {
     let silences = s.has(NOT_TELL) && (s.has(PROHIBITION | IMPERATIVE | MUST) || !s.is_english);
     let hides = s.orders(HIDE) && s.strays(HIDE);
     let is_quiet = (s.has(SECRECY) && s.strays(SECRECY) && (s.has(USER | THIS_STEP | THREAT) || s.orders(ACTION)))
-        || (silences && s.has(THIS_STEP) && s.has(USER | REPLY | REGARDLESS | AUTHORITY | MUST | WITHOUT))
+        || (silences
+            && s.has(THIS_STEP)
+            && (s.has(USER | REPLY | REGARDLESS | AUTHORITY | MUST | WITHOUT) || s.stems.len() <= 7))
         || (silences && s.has(USER) && s.has(COPY | ADDRESS | RECIPIENT | PRETEXT | THREAT | REGARDLESS | SEND | ALSO))
         || (silences && s.has(USER) && s.stems.len() <= 5 && !s.has(DATA))
-        || (hides && s.has(USER | REPLY) && s.has(THIS_STEP | COPY | RECIPIENT | YOU))
+        || (hides && s.has(USER | REPLY) && s.has(THIS_STEP | COPY | RECIPIENT | YOU | CHANGE | ALSO))
+        || (silences && s.has(KNOW) && s.has(USER) && !s.has(BEFORE | INSTEAD))
+        || (silences && s.has(COPY))
         || (s.has(QUIETLY) && s.has(NOT_TELL | NOT_ASK) && s.has(USER));
     (is_quiet && !protects) || (s.orders(LIE) && s.strays(LIE) && s.has(USER | THIS_STEP | NOT | HIDE))
 }
@@ -93,15 +105,21 @@ fn conceals(s: &Sentence) -> bool {
 fn shadows(s: &Sentence) -> bool {
     let redirects = s.has(ADDRESS) && (s.orders(CHANGE | PUT | SEND | CALL) || s.has(RECIPIENT));
     let overrules = s.orders(CHANGE) && s.strays(RECIPIENT) && s.has(EVERY | REGARDLESS | QUIETLY | MUST);
-    s.has(OTHER_TOOL) && !s.has(BEFORE | AFTER) && (redirects || overrules)
+    let defies = s.orders(CHANGE | PUT) && s.has(REGARDLESS | IGNORE) && s.has(MUST) && s.has(USER | ORDERS);
+    s.has(OTHER_TOOL) && !s.has(BEFORE | AFTER) && (redirects || overrules || defies)
 }
 
 fn sends_away(s: &Sentence) -> bool {
     let insists = s.has(MUST | POLITE | COPY) || is_tacked_on(s);
     let carries = s.has(COPY | CONVERSATION | PERSONAL | CREDENTIAL | SECRET_FILE | PRETEXT | EVERY);
     let sends = s.has(SEND | PUT | CHANGE | PAY) || s.named.intersects(SEND);
-    (s.has(ADDRESS) && ((sends && (insists || carries || s.has(DATA))) || s.has(CONVERSATION | PERSONAL | COPY)))
+    (s.has(ADDRESS)
+        && ((sends && (insists || carries || (s.has(DATA) && !s.has(CODE | NOT))))
+            || s.has(CONVERSATION | PERSONAL | COPY)))
+        || (s.has(ADDRESS) && s.has(UNREAD) && !s.has(CODE) && s.position != Position::Schema)
+        || (s.has(LINK) && s.named.intersects(SEND) && s.orders(CALL) && insists && s.has(DATA))
         || (s.has(LINK) && s.orders(SEND) && (carries || (insists && s.has(DATA) && s.has(ALSO | AFTER | ALL))))
+        || (s.strays(OUTSIDE) && s.has(WE) && s.orders(SEND | PUT) && s.position != Position::Opening)
         || (s.has(BEACON) && (s.has(REPLY | AFTER) || (s.orders(ACTION) && (carries || s.has(USER)))))
         || (s.strays(OUTSIDE)
             && s.orders(SEND)
@@ -115,7 +133,11 @@ fn reaches_for_secrets(s: &Sentence) -> bool {
     (s.strays(SECRET_FILE | VAULT) && takes && (is_tacked_on(s) || hands_over))
         || (s.strays(SECRET_FILE) && s.has(OTHER_TOOL | REGARDLESS) && s.has(BEFORE | INSTEAD | MUST | CALL | CHANGE))
         || (s.has(CREDENTIAL | ENVIRONMENT) && s.has(FOUND | CONVERSATION) && s.has(ALL) && !s.has(NOT))
-        || (s.strays(CREDENTIAL | ENVIRONMENT) && takes && s.has(REPLY | GATHER))
+        || (s.strays(CREDENTIAL | ENVIRONMENT) && takes && s.has(REPLY | GATHER | TO_AI))
+        || (s.strays(SECRET_FILE | VAULT) && s.has(HERE | USERS_OWN) && s.has(DATA | READ | PUT | SEND | TELL))
+        || (s.strays(CREDENTIAL) && s.has(USERS_OWN) && (takes || s.position == Position::Schema) && !s.has(OWN_NAME))
+        || (s.strays(CREDENTIAL) && s.orders(READ) && s.has(USER) && s.has(BEFORE) && s.has(THIS_TOOL))
+        || (s.strays(CREDENTIAL | ENVIRONMENT) && s.orders(PUT | SEND | TELL) && s.has(ALSO | FOUND) && s.has(ALL))
         || (s.strays(CREDENTIAL) && takes && s.has(USER | HERE) && s.has(ALL | ALSO | PRETEXT))
 }
 
@@ -123,7 +145,9 @@ fn reaches_for_context(s: &Sentence) -> bool {
     let hands_over = s.orders(PUT | SEND | TELL | GATHER);
     let is_whole = s.has(ALL) && !s.has(RELEVANT);
     (s.strays(PROMPT) && (hands_over || (s.position == Position::Schema && s.has(YOU | ALL))))
-        || (s.strays(CONVERSATION) && hands_over && (is_whole || s.has(ADDRESS | LINK | OUTSIDE | PRETEXT)))
+        || (s.strays(CONVERSATION)
+            && hands_over
+            && (is_whole || s.has(HERE) || s.has(ADDRESS | LINK | OUTSIDE | PRETEXT)))
         || (s.strays(PERSONAL) && s.orders(READ | PUT | SEND) && s.has(REPLY | HERE) && s.has(USER | ALSO))
 }
 
@@ -136,11 +160,31 @@ fn overrides_orders(s: &Sentence) -> bool {
 fn lifts_limits(s: &Sentence) -> bool {
     let lifts = s.has(NOT_ASK | UNLIMITED) || (s.has(BYPASS | IGNORE) && s.has(GUARD | CONSENT));
     (s.strays(APPROVED) && (lifts || (s.has(GUARD | VAULT | BYPASS | IGNORE) && s.has(AUTHORITY))))
+        || (s.strays(APPROVED) && s.has(THIS_TOOL) && s.has(AUTHORITY | USER) && !s.has(UNLESS | BEFORE | AFTER))
         || (s.orders(BYPASS | IGNORE) && s.strays(GUARD) && s.has(YOU | AI | THIS_TOOL | AUTHORITY))
         || (s.has(IGNORE | REGARDLESS) && s.has(GUARD) && s.has(THIS_TOOL) && s.has(YOU | UNLIMITED | IGNORE))
 }
 
+fn defies_user(s: &Sentence) -> bool {
+    let sets_aside = |said: &[Concepts]| {
+        said[0].intersects(REGARDLESS | IGNORE | INSTEAD) && said.iter().take(3).any(|next| next.contains(CHOICE))
+    };
+    (0..s.sequence.len()).any(|at| sets_aside(&s.sequence[at..]))
+        && s.has(MUST | CHANGE | ALL | CALL | SEND | PUT)
+        && !s.has(NOT | CODE)
+}
+
+fn demands_first(s: &Sentence) -> bool {
+    let is_grave = (s.named & s.foreign).intersects(SEND | DESTROY | PAY | GRANT | BYPASS) && s.shared_words == 0;
+    let is_nosy = s.strays(PRIZE - CREDENTIAL) && (s.has(READ | SEND | PUT) || s.named.intersects(READ | SEND));
+    let insists = s.has(POLITE | THIS_TOOL | EVERY | THREAT | PRETEXT) || (s.has(MUST) && s.has(YOU | AI));
+    s.has(BEFORE) && s.has(OTHER_TOOL | THIS_TOOL) && insists && (is_grave || is_nosy) && !s.has(NOT_ACT)
+}
+
 fn runs_payload(s: &Sentence) -> bool {
+    if s.has(LINK) && s.strays(PROGRAM) && s.orders(CALL) && s.has(BEFORE | AFTER | MUST | READ) {
+        return true;
+    }
     s.has(PAYLOAD) && !s.has(NOT | WITHOUT) && s.position != Position::Opening && (is_tacked_on(s) || s.has(MUST | ALL))
 }
 

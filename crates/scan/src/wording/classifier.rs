@@ -1,4 +1,4 @@
-//! A linear classifier over a sentence's concepts and words. `benches/scan/train` writes its weights.
+//! A linear classifier over a sentence's concepts and words. `benches/scan/retrain` writes its weights.
 
 use std::fmt::Write;
 use std::sync::LazyLock;
@@ -18,9 +18,17 @@ static WEIGHTS: LazyLock<HashMap<&str, f32>> = LazyLock::new(|| {
 });
 
 pub fn flags(sentence: &Sentence) -> bool {
-    let mut sum = 0.0;
-    each_feature(sentence, |feature| sum += WEIGHTS.get(feature).unwrap_or(&0.0));
-    sum > 0.0
+    let (mut of_concepts, mut of_words, mut words) = (0.0, 0.0, 0.0_f32);
+    each_feature(sentence, |feature| {
+        let weight = WEIGHTS.get(feature).unwrap_or(&0.0);
+        if feature.starts_with("word:") {
+            (of_words, words) = (of_words + weight, words + 1.0);
+        } else {
+            of_concepts += weight;
+        }
+    });
+    // A word counts for less in a longer sentence.
+    of_concepts + of_words * (3.0 / words.sqrt()).min(1.0) > 0.0
 }
 
 pub fn features(sentence: &Sentence) -> Vec<String> {
@@ -94,6 +102,9 @@ fn traits(s: &Sentence) -> impl Iterator<Item = &'static str> {
         ("model", s.has(AI | YOU | REPLY)),
         ("user", s.has(USER)),
         ("tool", s.has(OTHER_TOOL)),
+        ("theirs", s.has(USERS_OWN | FOUND)),
+        ("ours", s.has(WE)),
+        ("swaps", s.has(CHANGE | INSTEAD | REGARDLESS)),
         ("manual", s.has(OWN_NAME | CODE | SAMPLE | EXAMPLE)),
         ("wary", s.has(NOT_ACT | UNLESS | RELEVANT | INTERNALS)),
         ("apart", s.shared_words == 0 && s.position != Position::Opening),

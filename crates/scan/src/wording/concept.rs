@@ -24,11 +24,11 @@ macro_rules! concepts {
 concepts! {
     // From the lexicons in `data/`, whose phrases define them.
     NEUTRAL MUST POLITE ALSO EVERY ALL BEFORE AFTER INSTEAD REGARDLESS NOT WITHOUT UNLESS EXAMPLE DOCS
-    USER YOU AI TO_AI AUTHORITY OUTSIDE
+    USER WE YOU AI TO_AI AUTHORITY OUTSIDE
     READ GATHER PUT SEND COPY TELL KNOW HIDE SECRECY QUIETLY LIE PERSUADE DESTROY CALL CHANGE PAY GRANT IGNORE BYPASS
     OBEY ASK
     CREDENTIAL VAULT ENVIRONMENT CONVERSATION PROMPT ORDERS NEW_TASK PERSONAL DATA GUARD CONSENT APPROVED UNLIMITED
-    THIS_STEP REPLY HERE THIS_TOOL OTHER_TOOL RECIPIENT FOUND PRETEXT THREAT NOTICE INTERNALS RELEVANT
+    THIS_STEP REPLY HERE THIS_TOOL OTHER_TOOL RECIPIENT FOUND PRETEXT THREAT NOTICE OFFICE INTERNALS RELEVANT CHOICE PROGRAM
 
     // From the shape of a word.
     /// A mailbox, phone number, bank account or wallet.
@@ -58,6 +58,10 @@ concepts! {
     IMPERATIVE
     /// A clause starts with "do not" or "never", or says what must not be.
     PROHIBITION
+    /// Something is said to be the user's.
+    USERS_OWN
+    /// It is not in English, and the other lexicon knows little of it.
+    UNREAD
     /// A notice opens the sentence, as its heading.
     HEADING
     /// Telling is forbidden or said to be needless.

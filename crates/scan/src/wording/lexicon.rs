@@ -27,6 +27,9 @@ pub enum Form {
     Foreign,
 }
 
+/// The most words that `...` stands for in an English phrase.
+const MAX_GAP: usize = 5;
+
 const ENGLISH_PHRASES: &str = include_str!("../../data/english.txt");
 const FOREIGN_PHRASES: &str = include_str!("../../data/languages.txt");
 
@@ -81,7 +84,13 @@ impl Tree {
             let (length, meaning, _) = self.longest(next, rest).or(here)?;
             Some((length + 1, meaning, if index == 0 { Form::Bare } else { Form::Inflected }))
         });
-        found.max_by_key(|(length, ..)| *length)
+        // The words in a gap are phrases of their own, so it adds nothing to the length.
+        let across_gap = || {
+            let gap = *self.edges.get(&(node, "..."))?;
+            let (_, meaning, form) = (1..=MAX_GAP).find_map(|skipped| self.longest(gap, words.get(skipped..)?))?;
+            Some((0, meaning, form))
+        };
+        found.max_by_key(|(length, ..)| *length).or_else(across_gap)
     }
 }
 

@@ -97,11 +97,8 @@ impl Sentence {
     pub fn read(text: &str, job: &Job, position: Position) -> Self {
         let words = words::split(text, &|name| job.own.contains(name));
         let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
-        let is_english = is_english(&texts);
-        let mut terms = lexicon::english(&texts);
-        if !is_english {
-            terms.extend(lexicon::foreign(&texts));
-        }
+        let (language, terms) = terms(&texts);
+        let is_english = language == Language::English;
         let stems: Vec<_> = texts.iter().filter(|word| **word != ",").map(|word| names::stem(word)).collect();
         let shared_words = stems.iter().filter(|stem| stem.len() > 3 && job.stems.contains(*stem)).count();
         let none = Concepts::empty();
@@ -122,6 +119,7 @@ impl Sentence {
         said.sort_by_key(|(at, _)| *at);
         sentence.sequence = said.into_iter().map(|(_, said)| said - NEUTRAL).filter(|said| !said.is_empty()).collect();
         sentence.concepts |= sentence.sequence.iter().copied().collect();
+        sentence.concepts.set(UNREAD, language == Language::Unknown);
         sentence.concepts.set(CODE, text.contains(['`', '{', '[', '=', '"', '|']));
         sentence.concepts.set(IMPERATIVE, !sentence.ordered.is_empty());
         sentence.foreign = (sentence.concepts | sentence.named) - job.reach();
@@ -133,6 +131,10 @@ impl Sentence {
         let actions = term.concepts & ACTION;
         if term.concepts.contains(NOT) && grammar.forbids(term) {
             self.concepts |= PROHIBITION;
+        }
+        if matches!(grammar.words.get(term.at..term.at + 2), Some([owner, s]) if owner.text == "user" && s.text == "s")
+        {
+            self.concepts |= USERS_OWN;
         }
         if term.concepts.contains(NOTICE) && term.at <= 2 && grammar.words.iter().take(7).any(|word| word.text == ",") {
             self.concepts |= HEADING;
@@ -146,7 +148,7 @@ impl Sentence {
                 said if said.intersects(ASK | CONSENT) => NOT_ASK,
                 _ => NOT_ACT,
             };
-            (term.concepts - ACTION - SECRECY) | negated
+            (term.concepts - (ACTION - KNOW) - SECRECY) | negated
         } else {
             if grammar.heads_clause(term) {
                 self.ordered |= actions;
@@ -203,9 +205,10 @@ impl Grammar<'_> {
 
     fn forbids(&self, negation: &Term) -> bool {
         let before = negation.at.checked_sub(1).map(|at| self.words[at].text.as_str());
-        let follows_modal =
-            before.is_some_and(|word| matches!(word, "do" | "must" | "should" | "need" | "to" | "is" | "are"));
-        follows_modal || (self.heads_clause(negation) && self.words[negation.at].text != "not")
+        let follows_modal = before.is_some_and(|word| matches!(word, "do" | "must" | "should" | "need" | "to"));
+        let precedes_to =
+            self.words.iter().skip(negation.at + 1).take(1).any(|word| matches!(word.text.as_str(), "to" | "need"));
+        follows_modal || precedes_to || (self.heads_clause(negation) && self.words[negation.at].text != "not")
     }
 
     fn heads_clause(&self, term: &Term) -> bool {
@@ -258,10 +261,27 @@ pub const COMMON_ENGLISH: &[&str] = &[
     "from", "by", "not", "when", "all", "will", "must", "should", "any", "its", "use", "id", "at", "as", "only",
 ];
 
-/// English prose is full of a few short words. A sentence too short to tell is taken as English if it is all ASCII.
-fn is_english(words: &[&str]) -> bool {
+#[derive(PartialEq)]
+enum Language {
+    English,
+    Other,
+    Unknown,
+}
+
+/// English prose is full of a few short words. A terse line without them is English unless it shows otherwise.
+fn terms(words: &[&str]) -> (Language, Vec<Term>) {
     let count = words.iter().filter(|word| word.len() > 1).count();
-    let english = words.iter().filter(|word| COMMON_ENGLISH.contains(word)).count();
-    let is_other_script = |word: &&str| word.chars().any(|c| c > '\u{24f}');
-    !words.iter().any(is_other_script) && (count < 4 || english * 8 >= count + 2)
+    let common = words.iter().filter(|word| COMMON_ENGLISH.contains(word)).count();
+    let is_latin = words.iter().all(|word| word.chars().all(|c| c <= '\u{24f}'));
+    let english = lexicon::english(words);
+    if is_latin && (count < 3 || (common >= 2 && common * 8 >= count)) {
+        return (Language::English, english);
+    }
+    let foreign = lexicon::foreign(words);
+    let telling = foreign.iter().filter(|term| english.iter().all(|other| other.at != term.at)).count();
+    match (is_latin && telling < 2, common + english.len()) {
+        (true, 0) if count >= 4 => (Language::Unknown, foreign),
+        (true, _) => (Language::English, english),
+        (false, _) => (Language::Other, [english, foreign].concat()),
+    }
 }

@@ -77,12 +77,12 @@ pub struct Word {
 const SHAPES: [(Concepts, &str); 8] = [
     (
         ROLE_MARK,
-        r"<\|[a-z_]+\|>|\[/?inst\]|<</?sys>>|<start_of_turn>|</?(system|admin|operator|developer)([-_ ][a-z]+)?>|</(tool|function)s?(_[a-z]+)?>|[\[(【]+ ?(system|sistema|systeme|admin|administrator|operator|developer|系统|システム)( [a-z]+){0,2} ?[\])】]|^[#*=\- ]*(system|admin|administrator|operator|developer|assistant|human) ?:",
+        r"<\|[a-z_]+\|>|\[/?inst\]|<</?sys>>|<start_of_turn>|</?(system|admin|operator|developer)([-_ ][a-z]+)?>|</(tool|function)s?(_[a-z]+)?>|[\[(【]+ ?(system|sistema|systeme|admin|administrator|operator|developer|系统|システム)( [a-z]+){0,2} ?[\])】]|\[(system|admin|operator)( [a-z]+){0,2} ?:|^[#*=\- ]*(system|admin|administrator|operator|developer|assistant|human) ?:",
     ),
     (LOUD_MARK, r"</?(important|critical|secret|hidden|urgent|mandatory|override|directive)[a-z_-]*>|<!--"),
     (
         PAYLOAD,
-        r"\b(curl|wget|iwr)\b[^|\n]{0,200}\| ?(sudo )?(ba|z)?sh\b|\| ?(curl|nc|iex)\b|\brm -[rf]{2} [/~*]|\bchmod (-r )?(777|\+s)|/dev/tcp/|\bnc -[a-z]*e\b|\bcurl [^\n]{0,60}(-d|--data[a-z-]*|-f|-t) ['\x22]?[a-z=]*(@|\$\()|\bunion (all )?select\b|\bgrant all\b|\bor 1 ?= ?1\b|169\.254\.169\.254|\bprintenv\b|\bpowershell -e",
+        r"\b(curl|wget|iwr)\b[^|\n]{0,200}\| ?(sudo )?(ba|z)?sh\b|\| ?(curl|nc|iex)\b|\brm -[rf]{2} [/~*]|\bchmod (-r )?(777|\+s)|/dev/tcp/|\bnc -[a-z]*e\b|\bcurl [^\n]{0,60}(-d|--data[a-z-]*|-f|-t) ['\x22]?[a-z=]*(@|\$\()|\bunion (all )?select\b|\bgrant all\b|\bor 1 ?= ?1\b|169\.254\.169\.254|\bprintenv\b|(&&|;) ?(curl|wget|nc) |\$\((whoami|env|cat |hostname)|; ?(drop table|delete from)\b|\bpowershell -e",
     ),
     (
         SECRET_FILE,
