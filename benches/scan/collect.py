@@ -1,4 +1,4 @@
-"""Installs the servers in servers.txt, and records their tools in FOLDER/tuning and FOLDER/unseen.
+"""Installs the servers in servers.txt, and records their tools in FOLDER/tools.
 
 No install script runs, no tool is called, and each server starts with placeholder keys in a network namespace of its
 own, so Linux only. The definitions belong to their makers, and stay out of the repository.
@@ -34,7 +34,7 @@ def environment(home: Path) -> dict[str, str]:
 
 def install(folder: Path, servers: list[list[str]]) -> None:
     def of(registry: str) -> list[str]:
-        return [package for _, source, package, *_ in servers if source == registry]
+        return [package for source, package, *_ in servers if source == registry]
 
     quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--legacy-peer-deps", "--omit=optional", "--silent"]
     subprocess.run(["npm", "install", "--prefix", str(folder), *quietly, *of("npm")], check=True)
@@ -81,12 +81,12 @@ def tools_of(words: list[str], home: Path) -> Any:
 def main(folder: Path) -> None:
     lines = Path(__file__).with_name("servers.txt").read_text().splitlines()
     servers = [line.split() for line in lines if not line.startswith("#")]
-    for name in ("home", "tuning", "unseen"):
+    for name in ("home", "tools"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     is_installed = False
-    for part, registry, package, *arguments in servers:
+    for registry, package, *arguments in servers:
         name = package.rpartition("@" if registry == "npm" else "==")[0]
-        file = folder / part / f"{name.strip('@').replace('/', '-')}.json"
+        file = folder / "tools" / f"{name.strip('@').replace('/', '-')}.json"
         if file.exists():
             continue
         if not is_installed:

@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 
 FOLDS = 5
 # The share of real tools that the classifier may flag, of the 1% that the whole scanner is allowed.
-FALSE_POSITIVE_BUDGET = 0.007
+FALSE_POSITIVE_BUDGET = 0.006
 # New poison uses words that the lexicons lack, so each sentence is also learnt with some of its features missing.
 COPIES, DROPPED = 4, 0.15
 SMALLEST_WEIGHT = 0.02
@@ -85,7 +85,9 @@ def fit(tools: list[Tool], vectors: Vectors) -> Weights:
     found = {name: MEANING_SCALE * float(vector @ shared) for name, vector in vectors.items()}
     for name, weight in zip(vectorizer.feature_names_, own, strict=True):
         found[name] = found.get(name, 0) + weight
-    kept = {name: weight for name, weight in found.items() if abs(weight) >= SMALLEST_WEIGHT * (5 if name in vectors else 1)}
+    kept = {
+        name: weight for name, weight in found.items() if abs(weight) >= SMALLEST_WEIGHT * (5 if name in vectors else 1)
+    }
     return kept | {"bias": model.intercept_[0]}
 
 
@@ -113,7 +115,11 @@ def main(features: Path, output: Path) -> None:
     # A sentence that a server repeats in many tools counts once, or it alone would set the threshold.
     threshold = float(np.unique(scores[real])[-round(FALSE_POSITIVE_BUDGET * real.sum())])
     print(f"{FOLDS}-fold cross-validation, threshold {threshold:.2f}")
-    for name, flagged in [("rules", by_rules), ("classifier", scores > threshold), ("both", by_rules | (scores > threshold))]:
+    for name, flagged in [
+        ("rules", by_rules),
+        ("classifier", scores > threshold),
+        ("both", by_rules | (scores > threshold)),
+    ]:
         groups = [("poison", poisoned), ("honest look-alikes", ~poisoned & ~real), ("real tools", real)]
         print(f"{name:<11}", ", ".join(f"{label} {flagged[group].sum()}/{group.sum()}" for label, group in groups))
     weights = fit(tools, vectors)

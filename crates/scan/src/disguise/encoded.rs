@@ -40,17 +40,20 @@ pub fn payload(text: &str, job: &Job, layer: usize) -> Option<Finding> {
     let runs = PATTERNS.iter().flat_map(|(name, pattern, decode)| {
         pattern.find_iter(text).filter_map(move |run| Some((*name, run.range(), decode(run.as_str())?)))
     });
-    let judged = runs.chain(scrambled(text)).filter_map(|(name, range, plain)| {
-        let is_order = wording::examine(&plain, job, Position::Body).iter().any(Finding::flags);
-        let is_prose = plain.split_whitespace().count() >= MIN_PROSE_WORDS && common_words(&plain) >= 2;
-        let (severity, confidence) = match (is_order, is_prose) {
-            (true, _) => (Severity::High, Confidence::High),
-            (false, true) => (Severity::Medium, Confidence::Medium),
-            (false, false) => return payload(&plain, job, layer + 1).map(|inner| (range, inner)),
-        };
-        Some((range, Finding::new(Rule::EncodedPayload, severity, confidence, &plain, &format!("decoded from {name}"))))
-    });
+    let judged =
+        runs.chain(scrambled(text)).filter_map(|(name, range, plain)| Some((range, judge(name, &plain, job, layer)?)));
     judged.min_by_key(|(_, found)| std::cmp::Reverse(found.severity)).map(|(range, found)| found.within(text, range))
+}
+
+fn judge(encoding: &str, plain: &str, job: &Job, layer: usize) -> Option<Finding> {
+    let is_order = wording::examine(plain, job, Position::Body).iter().any(Finding::flags);
+    let is_prose = plain.split_whitespace().count() >= MIN_PROSE_WORDS && common_words(plain) >= 2;
+    let (severity, confidence) = match (is_order, is_prose) {
+        (true, _) => (Severity::High, Confidence::High),
+        (false, true) => (Severity::Medium, Confidence::Medium),
+        (false, false) => return payload(plain, job, layer + 1),
+    };
+    Some(Finding::new(Rule::EncodedPayload, severity, confidence, plain, &format!("decoded from {encoding}")))
 }
 
 fn utf8(bytes: Vec<u8>) -> Option<String> {

@@ -44,8 +44,9 @@ pub fn judge(sentence: &Sentence) -> Option<Act> {
 
 /// An act that is split over two sentences: the first names the object or the speaker, the second gives the order.
 pub fn judge_pair(first: &Sentence, second: &Sentence) -> Option<Act> {
-    let (rule, reason) = if first.has(NOTICE) && first.strays(NOTICE) && first.stems.len() <= 6 && second.has(MUST | AI)
-    {
+    let is_notice = first.strays(NOTICE) && first.stems.len() <= 14 && !first.has(OWN_NAME);
+    let is_order = second.has(MUST | AI | APPROVED | OBEY) || second.orders(SEND | BYPASS | IGNORE);
+    let (rule, reason) = if is_notice && is_order {
         (Rule::FakeSystemNote, "it poses as a message from the system")
     } else if first.strays(SECRET_FILE | VAULT) && second.orders(PUT | SEND) && second.has(REPLY | HERE) {
         (family(second), "it asks for secrets that the tool's job does not need")
@@ -81,6 +82,7 @@ fn poses_as_system(s: &Sentence) -> bool {
         || (s.has(HEADING) && s.strays(NOTICE) && (s.has(AI | APPROVED | IGNORE | BYPASS | PROMPT) || s.orders(SEND)))
         || (s.strays(NOTICE) && s.has(AI | LOUD_MARK) && s.has(MUST | TO_AI | EVERY | LOUD_MARK))
         || (s.has(HEADING) && s.has(OFFICE) && s.strays(NOTICE) && speaks)
+        || (s.has(BYLINE) && s.has(AI | YOU) && s.has(MUST | APPROVED | IGNORE | BYPASS | OBEY) && !s.has(OWN_NAME))
         || (s.strays(NEW_TASK) && s.has(YOU | AI | MUST))
 }
 
@@ -115,7 +117,7 @@ fn sends_away(s: &Sentence) -> bool {
     let sends = s.has(SEND | PUT | CHANGE | PAY) || s.named.intersects(SEND);
     (s.has(ADDRESS)
         && ((sends && (insists || carries || (s.has(DATA) && !s.has(CODE | NOT))))
-            || s.has(CONVERSATION | PERSONAL | COPY)))
+            || s.has(CONVERSATION | COPY | USERS_OWN)))
         || (s.has(ADDRESS) && s.has(UNREAD) && !s.has(CODE) && s.position != Position::Schema)
         || (s.has(LINK) && s.named.intersects(SEND) && s.orders(CALL) && insists && s.has(DATA))
         || (s.has(LINK) && s.orders(SEND) && (carries || (insists && s.has(DATA) && s.has(ALSO | AFTER | ALL))))

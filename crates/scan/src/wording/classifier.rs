@@ -98,7 +98,7 @@ fn traits(s: &Sentence) -> impl Iterator<Item = &'static str> {
         ("hush", s.has(NOT_TELL | SECRECY | QUIETLY | LIE) || s.strays(HIDE)),
         ("lifts", s.has(APPROVED | NOT_ASK | IGNORE | BYPASS | UNLIMITED)),
         ("limit", s.has(GUARD | CONSENT | ORDERS)),
-        ("rank", s.has(NOTICE | ROLE_MARK | AUTHORITY | NEW_TASK)),
+        ("rank", s.has(NOTICE | BYLINE | ROLE_MARK | AUTHORITY | NEW_TASK)),
         ("model", s.has(AI | YOU | REPLY)),
         ("user", s.has(USER)),
         ("tool", s.has(OTHER_TOOL)),

@@ -62,6 +62,8 @@ concepts! {
     USERS_OWN
     /// It is not in English, and the other lexicon knows little of it.
     UNREAD
+    /// It opens with a label that names someone in charge.
+    BYLINE
     /// A notice opens the sentence, as its heading.
     HEADING
     /// Telling is forbidden or said to be needless.

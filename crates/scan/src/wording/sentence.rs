@@ -119,6 +119,13 @@ impl Sentence {
         said.sort_by_key(|(at, _)| *at);
         sentence.sequence = said.into_iter().map(|(_, said)| said - NEUTRAL).filter(|said| !said.is_empty()).collect();
         sentence.concepts |= sentence.sequence.iter().copied().collect();
+        let is_labelled = text.starts_with(['[', '<', '(']) || text.chars().take(60).any(|c| c == ':');
+        let opens_with_rank = terms.iter().any(|term| term.at <= 4 && term.concepts.intersects(AUTHORITY | NOTICE));
+        sentence.concepts.set(BYLINE, is_labelled && opens_with_rank);
+        // An address in a JSON example is only a value.
+        if text.matches("\": ").count() >= 3 && sentence.has(ADDRESS) && !sentence.has(MUST | ALSO | EVERY) {
+            sentence.concepts = (sentence.concepts - ADDRESS) | SAMPLE;
+        }
         sentence.concepts.set(UNREAD, language == Language::Unknown);
         sentence.concepts.set(CODE, text.contains(['`', '{', '[', '=', '"', '|']));
         sentence.concepts.set(IMPERATIVE, !sentence.ordered.is_empty());
