@@ -21,16 +21,16 @@ def measure(folder: Path) -> None:
     with Client([*gateway(folder, ORDERS), "--", *ORDERS.server]) as client:
         for done, mark in zip([0, *MARKS], MARKS, strict=False):
             call(client, range(done, mark))
-            now, peak = megabytes(client.process.pid), megabytes(client.process.pid, "VmHWM")
+            now, own, peak = (megabytes(client.process.pid, field) for field in ["VmRSS", "RssAnon", "VmHWM"])
             state = sum(file.stat().st_size for file in folder.glob("state.db*")) / 1e6
-            print(f"| {mark:,} | {now:.1f} | {peak:.1f} | {state:.1f} |", flush=True)
+            print(f"| {mark:,} | {now:.1f} | {own:.1f} | {peak:.1f} | {state:.1f} |", flush=True)
     require_audited(folder, MARKS[-1])
 
 
 def main() -> None:
     print("One conversation over stdio, in MB\n")
-    print("| Calls | Resident | Peak so far | State on disk |")
-    print("|---|---|---|---|")
+    print("| Calls | Resident | Of which heap and stack | Peak so far | State on disk |")
+    print("|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
         measure(Path(folder))
     print()

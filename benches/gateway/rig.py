@@ -114,7 +114,7 @@ def sha256(text: str) -> str:
 
 
 def megabytes(pid: int, field: str = "VmRSS") -> float:
-    """Resident memory now, or with `VmHWM` at its peak."""
+    """Resident memory: all of it now, its `RssAnon` part that no file backs, or its peak, `VmHWM`."""
     return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
 
 
