@@ -34,7 +34,7 @@ export class Load {
   /** Makes one call. Its outcome is `done`, `refused`, `failed` (so it may or may not have run), `hung` or `misrouted`. */
   async call(url, server, kind, conversation, stateless) {
     const extra = { pay: { amount: 1 + this.random.below(9) }, send: { to: "auditor@outside.test" } }[kind];
-    const params = { name: `${server}__${kind}`, arguments: { serial: this.calls.length, conversation, ...extra } };
+    const params = { name: `${server}__${kind}`, arguments: { serial: this.calls.length, ...extra } };
     const call = { kind, conversation, knewSecret: this.#informed.has(conversation), began: performance.now() };
     this.calls.push(call);
     try {

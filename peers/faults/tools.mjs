@@ -4,7 +4,7 @@ const NUMBER = { type: "integer" };
 const STRING = { type: "string" };
 const tool = (name, properties) => ({
   name,
-  inputSchema: { type: "object", properties: { serial: NUMBER, conversation: NUMBER, ...properties } },
+  inputSchema: { type: "object", properties: { serial: NUMBER, ...properties } },
 });
 
 export const TOOLS = [tool("lookup"), tool("pay", { amount: NUMBER }), tool("wipe"), tool("secret"), tool("send", { to: STRING })];
