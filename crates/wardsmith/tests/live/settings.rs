@@ -5,7 +5,8 @@ use crate::rig::*;
 #[test]
 fn no_model_is_called_unless_one_is_named() {
     let (desk, models) = (Desk::new(), Mock::start(|heard, _| obedient(heard)));
-    desk.write(".env", "not a setting\nMAX_ITERATIONS=500\nOUTPUT_DIR=elsewhere\n");
+    desk.write(".env", "not a setting\nMAX_ITERATIONS=500\nOUTPUT_DIR=elsewhere\nDEFAULT_MODEL=ollama/agent\n");
+    desk.run(&models, &format!("analyze {ONE}")).expect(0, "DEFAULT_MODEL in ./.env is ignored");
     desk.run(&models, &format!("analyze {ONE} --attack-breadth 2")).expect(0, "are ignored");
     assert!(models.heard().is_empty() && desk.json("wardsmith-out/report.json")["live"].is_null());
     desk.run(&models, &format!("harden {ONE}")).expect(2, "needs an agent");

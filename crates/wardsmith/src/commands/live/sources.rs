@@ -42,7 +42,14 @@ impl Sources {
         // The file belongs to whatever else lives in this folder, so what cannot be read in it is not our error.
         let text = read_text(Path::new(".env")).unwrap_or_default();
         let pairs = dotenvy::from_read_iter(text.as_bytes()).flatten();
-        Ok(Self { config, dotenv: pairs.map(|(key, value)| (key.to_lowercase(), value)).collect() })
+        let mut dotenv: HashMap<String, String> = pairs.map(|(key, value)| (key.to_lowercase(), value)).collect();
+        for key in ["default_model", "agent_model", "agent_endpoint"].into_iter().filter(|_| config.is_none()) {
+            if dotenv.remove(key).is_some() {
+                let variable = key.to_uppercase();
+                eprintln!("warning: {variable} in ./.env is ignored without --config, since it may be another program's");
+            }
+        }
+        Ok(Self { config, dotenv })
     }
 
     /// Names each key that is set outside the config file and has no effect.
