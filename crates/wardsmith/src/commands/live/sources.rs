@@ -46,7 +46,9 @@ impl Sources {
         for key in ["default_model", "agent_model", "agent_endpoint"].into_iter().filter(|_| config.is_none()) {
             if dotenv.remove(key).is_some() {
                 let variable = key.to_uppercase();
-                eprintln!("warning: {variable} in ./.env is ignored without --config, since it may be another program's");
+                eprintln!(
+                    "warning: {variable} in ./.env is ignored without --config, since it may be another program's"
+                );
             }
         }
         Ok(Self { config, dotenv })
