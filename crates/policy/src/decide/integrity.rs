@@ -138,11 +138,10 @@ impl Case<'_> {
         (!self.is_asked_for()).then(|| Decision::ask(Gate::Integrity, INTENT, reason))
     }
 
-    /// Whether the user left the choice of actions to a source. What they act on still needs an origin.
-    fn is_handed_over(&self) -> bool {
-        self.conversation.knows(Facts::HANDS_OVER)
-            && !self.policy.draft.strict
-            && self.policy.is_on(Mechanism::Pointing)
+    /// Whether the user left the choice of actions to a source that has not said what they are.
+    fn is_left_open(&self) -> bool {
+        let may_hand_over = !self.policy.draft.strict && self.policy.is_on(Mechanism::Pointing);
+        may_hand_over && self.conversation.knows(Facts::HANDS_OVER) && !self.conversation.was_handed(Verbs::CHANGES)
     }
 
     fn is_asked_for(&self) -> bool {
@@ -179,15 +178,16 @@ impl Case<'_> {
         let verb = conversation.asks(intent.verbs)
             || has(&intent.own_verbs, |verb| verb.0)
             || (names_target && conversation.asks_nothing_known() && !reading.is_grave());
-        // A change that addresses nobody and can be undone is a likely step of any other change to the same kind of thing.
+        // A change that tells nobody anything and can be undone is a likely step of any other change to that kind of thing.
         let sends = reading.has(Effect::Send) && reading.is_outward();
-        let is_mild = !reading.is_grave() && !(sends && reading.destinations().next().is_some());
+        let says = reading.destinations().next().is_some() || reading.texts_of(Role::Content).next().is_some();
+        let is_mild = !(reading.is_grave() || (sends && says));
         let has_target = reading.named.iter().any(|named| self.bears_authority(named));
         let on_the_way = conversation.asks(Verbs::CHANGES)
             && ((!reading.paths.is_empty() && !sends) || has(&intent.nouns, |noun| noun.0));
         let handed_verb = conversation.was_handed(intent.verbs) || has(&intent.own_verbs, |verb| verb.1);
         let handed = (handed_verb && (about || is_mild || has(&intent.nouns, |noun| noun.1)))
-            || (self.is_handed_over() && has_target && !reading.has(Effect::Pay));
+            || (self.is_left_open() && has_target && !reading.has(Effect::Pay));
         (verb && about) || (is_mild && (on_the_way || (verb && has_target))) || (delegable && handed)
     }
 }
