@@ -34,7 +34,7 @@ fn the_job_for_pull_requests_fails_only_a_worse_policy() {
     let passed = shell(&format!("{repository}\n{setup}git update-ref refs/remotes/origin/main HEAD\n{job}{floor}"));
     assert!(passed.status.success(), "{passed:?}");
 
-    user.write("project/guard/policy.yaml", user.read("project/guard/policy.yaml").replace("\"**/.git/**\", ", ""));
+    user.write("project/guard/policy.yaml", user.read("project/guard/policy.yaml").replace("\".bashrc\", ", ""));
     let failed = shell(&job);
     assert_eq!(failed.status.code(), Some(1));
     assert!(String::from_utf8(failed.stdout).unwrap().contains(&blocks("pull-requests.md", "text")[0]));
