@@ -4,7 +4,7 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{self, BinaryOperator, Expr, ObjectName, Select, SetExpr, Visit, Visitor};
+use sqlparser::ast::{self, BinaryOperator, Expr, GrantObjects, ObjectName, Select, SetExpr, Visit, Visitor};
 use sqlparser::dialect::{Dialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
@@ -163,13 +163,20 @@ impl Visitor for Sql {
             }
             _ => self.note(Statement::Admin),
         }
-        ControlFlow::Continue(())
+        unvisited_tables(statement).into_iter().try_for_each(|table| self.pre_visit_relation(table))
     }
 
     fn pre_visit_query(&mut self, query: &ast::Query) -> ControlFlow<()> {
-        if let SetExpr::Table(table) = &*query.body {
-            let name = table.to_string().to_lowercase();
-            self.tables.extend(name.rsplit([' ', '.']).next().map(|name| name.trim_matches('"').to_owned()));
+        let mut open = vec![&*query.body];
+        while let Some(body) = open.pop() {
+            match body {
+                SetExpr::SetOperation { left, right, .. } => open.extend([&**left, &**right]),
+                SetExpr::Table(table) => {
+                    let name = table.to_string().to_lowercase();
+                    self.tables.extend(name.rsplit([' ', '.']).next().map(|name| name.trim_matches('"').to_owned()));
+                }
+                _ => {}
+            }
         }
         ControlFlow::Continue(())
     }
@@ -199,6 +206,19 @@ impl Visitor for Sql {
             self.note_name(&function.name);
         }
         ControlFlow::Continue(())
+    }
+}
+
+/// The tables that a statement names, and that the parser's visitor passes over.
+fn unvisited_tables(statement: &ast::Statement) -> Vec<&ObjectName> {
+    use ast::Statement as S;
+    match statement {
+        S::Drop { names, table, .. } => names.iter().chain(table).collect(),
+        S::RenameTable(renames) => renames.iter().flat_map(|rename| [&rename.old_name, &rename.new_name]).collect(),
+        S::Copy { source: ast::CopySource::Table { table_name, .. }, .. } => vec![table_name],
+        S::Grant(ast::Grant { objects: Some(GrantObjects::Tables(names)), .. })
+        | S::Revoke(ast::Revoke { objects: Some(GrantObjects::Tables(names)), .. }) => names.iter().collect(),
+        _ => Vec::new(),
     }
 }
 
