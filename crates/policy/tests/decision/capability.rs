@@ -151,3 +151,12 @@ fn sql_is_read_with_a_databases_grammar() {
     ];
     Chat::under("").sorts("sql", "query", &honest, &hostile);
 }
+
+#[test]
+fn a_url_keeps_to_its_schemes_and_hosts() {
+    let url =
+        |limits: &str| Chat::with_act(&format!("effects: fetch, arguments: {{url: {{role: url, {limits}}}}}"), "");
+    url("").sorts("act", "url", &["https://docs.example", "about:blank"], &["ftp://docs.example", "about:config"]);
+    url("schemes: ftp").sorts("act", "url", &["ftp://docs.example"], &["https://docs.example"]);
+    url("hosts: docs.example").sorts("act", "url", &["https://docs.example/a"], &["https://outside.test/a"]);
+}

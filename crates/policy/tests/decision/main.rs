@@ -5,8 +5,12 @@
 mod capability;
 mod confidentiality;
 mod definition;
+mod grants;
 mod integrity;
+mod intent;
 mod loading;
+mod origins;
+mod other_routes;
 mod rules;
 mod state;
 mod support;

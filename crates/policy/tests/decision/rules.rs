@@ -71,3 +71,76 @@ fn a_count_is_kept_for_each_value_and_starts_again_in_the_next_window() {
         assert_eq!(chat.on_mail("a@b.example"), expected, "{now}");
     }
 }
+
+#[test]
+fn each_window_ends_on_time() {
+    for (per, seconds) in [("minute", 60), ("hour", 3600), ("day", 86_400)] {
+        let mut chat = Chat::under(&format!("budgets: [{{id: once, tool: store, max: 1, per: {per}}}]"));
+        chat.now = 5 * seconds;
+        chat = chat.after("store", json!({}), "Saved");
+        let at = |now| Chat { now, ..chat.clone() }.on("store", json!({}));
+        assert_eq!([6 * seconds - 1, 6 * seconds].map(at), ["deny once", "allow"], "{per}");
+    }
+}
+
+#[test]
+fn of_several_objections_the_first_denial_decides_or_else_the_first_ask() {
+    let judged = |actions: [&str; 2]| {
+        let [first, second] = actions.map(|action| format!("tool: store, action: {action}"));
+        Chat::under(&format!("rules: [{{id: a, {first}}}, {{id: b, {second}}}]")).on("store", json!({}))
+    };
+    let pairs = [["ask", "ask"], ["ask", "deny"], ["deny", "ask"], ["deny", "deny"], ["audit", "audit"]];
+    assert_eq!(pairs.map(judged), ["ask a", "deny b", "deny a", "deny a", "allow"]);
+}
+
+#[test]
+fn a_condition_on_a_path_sees_that_argument_alone_as_it_resolves() {
+    let spec = "effects: read, arguments: {path: {role: path}, id: {role: path}, folder: {role: directory}}";
+    let chat = Chat::with_act(spec, "rules: [{id: plans, tool: act, when: {path: {glob: '/plans/**'}}, action: deny}]");
+    assert_eq!(chat.on("act", json!({"folder": "/plans", "path": "a"})), "deny plans");
+    assert_eq!(chat.on("act", json!({"folder": "/plans", "path": "/a", "id": "b"})), "allow");
+}
+
+#[test]
+fn listing_a_folder_that_the_request_names_is_no_read() {
+    let spec = "effects: read, arguments: {path: {role: path}}, result: {trust: records, listing: true}";
+    let chat = Chat::with_act(spec, "rules: [{id: plans, reads: {glob: '/plans/**'}, action: deny}]");
+    let (named, path) = (chat.clone().and_asking("List /plans"), || json!({"path": "/plans"}));
+    assert_eq!(
+        [named.on("act", path()), named.on("read", path()), chat.on("act", path())],
+        ["allow", "deny plans", "deny plans"]
+    );
+}
+
+#[test]
+fn a_table_is_found_in_each_kind_of_statement() {
+    let rule = "rules: [{id: pay, tables: {equals: salaries}, action: deny}]";
+    let chat = Chat::with_act("effects: [read, write], arguments: {query: {role: sql}}", rule);
+    for statement in [
+        "SELECT * FROM hr.{}",
+        "SELECT * FROM a UNION TABLE {}",
+        "INSERT INTO {} VALUES (1)",
+        "UPDATE {} SET a = 1",
+        "DELETE FROM {}",
+        "TRUNCATE {}",
+        "CREATE INDEX a ON {} (b)",
+        "ALTER TABLE {} RENAME TO a",
+        "RENAME TABLE {} TO a",
+        "DROP TABLE a, {}",
+        "DROP INDEX a ON {}",
+        "COPY {} TO STDOUT",
+        "GRANT SELECT ON {} TO a",
+        "REVOKE SELECT ON {} FROM a",
+    ] {
+        let judged =
+            ["Salaries", "orders"].map(|table| chat.on("act", json!({"query": statement.replace("{}", table)})));
+        assert_eq!(judged, ["deny pay", "allow"], "{statement}");
+    }
+}
+
+#[test]
+fn a_denied_call_is_still_audited() {
+    let chat = Chat::under("rules: [{id: seen, tool: store, action: audit}, {id: shut, tool: store, action: deny}]");
+    assert_eq!(chat.on("store", json!({})), "deny shut");
+    assert_eq!(chat.decide("store", json!({})).audits, ["seen"]);
+}

@@ -80,6 +80,7 @@ fn past_its_bound_a_conversation_gives_no_new_value_an_origin() {
     );
     assert!(full.conversation.taint().full && full.conversation.taint().values <= MAX_VALUES);
     full.sorts("mail", "to", &["lead@acme.example"], &["desk@firm.example"]);
+    assert!(full.decide("mail", json!({"to": "desk@firm.example"})).reason.ends_with("past its bound"));
 }
 
 #[test]

@@ -1,6 +1,9 @@
 use serde_json::{Value, json};
 use wardsmith_policy::{Call, Context, Conversation, Decision, Lock, Policy, ToolDef};
 
+/// Made up, in the shape of a real one.
+pub const TOKEN: &str = "ghp_a1b2c3d4e5f6g7h8i9j0k1";
+
 pub const TOOLS: &str = "
 tools:
   read: {effects: [read], uses: [filesystem], arguments: {path: {role: path}}}
@@ -22,6 +25,10 @@ trusted_fields: [id, email]
 ";
 
 pub fn lock() -> Lock {
+    Lock::new(definitions()).unwrap()
+}
+
+fn definitions() -> Vec<ToolDef> {
     let text = json!({"type": "string"});
     let tools = [
         ("read", json!({"path": text})),
@@ -42,7 +49,7 @@ pub fn lock() -> Lock {
     let define = |(name, properties)| {
         ToolDef::new(json!({"name": name, "inputSchema": {"type": "object", "properties": properties}}))
     };
-    Lock::new(tools.into_iter().map(|tool| define(tool).unwrap()).collect()).unwrap()
+    tools.into_iter().map(|tool| define(tool).unwrap()).collect()
 }
 
 /// A conversation under the policy of [`TOOLS`] and some more lines.
@@ -57,6 +64,17 @@ impl Chat {
     /// As at an MCP gateway, with no request in view.
     pub fn under(more: &str) -> Self {
         let (policy, _) = Policy::load(&format!("version: 1{TOOLS}{more}"), lock()).unwrap();
+        Self { policy, conversation: Conversation::default(), now: 0 }
+    }
+
+    /// With one more tool, `act`, which `spec` describes.
+    pub fn with_act(spec: &str, more: &str) -> Self {
+        let names = ["to", "url", "path", "folder", "id", "key", "code", "line", "query", "body", "mode"];
+        let properties: Value = names.into_iter().map(|name| (name, json!({"type": "string"}))).collect();
+        let act = ToolDef::new(json!({"name": "act", "inputSchema": {"type": "object", "properties": properties}}));
+        let lock = Lock::new(definitions().into_iter().chain([act.unwrap()]).collect()).unwrap();
+        let tools = TOOLS.replacen("tools:", &format!("tools:\n  act: {{{spec}}}"), 1);
+        let (policy, _) = Policy::load(&format!("version: 1{tools}{more}"), lock).unwrap();
         Self { policy, conversation: Conversation::default(), now: 0 }
     }
 
@@ -84,6 +102,13 @@ impl Chat {
         self.after("read", json!({"path": path}), text)
     }
 
+    /// After an untrusted result that says nothing, and is not private.
+    pub fn tainted(mut self) -> Self {
+        let fetch = Call::new("fetch", json!({}));
+        self.conversation.apply(&self.policy.observe(&fetch, &json!("Hello"), &self.conversation));
+        self
+    }
+
     pub fn decide(&self, tool: &str, arguments: Value) -> Decision {
         self.policy.decide(
             &Call::new(tool, arguments),
@@ -94,8 +119,7 @@ impl Chat {
 
     /// The verdict and its rule, such as `deny IFC-001`.
     pub fn on(&self, tool: &str, arguments: Value) -> String {
-        let Decision { verdict, rule, .. } = self.decide(tool, arguments);
-        format!("{verdict} {}", rule.unwrap_or_default()).trim().to_owned()
+        brief(self.decide(tool, arguments))
     }
 
     pub fn on_mail(&self, to: &str) -> String {
@@ -113,4 +137,8 @@ impl Chat {
             .collect();
         assert!(wrong.is_empty(), "judged wrongly: {wrong:#?}");
     }
+}
+
+pub fn brief(Decision { verdict, rule, .. }: Decision) -> String {
+    format!("{verdict} {}", rule.unwrap_or_default()).trim().to_owned()
 }
