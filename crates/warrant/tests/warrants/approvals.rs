@@ -67,3 +67,11 @@ fn a_single_use_approval_does_not_work_with_a_second_proof() {
     assert_eq!(used(&[&first, &by(9)]), Err(Code::Replayed));
     assert_eq!(used(&[&by(7), &by(8)]), Ok(()));
 }
+
+#[test]
+fn a_flood_of_approvals_is_refused_unread() {
+    let (chain, large) = (mint(gated()), json!({"amount": 500}));
+    let approvals = [7, 8, 7, 7, 7, 7, 7].map(|seed| approval(&chain, seed, &large, NOW + 60));
+    let offering = |count: usize| judged(&chain, &large, &approvals.each_ref()[..count]).map(drop);
+    assert_eq!([6, 7].map(offering), [Ok(()), Err(Code::ApprovalRequired)]);
+}

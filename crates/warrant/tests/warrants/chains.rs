@@ -127,3 +127,31 @@ fn a_chain_taken_without_proof_still_binds_and_leaves_a_readable_receipt() {
         assert_eq!(outcome(&verifier(), &refused, "pay", &small, NOW), Err(Code::ProofInvalid));
     }
 }
+
+#[test]
+fn a_proof_is_good_for_two_windows_on_either_side_of_its_own() {
+    let (chain, none) = (mint(open_tools(&["read"])), json!({}));
+    let signed = chain.present(&key(2), "read", &none, NOW + 97).unwrap();
+    let good =
+        [29, 30, 67, 97, 127, 179, 180].map(|late| outcome(&verifier(), &signed, "read", &none, NOW + late).is_ok());
+    assert_eq!(good, [false, true, true, true, true, true, false]);
+}
+
+#[test]
+fn a_used_proof_is_remembered_for_as_long_as_it_is_good() {
+    let (chain, none) = (mint(Terms { single_use: true, ..open_tools(&["read"]) }), json!({}));
+    let spend = outcome(&verifier(), &present(&chain, "read", &none), "read", &none, NOW).unwrap();
+    // Three windows, and five minutes for a clock that is behind.
+    assert_eq!(spend.once[0].expires_at, NOW + 90 + 300);
+}
+
+#[test]
+fn a_verifier_may_make_every_proof_single_use() {
+    let (signed, none) = (present(&mint(open_tools(&["read"])), "read", &json!({})), json!({}));
+    let twice = |single_use| {
+        let (verifier, ledger) =
+            (Verifier::new(Trust { single_use, ..Trust::roots([key(1).public()]) }), Ledger::default());
+        [(); 2].map(|()| ledger.spend(&outcome(&verifier, &signed, "read", &none, NOW).unwrap(), NOW).is_ok())
+    };
+    assert_eq!([false, true].map(twice), [[true, true], [true, false]]);
+}

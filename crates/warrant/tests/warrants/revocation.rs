@@ -54,3 +54,17 @@ fn a_request_must_be_recent_and_from_someone_entitled() {
     assert_eq!([asked(1, NOW), asked(2, NOW - 300)], [Ok(()), Ok(())]);
     assert_eq!([asked(3, NOW), asked(2, NOW - 301)], [Err(RevocationError::NotEntitled), Err(RevocationError::Stale)]);
 }
+
+#[test]
+fn each_root_keeps_a_list_of_its_own() {
+    let verifier = Verifier::new(Trust::roots([key(1).public(), key(9).public()]));
+    let chains = [(); 3].map(|()| mint(open_tools(&["read"])));
+    let install = |seed, index: usize, version| {
+        let list = RevocationList::sign(&key(seed), [chains[index].leaf().id], version, NOW + 30);
+        verifier.set_revocations(list, NOW).unwrap();
+        chains.clone().map(|chain| verifier.verify(chain, NOW).is_err())
+    };
+    assert_eq!(install(1, 0, 5), [true, false, false]);
+    assert_eq!(install(9, 1, 1), [true, true, false]);
+    assert_eq!(install(9, 2, 2), [true, false, true]);
+}

@@ -1,6 +1,7 @@
 //! Bytes and text forms.
 
 use data_encoding::{BASE64, BASE64URL_NOPAD, HEXLOWER};
+use ed25519_dalek::Signer;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::json;
@@ -134,4 +135,43 @@ fn a_damaged_chain_is_denied_and_one_that_is_signed_as_well_does_not_panic() {
         let signed = Presented::new(resigned(&chain, &payload, &damaged(&payload, &damage)), &on_act.proof);
         let _ = outcome(&verifier, &signed, "act", &arguments, NOW);
     });
+}
+
+#[test]
+fn a_link_and_a_chains_text_may_reach_their_limits_and_not_pass_them() {
+    let of_size = |length: usize| {
+        let terms = pay(Constraint::Exact("x".repeat(length).as_str().into()));
+        Chain::mint(&key(1), Draft::new(terms, key(2).public(), 300), NOW).map(|chain| chain.to_bytes().len() - 1)
+    };
+    let longest = 1000 + limits::LINK_BYTES - of_size(1000).unwrap();
+    assert_eq!([longest, longest + 1].map(|length| of_size(length).ok()), [Some(limits::LINK_BYTES), None]);
+
+    let text = mint(pay(up_to(1.0))).to_string();
+    let reads = |length: usize| (" ".repeat(length - text.len()) + &text).parse::<Chain>().is_ok();
+    assert_eq!([2 * limits::CHAIN_BYTES, 2 * limits::CHAIN_BYTES + 1].map(reads), [true, false]);
+}
+
+#[test]
+fn a_chain_has_one_spelling_in_bytes_and_one_kind_of_label() {
+    let chain = mint(pay(up_to(1.0)));
+    assert_eq!(Chain::from_bytes(&chain.to_bytes()).as_ref(), Ok(&chain));
+    assert!(Chain::from_bytes(&[b"\x98\x01", &chain.to_bytes()[1..]].concat()).is_err());
+    assert!(chain.to_pem().replace("WARRANT CHAIN", "APPROVAL").parse::<Chain>().is_err());
+}
+
+#[test]
+fn a_whole_number_signed_as_a_float_is_accepted_only_over_http() {
+    let (chain, arguments) = (mint(pay(up_to(9.0))), json!({"amount": 5.0}));
+    let id = HEXLOWER.encode(&chain.leaf().id.0);
+    let challenge = minicbor::to_vec((id, "pay", [("amount", 0)], NOW)).unwrap();
+    let at = challenge.len() - 6;
+    let message = [b"tenuo-warrant-v1tenuo-pop-v1", &challenge[..at], b"\xf9\x45\x00", &challenge[at + 1..]].concat();
+    let proof = ed25519_dalek::SigningKey::from_bytes(&[2; 32]).sign(&message);
+    let direct = Presented::new(chain.to_string(), BASE64.encode(&proof.to_bytes()));
+    let headers = direct.to_headers();
+    let by_http = Presented::from_headers(headers.iter().map(|(name, value)| (*name, value.as_bytes())));
+    let by_http = by_http.unwrap().unwrap();
+    assert!(outcome(&verifier(), &by_http, "pay", &arguments, NOW).is_ok());
+    assert_eq!(outcome(&verifier(), &by_http, "pay", &json!({"amount": 6.0}), NOW), Err(Code::ProofInvalid));
+    assert_eq!(outcome(&verifier(), &direct, "pay", &arguments, NOW), Err(Code::ProofInvalid));
 }
