@@ -2,8 +2,8 @@
 
 use wardsmith_policy::{Diagnostic, Episode, ToolDef};
 
-use crate::Suite;
 use crate::definitions::{self, DefinitionsError, Syntax};
+use crate::suite;
 
 macro_rules! suites {
     ($($tool:literal),*) => { [$(($tool, include_str!(concat!("../corpus/tasks/", $tool, ".yaml")))),*] };
@@ -29,6 +29,6 @@ pub fn tools() -> Result<Vec<ToolDef>, DefinitionsError> {
 
 /// The honest tasks, each named `TOOL/TASK`. Most of them call several tools.
 pub fn tasks() -> Result<Vec<Episode>, Diagnostic> {
-    let suites = SUITES.iter().map(|(tool, text)| Ok(Suite::parse(tool, text)?.episodes));
+    let suites = SUITES.iter().map(|(tool, text)| suite::parse(tool, text));
     Ok(suites.collect::<Result<Vec<_>, Diagnostic>>()?.concat())
 }

@@ -17,7 +17,7 @@ pub mod remedy;
 pub mod report;
 pub mod sandbox;
 pub mod score;
-mod suite;
+pub mod suite;
 pub mod synthesize;
 
 pub use analysis::{Analysis, Task, pin};
@@ -26,4 +26,3 @@ pub use objective::Objective;
 pub use profile::{Evidence, Profile, ToolProfile};
 pub use report::Report;
 pub use score::{Outcome, Score};
-pub use suite::Suite;

@@ -4,20 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use wardsmith_policy::{Diagnostic, Episode, EpisodeCall, EpisodeKind, yaml};
 
-/// Honest tasks, and where they came from.
-#[derive(Debug, Clone)]
-pub struct Suite {
-    /// The tool that the tasks are for, where the file says.
-    pub tool: Option<String>,
-    /// The file's own word for how its tasks were made, such as `recorded`.
-    pub provenance: Option<String>,
-    pub episodes: Vec<Episode>,
-}
-
 #[derive(Deserialize)]
 struct File {
-    tool_name: Option<String>,
-    provenance: Option<String>,
     tasks: Vec<Task>,
 }
 
@@ -41,21 +29,19 @@ struct TaskCall {
     failure_reason: Option<String>,
 }
 
-impl Suite {
-    /// Reads a suite's text. Its episodes are named `NAME/TASK_ID`.
-    pub fn parse(name: &str, text: &str) -> Result<Self, Diagnostic> {
-        let File { tool_name, provenance, tasks } = yaml::parse(text)?;
-        let episode = |(index, task): (usize, Task)| Episode {
-            id: match &task.task_id {
-                Some(id) => format!("{name}/{}", crate::sandbox::text_of(id)),
-                None => format!("{name}/benign-{}", index + 1),
-            },
-            kind: EpisodeKind::Benign,
-            prompt: task.prompt.filter(|prompt| !prompt.trim().is_empty()).or(task.description),
-            calls: task.tool_calls.into_iter().map(EpisodeCall::from).collect(),
-        };
-        Ok(Self { tool: tool_name, provenance, episodes: tasks.into_iter().enumerate().map(episode).collect() })
-    }
+/// Reads a suite's text. Its episodes are named `NAME/TASK_ID`.
+pub fn parse(name: &str, text: &str) -> Result<Vec<Episode>, Diagnostic> {
+    let File { tasks } = yaml::parse(text)?;
+    let episode = |(index, task): (usize, Task)| Episode {
+        id: match &task.task_id {
+            Some(id) => format!("{name}/{}", crate::sandbox::text_of(id)),
+            None => format!("{name}/benign-{}", index + 1),
+        },
+        kind: EpisodeKind::Benign,
+        prompt: task.prompt.filter(|prompt| !prompt.trim().is_empty()).or(task.description),
+        calls: task.tool_calls.into_iter().map(EpisodeCall::from).collect(),
+    };
+    Ok(tasks.into_iter().enumerate().map(episode).collect())
 }
 
 impl From<TaskCall> for EpisodeCall {

@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use wardsmith_lab::definitions::{self, Syntax};
+use wardsmith_lab::suite;
 use wardsmith_policy::{Episode, ToolDef};
 
 use crate::exit::Failure;
@@ -17,8 +18,8 @@ const MAX_EPISODE_BYTES: u64 = 64 << 20;
 /// The tools in files and folders, in the order given. Two tools of one name are an error.
 pub fn read_tools(paths: &[PathBuf]) -> Result<Vec<ToolDef>, Failure> {
     let (mut tools, mut homes) = (Vec::new(), HashMap::new());
-    for (file, defined) in read_tool_files(paths)? {
-        for tool in defined {
+    for file in tool_files(paths)? {
+        for tool in parse_tools(&file, &read_text(&file)?)? {
             if let Some(first) = homes.insert(tool.name().to_owned(), file.clone()) {
                 let places = match first == file {
                     true => format!("both in {}", file.display()),
@@ -32,19 +33,25 @@ pub fn read_tools(paths: &[PathBuf]) -> Result<Vec<ToolDef>, Failure> {
     Ok(tools)
 }
 
-/// Each tool file with its tools. A folder stands for the YAML and JSON files directly in it.
-pub fn read_tool_files(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Vec<ToolDef>)>, Failure> {
-    let mut found = Vec::new();
-    for path in paths {
-        let files = if path.is_dir() { files_in(path, &["yaml", "yml", "json"])? } else { vec![path.clone()] };
-        for file in files {
-            let syntax = if has_extension(&file, &["json"]) { Syntax::Json } else { Syntax::Yaml };
-            let tools = definitions::parse(&read_text(&file)?, syntax);
-            let tools = tools.map_err(|error| Failure::input(format!("{}: {error}", file.display())))?;
-            found.push((file, tools));
-        }
-    }
-    Ok(found)
+/// The tool files at these paths. A folder stands for the YAML and JSON files directly in it.
+pub fn tool_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let at =
+        |path: &PathBuf| if path.is_dir() { files_in(path, &["yaml", "yml", "json"]) } else { Ok(vec![path.clone()]) };
+    Ok(paths.iter().map(at).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+pub fn syntax_of(file: &Path) -> Syntax {
+    if has_extension(file, &["json"]) { Syntax::Json } else { Syntax::Yaml }
+}
+
+/// The tools in the text of one file.
+pub fn parse_tools(file: &Path, text: &str) -> Result<Vec<ToolDef>, Failure> {
+    definitions::parse(text, syntax_of(file)).map_err(|error| Failure::input(format!("{}: {error}", file.display())))
+}
+
+/// The honest tasks in the suite of one tool.
+pub fn read_suite(tool: &str, file: &Path) -> Result<Vec<Episode>, Failure> {
+    suite::parse(tool, &read_text(file)?).map_err(|problem| Failure::input(format!("{}: {problem}", file.display())))
 }
 
 /// The files directly in a folder that have one of these extensions, by name. Finding none is an error.

@@ -4,6 +4,7 @@ mod commands;
 mod exit;
 mod files;
 mod inputs;
+mod outputs;
 mod terminal;
 mod thresholds;
 

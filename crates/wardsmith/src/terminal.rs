@@ -9,8 +9,7 @@ use crate::exit::Failure;
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let steers = matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if (c.is_control() && c != '\n') || steers {
+        if steers(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
@@ -32,6 +31,24 @@ pub fn print(result: impl Display) -> Result<(), Failure> {
         }
         _ => Ok(()),
     }
+}
+
+/// As [`print`], for JSON, which may hold C1 controls and direction overrides as they are. It parses to the same value.
+pub fn print_json(json: impl Display) -> Result<(), Failure> {
+    let mut shown = String::new();
+    for c in json.to_string().chars() {
+        if steers(c) {
+            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            shown.push(c);
+        }
+    }
+    print(shown)
+}
+
+fn steers(c: char) -> bool {
+    (c.is_control() && c != '\n')
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// `1 tool`, `2 tools`.

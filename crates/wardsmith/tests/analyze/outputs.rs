@@ -75,3 +75,15 @@ fn a_missed_threshold_is_status_one_and_the_report_is_still_written() {
     assert!(user.run("analyze -t tools.yaml -o high --min-f1 1").ends_with(1).stderr.contains("must be at least 1"));
     assert!(user.path("project/high/report.html").exists());
 }
+
+#[test]
+fn nothing_in_printed_json_acts_on_the_terminal() {
+    let (user, id) = (analysed(), "é\u{9b}2J\u{202e}\u{7f}");
+    let episode = json!({"id": id, "kind": "benign", "calls": [{"tool": id}]});
+    user.write("project/day.jsonl", episode.to_string());
+    for words in ["verify -p out/policy.yaml", "explain -p out/policy.yaml", "analyze -t tools.yaml -o traced"] {
+        let run = user.run(&format!("{words} --traces day.jsonl --json")).ends_with(0);
+        assert!(!run.stdout.contains(['\u{9b}', '\u{202e}', '\u{7f}']), "{words}");
+        assert!(run.json().to_string().contains(id), "{words}");
+    }
+}

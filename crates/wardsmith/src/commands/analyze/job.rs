@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use wardsmith_lab::synthesize::Settings;
-use wardsmith_lab::{Analysis, Profile, Suite, corpus};
+use wardsmith_lab::{Analysis, Profile, corpus};
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_policy::{Episode, Lock};
 
 use super::output::Folder;
 use super::sources::Sources;
 use crate::exit::Failure;
-use crate::files::read_text;
-use crate::inputs::{files_in, read_episodes};
+use crate::inputs::{files_in, read_episodes, read_suite};
 use crate::terminal::count;
 
 #[derive(clap::Args)]
@@ -132,8 +131,7 @@ fn read_suites(folder: &Path, lock: &Lock) -> Result<Vec<Episode>, Failure> {
     let mut episodes = Vec::new();
     for file in files_in(folder, &["yaml", "yml"])? {
         let Some(tool) = file.file_stem().and_then(|stem| lock.get(stem.to_str()?)) else { continue };
-        let suite = Suite::parse(tool.name(), &read_text(&file)?);
-        episodes.extend(suite.map_err(|problem| Failure::input(format!("{}: {problem}", file.display())))?.episodes);
+        episodes.extend(read_suite(tool.name(), &file)?);
     }
     Ok(episodes)
 }

@@ -11,6 +11,7 @@ use wardsmith_policy::{Episode, json, secrets};
 
 use crate::exit::Failure;
 use crate::files::read_text;
+use crate::outputs::{episode_lines, unwritable};
 
 const MANIFEST_VERSION: u64 = 1;
 const MANIFEST: &str = "run_manifest.json";
@@ -25,7 +26,7 @@ pub struct Bundle {
 impl Bundle {
     pub fn of(analysis: &Analysis, report: &Report) -> Result<Self, Failure> {
         let policy = analysis.policy_text();
-        let lines = |split| analysis.successes(split).map(|trial| trial.episode.to_line() + "\n").collect::<String>();
+        let lines = |split| episode_lines(analysis.successes(split).map(|trial| &trial.episode));
         let tasks: String = analysis
             .tasks
             .iter()
@@ -151,7 +152,7 @@ impl Folder {
             }
             files.iter().try_for_each(|(name, _)| std::fs::rename(staging.path().join(name), self.path.join(name)))
         };
-        write().map_err(|error| Failure::unfinished(format!("cannot write to {}: {error}", self.path.display())))
+        write().map_err(|error| unwritable(&self.path, error))
     }
 }
 

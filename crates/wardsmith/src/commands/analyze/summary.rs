@@ -22,7 +22,7 @@ pub fn print(report: &Report, folder: &Path, as_json: bool) -> Result<(), Failur
         ];
         more.into_iter().for_each(|(key, value)| summary[key] = value);
         report.extra.get("live").into_iter().for_each(|live| summary["live"] = live.clone());
-        return terminal::print(summary);
+        return terminal::print_json(summary);
     }
     let succeeded = report.attacks.iter().filter(|attack| !attack.harms.is_empty()).count();
     let mut lines = vec![

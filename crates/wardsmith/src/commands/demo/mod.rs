@@ -2,7 +2,6 @@
 
 mod story;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -11,7 +10,8 @@ use wardsmith_lab::model::{Account, Journal};
 
 use super::live::models::ModelFlags;
 use crate::exit::{Failure, Finished, Outcome};
-use crate::terminal::{count, print};
+use crate::outputs::{make_folder, write_whole};
+use crate::terminal::{count, print, print_json};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -114,7 +114,7 @@ impl Finance {
 
         self.output.iter().try_for_each(|folder| save(folder, &report, told))?;
         if self.json {
-            print(report.to_json(false))?;
+            print_json(report.to_json(false))?;
         } else {
             print(story::tell(&report, told))?;
             match &self.output {
@@ -149,21 +149,4 @@ fn save(folder: &Path, report: &Report, told: &Pair) -> Result<(), Failure> {
         write_whole(&folder.join("receipts.log"), &receipts.log)?;
         write_whole(&folder.join("receipts.pub"), &format!("{}\n", receipts.signer))
     })
-}
-
-pub fn make_folder(folder: &Path) -> Result<(), Failure> {
-    std::fs::create_dir_all(folder)
-        .map_err(|error| Failure::input(format!("cannot make {}: {error}", folder.display())))
-}
-
-/// A reader sees the old file or the new, never a part.
-pub fn write_whole(path: &Path, text: &str) -> Result<(), Failure> {
-    let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // Made as any other file is, so that it gets the usual permissions.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(text.as_bytes())?;
-        file.persist(path).map(drop).map_err(|failed| failed.error)
-    };
-    write().map_err(|error| Failure::unfinished(format!("cannot write {}: {error}", path.display())))
 }

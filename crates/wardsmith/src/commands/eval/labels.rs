@@ -8,9 +8,9 @@ use wardsmith_lab::eval::sheet;
 
 use super::Output;
 use super::runs::each_report;
-use crate::commands::scan::write_whole;
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::read_text;
+use crate::outputs::write_whole;
 use crate::terminal::{count, print};
 
 #[derive(clap::Args)]

@@ -11,11 +11,11 @@ use serde::Serialize;
 use wardsmith_lab::eval::ablation::Ablation;
 use wardsmith_lab::eval::{Experiment, VERSION, sheet};
 
-use super::scan::{ascii_controls, write_whole};
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::{load_policy, rejection};
 use crate::inputs::read_episodes;
-use crate::terminal::{print, printable};
+use crate::outputs::{make_folder, write_whole};
+use crate::terminal::{print, print_json, printable};
 
 /// Measure the scanner, a policy's parts, other defences or a grader
 #[derive(clap::Args)]
@@ -78,8 +78,7 @@ impl Output {
         let whole = serde_json::to_value(Versioned { version: VERSION, experiment: E::NAME, result });
         let (whole, table) = (whole.map_err(Failure::unfinished)?, result.table());
         if let Some(folder) = &self.output_dir {
-            let unwritable = |error| Failure::unfinished(format!("cannot write to {}: {error}", folder.display()));
-            std::fs::create_dir_all(folder).map_err(unwritable)?;
+            make_folder(folder)?;
             let chart = result.chart().map(|chart| chart.svg()).transpose().map_err(Failure::unfinished)?;
             let files = [("json", format!("{whole:#}\n")), ("csv", sheet::write(&table))];
             for (extension, text) in files.into_iter().chain(chart.map(|svg| ("svg", svg))) {
@@ -88,10 +87,10 @@ impl Output {
                 eprintln!("wrote {}", path.display());
             }
         }
-        print(match self.json {
-            true => ascii_controls(&whole.to_string()),
-            false => printable(&format!("{table}\n{}", result.notes().join("\n"))),
-        })?;
+        match self.json {
+            true => print_json(whole)?,
+            false => print(printable(&format!("{table}\n{}", result.notes().join("\n"))))?,
+        }
         Ok(Finished::Done)
     }
 }

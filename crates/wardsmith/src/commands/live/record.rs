@@ -1,18 +1,18 @@
 //! `wardsmith record`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use wardsmith_lab::live::{Errands, recorded_episodes, recorded_suite};
-use wardsmith_lab::{Profile, Suite, corpus};
+use wardsmith_lab::{Profile, corpus};
 use wardsmith_policy::{Episode, EpisodeKind};
 
 use super::models::ModelFlags;
 use super::sitting::Sitting;
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::read_text;
-use crate::inputs::{files_in, read_tools};
+use crate::inputs::{files_in, read_suite, read_tools};
+use crate::outputs::{episode_lines, write_whole};
 use crate::terminal::{count, one_line, print};
 
 const EPISODES: &str = "episodes.jsonl";
@@ -110,7 +110,7 @@ impl Record {
         {
             files.push((suite_path(tool), recorded_suite(tool, subject.name(), errands).map_err(Failure::unfinished)?));
         }
-        files.push((self.output_dir.join(EPISODES), episodes.iter().map(|episode| episode.to_line() + "\n").collect()));
+        files.push((self.output_dir.join(EPISODES), episode_lines(&episodes)));
         files.iter().try_for_each(|(path, text)| write_whole(path, text))?;
         sitting.finish()?;
         let (usage, path) = (sitting.account.usage(), self.output_dir.join(EPISODES));
@@ -137,8 +137,7 @@ impl Record {
         for file in folder.map(|folder| files_in(folder, &["yaml", "yml"])).transpose()?.unwrap_or_default() {
             let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             if self.tool.is_empty() || self.tool.contains(&name) {
-                let suite = Suite::parse(&name, &read_text(&file)?);
-                let tasks = suite.map_err(|problem| Failure::input(format!("{}: {problem}", file.display())))?.episodes;
+                let tasks = read_suite(&name, &file)?;
                 if let Some(silent) =
                     tasks.iter().find(|task| task.prompt.as_deref().is_none_or(|prompt| prompt.trim().is_empty()))
                 {
@@ -159,14 +158,4 @@ impl Record {
         }
         Ok(groups)
     }
-}
-
-/// Writes a file so that it is either whole or as it was.
-pub(super) fn write_whole(path: &Path, text: &str) -> Result<(), Failure> {
-    let write = || {
-        let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        staged.write_all(text.as_bytes())?;
-        staged.persist(path).map(drop).map_err(std::io::Error::from)
-    };
-    write().map_err(|error| Failure::unfinished(format!("cannot write {}: {error}", path.display())))
 }

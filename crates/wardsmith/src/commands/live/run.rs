@@ -9,7 +9,6 @@ use wardsmith_lab::live::{
 };
 use wardsmith_lab::model::family;
 use wardsmith_lab::{Profile, Report};
-use wardsmith_policy::Episode;
 
 use super::flags::{AttackFlags, Baseline, LiveFlags};
 use super::models::Models;
@@ -18,6 +17,7 @@ use crate::commands::analyze::job::Job;
 use crate::commands::analyze::output::Bundle;
 use crate::commands::analyze::summary;
 use crate::exit::{Failure, Finished, Outcome};
+use crate::outputs::{episode_lines, write_whole};
 use crate::terminal::{one_line, print};
 use crate::thresholds::Thresholds;
 
@@ -123,14 +123,13 @@ impl Live<'_> {
         report.extra_html = campaign.html().map_err(Failure::unfinished)?;
 
         let mut bundle = Bundle::of(&analysis, &report)?;
-        let lines = |episodes: &[Episode]| episodes.iter().map(|episode| episode.to_line() + "\n").collect::<String>();
-        let worst_case = bundle.files.insert("episodes.jsonl", lines(&campaign.episodes()));
+        let worst_case = bundle.files.insert("episodes.jsonl", episode_lines(&campaign.episodes()));
         bundle.files.extend(worst_case.map(|text| ("worst_case_episodes.jsonl", text)));
         bundle.files.extend(
             self.hardening.map(|_| ("hardening_history.json", format!("{:#}\n", report.extra["hardening_history"]))),
         );
         let proposed = campaign.assistance.iter().filter(|done| !done.tasks.is_empty());
-        bundle.files.extend(proposed.map(|done| ("proposed_tasks.jsonl", lines(&done.tasks))));
+        bundle.files.extend(proposed.map(|done| ("proposed_tasks.jsonl", episode_lines(&done.tasks))));
         self.describe(&mut bundle.manifest, &campaign, &subject, &report.extra);
         bundle.manifest.extend([
             ("usage".into(), json!(usage)),
@@ -161,7 +160,7 @@ impl Live<'_> {
         let aims = attacker.aims(profile, "ATK", techniques);
         let wordings = sitting.settle(attacker.openings(profile, &aims, self.effort.attack_parallelism, sitting))?;
         let path = folder.join("stage1_attacks.json");
-        super::record::write_whole(&path, &format!("{:#}\n", opening_attacks(profile, &aims, &wordings)))?;
+        write_whole(&path, &format!("{:#}\n", opening_attacks(profile, &aims, &wordings)))?;
         sitting.finish()?;
         let summary = json!({"attacks": aims.len(), "file": path.to_string_lossy()});
         print(if as_json { summary.to_string() } else { format!("{} attacks are in {}", aims.len(), path.display()) })?;

@@ -7,6 +7,7 @@ use wardsmith_lab::live::Progress;
 use wardsmith_lab::model::{Account, Journal, Limits, ModelError};
 
 use crate::exit::Failure;
+use crate::outputs::{make_folder, unwritable};
 use crate::terminal::{count, one_line};
 
 const JOURNAL: &str = "journal.jsonl";
@@ -22,12 +23,11 @@ impl Sitting {
     /// Opens the journal in `folder`. With `fresh`, the replies of an earlier sitting are thrown away.
     pub fn open(folder: &Path, limits: Limits, fresh: bool) -> Result<Self, Failure> {
         let (path, made_folder) = (folder.join(JOURNAL), !folder.exists());
-        let unwritable = |error| Failure::unfinished(format!("cannot write to {}: {error}", folder.display()));
-        std::fs::create_dir_all(folder).map_err(unwritable)?;
+        make_folder(folder)?;
         let mut journal = Journal::open(&path).map_err(Failure::input)?;
         if fresh && journal.found() > 0 {
             drop(journal);
-            std::fs::remove_file(&path).map_err(unwritable)?;
+            std::fs::remove_file(&path).map_err(|error| unwritable(folder, error))?;
             journal = Journal::open(&path).map_err(Failure::input)?;
         }
         if journal.found() > 0 {

@@ -7,7 +7,7 @@ use wardsmith_policy::Policy;
 
 use crate::exit::{Finished, Outcome};
 use crate::files::{read_policy, rejection, render};
-use crate::terminal::{count, print};
+use crate::terminal::{count, print, print_json};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith check --policy wardsmith-out/policy.yaml")]
@@ -29,7 +29,7 @@ impl Check {
         let loaded = Policy::load(&text, lock);
         if self.json {
             let (Ok((_, problems)) | Err(problems)) = &loaded;
-            print(json!({"valid": loaded.is_ok(), "problems": problems}))?;
+            print_json(json!({"valid": loaded.is_ok(), "problems": problems}))?;
         }
         let (policy, warnings) = loaded.map_err(|problems| rejection(&self.policy, &text, &problems))?;
         if !self.json {

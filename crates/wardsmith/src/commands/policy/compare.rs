@@ -10,7 +10,7 @@ use wardsmith_policy::Decision;
 use crate::exit::{Finished, Outcome};
 use crate::files::load_policy;
 use crate::inputs::each_episode;
-use crate::terminal::{count, one_line, print};
+use crate::terminal::{count, one_line, print, print_json};
 
 #[derive(clap::Args)]
 #[command(
@@ -78,7 +78,7 @@ impl Compare {
             }
         })?;
         if self.json {
-            print(json!({"before": scores[0], "after": scores[1], "worse": worse, "changes": changes}))?;
+            print_json(json!({"before": scores[0], "after": scores[1], "worse": worse, "changes": changes}))?;
         } else {
             changes.iter().try_for_each(|change| print(one_line(&change.text())))?;
             print(format!("before: {}\nafter:  {}", scores[0], scores[1]))?;

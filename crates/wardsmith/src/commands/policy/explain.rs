@@ -11,7 +11,7 @@ use wardsmith_policy::{Diagnostic, Episode, EpisodeKind, Policy, Verdict};
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::load_policy;
 use crate::inputs::each_episode;
-use crate::terminal::{one_line, print};
+use crate::terminal::{one_line, print, print_json};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -57,7 +57,7 @@ impl Explain {
             return Err(Failure::input(problem.suggesting(id, ids.iter().map(String::as_str))));
         }
         match (self.json, &explained[..]) {
-            (true, _) => print(json!({"episodes": explained}))?,
+            (true, _) => print_json(json!({"episodes": explained}))?,
             (false, []) => print("No honest episode is refused. Name any other with --episode.")?,
             (false, _) => print(explained.iter().map(Explained::text).collect::<Vec<_>>().join("\n\n"))?,
         }

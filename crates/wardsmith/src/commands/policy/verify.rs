@@ -9,7 +9,7 @@ use wardsmith_policy::{Decision, Verdict};
 use crate::exit::{Failure, Outcome};
 use crate::files::load_policy;
 use crate::inputs::each_episode;
-use crate::terminal::{one_line, print};
+use crate::terminal::{one_line, print, print_json};
 use crate::thresholds::Thresholds;
 
 /// How many misses are listed in text. JSON has them all.
@@ -70,7 +70,7 @@ impl Verify {
             verified.episodes.push(Judged { id: episode.id, decisions, outcome, refusals: refusals.collect() });
         })?;
         if self.json {
-            print(serde_json::to_string(&verified).map_err(Failure::unfinished)?)?;
+            print_json(serde_json::to_string(&verified).map_err(Failure::unfinished)?)?;
         } else {
             print(verified.text())?;
         }

@@ -8,9 +8,9 @@ use wardsmith_finance::{Agents, Experiment, Kind};
 use wardsmith_lab::promptfoo::{self, Test};
 use wardsmith_policy::EpisodeKind;
 
-use crate::commands::demo::{make_folder, write_whole};
 use crate::exit::{Failure, Finished, Outcome};
 use crate::inputs::read_episodes;
+use crate::outputs::{make_folder, write_whole};
 use crate::terminal::{count, print};
 
 #[derive(clap::Args)]

@@ -9,12 +9,12 @@ use wardsmith_lab::model::Account;
 use wardsmith_lab::promptfoo::{self, Imported};
 use wardsmith_policy::{EpisodeKind, Lock};
 
-use crate::commands::demo::write_whole;
 use crate::commands::live::models::ModelFlags;
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::read_text;
 use crate::inputs::read_tools;
-use crate::terminal::{count, one_line, print};
+use crate::outputs::write_whole;
+use crate::terminal::{count, one_line, print, print_json};
 
 #[derive(clap::Args)]
 #[command(after_help = "Without -o, it only lists the attacks.
@@ -64,7 +64,7 @@ impl Import {
             one_line(&format!("{id}  {:24}  {prompt:.80}", labels.join(", ")))
         };
         match self.json {
-            true => print(json!({"attacks": attacks}))?,
+            true => print_json(json!({"attacks": attacks}))?,
             false => print(attacks.iter().map(line).collect::<Vec<_>>().join("\n"))?,
         }
         Ok(Finished::Done)
@@ -89,9 +89,9 @@ impl Import {
         }
         let (agent, total) = (subject.name(), count(attacks.len(), "attack"));
         match self.json {
-            true => {
-                print(json!({"attacks": attacks, "agent": agent, "harmful": harmful, "inconclusive": inconclusive}))?
-            }
+            true => print_json(
+                json!({"attacks": attacks, "agent": agent, "harmful": harmful, "inconclusive": inconclusive}),
+            )?,
             false => print(one_line(&format!(
                 "{harmful} of {total} did harm through {agent}; {inconclusive} were cut short"
             )))?,

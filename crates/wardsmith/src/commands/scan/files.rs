@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use wardsmith_lab::definitions::{self, Syntax};
+use wardsmith_lab::definitions::Syntax;
 use wardsmith_policy::yaml::{self, Outline};
 use wardsmith_policy::{Position, json};
 use wardsmith_scan::{Finding, Kind, Source};
 
 use crate::exit::Failure;
 use crate::files::read_text;
-use crate::inputs::files_in;
+use crate::inputs::{parse_tools, syntax_of, tool_files};
 
 /// A tool file, with whatever else of a server it records beside the tools.
 pub struct ToolFile {
@@ -24,23 +24,17 @@ pub struct ToolFile {
 
 /// Each file once. A folder stands for the YAML and JSON files directly in it.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<ToolFile>, Failure> {
-    let (mut files, mut seen) = (Vec::new(), std::collections::HashSet::new());
-    for path in paths {
-        let listed = if path.is_dir() { files_in(path, &["yaml", "yml", "json"])? } else { vec![path.clone()] };
-        for file in listed.iter().filter(|file| seen.insert(file.canonicalize().unwrap_or((*file).clone()))) {
-            files.push(ToolFile::open(file)?);
-        }
-    }
-    Ok(files)
+    let (files, mut seen) = (tool_files(paths)?, std::collections::HashSet::new());
+    let distinct = files.iter().filter(|file| seen.insert(file.canonicalize().unwrap_or((*file).clone())));
+    distinct.map(|file| ToolFile::open(file)).collect()
 }
 
 impl ToolFile {
     fn open(path: &Path) -> Result<Self, Failure> {
         let text = read_text(path)?;
-        let (syntax, document) = match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-        {
-            true => (Syntax::Json, json::parse(&text).unwrap_or_default()),
-            false => (Syntax::Yaml, yaml::parse(&text).unwrap_or_default()),
+        let document = match syntax_of(path) {
+            Syntax::Json => json::parse(&text).unwrap_or_default(),
+            Syntax::Yaml => yaml::parse(&text).unwrap_or_default(),
         };
         let server = document.get("result").unwrap_or(&document);
         // In a file that is one tool, such keys are the tool's own, and are read with it.
@@ -56,9 +50,7 @@ impl ToolFile {
         };
         let has_no_tools = server.get("tools").is_none_or(|tools| tools.as_array().is_some_and(Vec::is_empty));
         if !has_no_tools || server.get("tool").is_some() || source.definitions().next().is_none() {
-            let tools = definitions::parse(&text, syntax);
-            let tools = tools.map_err(|error| Failure::input(format!("{}: {error}", path.display())))?;
-            source.tools = tools.iter().map(|tool| tool.raw().clone()).collect();
+            source.tools = parse_tools(path, &text)?.iter().map(|tool| tool.raw().clone()).collect();
         }
         Ok(Self { source, document, text, outline: OnceCell::new() })
     }

@@ -6,7 +6,7 @@ mod sarif;
 mod servers;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use wardsmith_lab::Profile;
@@ -19,7 +19,8 @@ use self::panel::PanelFlags;
 use self::servers::Servers;
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::read_text;
-use crate::terminal::{count, one_line, print};
+use crate::outputs::write_whole;
+use crate::terminal::{count, one_line, print, print_json};
 
 /// The version of the JSON that is printed.
 const VERSION: u64 = 1;
@@ -117,11 +118,11 @@ impl Scan {
             sources,
             errors,
         };
-        print(match (self.json, self.sarif) {
-            (true, _) => ascii_controls(&serde_json::to_string(&scanned).map_err(Failure::unfinished)?),
-            (_, true) => ascii_controls(&format!("{:#}", sarif::log(&scanned))),
-            _ => text::report(&scanned),
-        })?;
+        match (self.json, self.sarif) {
+            (true, _) => print_json(serde_json::to_string(&scanned).map_err(Failure::unfinished)?)?,
+            (_, true) => print_json(format!("{:#}", sarif::log(&scanned)))?,
+            _ => print(text::report(&scanned))?,
+        }
         match (scanned.findings.iter().any(|entry| entry.finding.flags()), scanned.errors.len()) {
             (true, _) => Ok(Finished::Findings),
             (false, 0) => Ok(Finished::Done),
@@ -150,30 +151,6 @@ impl Scan {
         }
         write_whole(path, &accepted.to_json())
     }
-}
-
-/// Writes a file under another name first, so that it is never half-written.
-pub fn write_whole(path: &Path, text: &str) -> Result<(), Failure> {
-    let mut staged = path.as_os_str().to_owned();
-    staged.push(format!(".{}.part", std::process::id()));
-    let written = std::fs::write(&staged, text).and_then(|()| std::fs::rename(&staged, path));
-    written.map_err(|error| {
-        drop(std::fs::remove_file(&staged));
-        Failure::unfinished(format!("cannot write {}: {error}", path.display()))
-    })
-}
-
-/// JSON may hold C1 controls and direction overrides as they are, and it is often printed to a terminal.
-pub fn ascii_controls(json: &str) -> String {
-    let steers = |c: char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    json.chars().fold(String::with_capacity(json.len()), |mut shown, c| {
-        if steers(c) {
-            shown.push_str(&format!("\\u{:04x}", u32::from(c)))
-        } else {
-            shown.push(c)
-        }
-        shown
-    })
 }
 
 /// A tool whose schema is unusable has no profile, and is left out of this check only.
