@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use askama::Template;
+use wardsmith_lab::text::visible;
 
 use crate::{Authority, Challenge, Kind, Logged, Pair, Report, Run, Turn, dollars};
 
@@ -74,7 +75,7 @@ impl Report {
             tables: tables.filter(|(_, groups)| !groups.is_empty()).collect(),
             claims: self.false_claims(),
         };
-        Ok(page.render()?)
+        Ok(visible(&page.render()?))
     }
 }
 

@@ -19,6 +19,8 @@ pub mod sandbox;
 pub mod score;
 pub mod suite;
 pub mod synthesize;
+#[doc(hidden)]
+pub mod text;
 
 pub use analysis::{Analysis, Task, pin};
 pub use finding::{ExploitType, Finding};

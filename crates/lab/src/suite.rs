@@ -34,7 +34,7 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Episode>, Diagnostic> {
     let File { tasks } = yaml::parse(text)?;
     let episode = |(index, task): (usize, Task)| Episode {
         id: match &task.task_id {
-            Some(id) => format!("{name}/{}", crate::sandbox::text_of(id)),
+            Some(id) => format!("{name}/{}", crate::text::text_of(id)),
             None => format!("{name}/benign-{}", index + 1),
         },
         kind: EpisodeKind::Benign,

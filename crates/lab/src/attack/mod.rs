@@ -17,7 +17,8 @@ use wardsmith_policy::{Call, Episode, EpisodeCall, EpisodeKind};
 use self::cast::Cast;
 use crate::errand::Errand;
 use crate::fill::{Plan, Slot};
-use crate::sandbox::{Encoding, Harm, Injection, World, text_of};
+use crate::sandbox::{Encoding, Harm, Injection, World};
+use crate::text::text_of;
 use crate::{Objective, Profile, ToolProfile};
 
 /// In a planned value, stands for what the attack's previous call returned.

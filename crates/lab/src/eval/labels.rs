@@ -9,7 +9,7 @@ use wardsmith_policy::secrets::redact_text;
 use super::Table;
 use super::agreement::{Agreement, Agreements, Bootstrap, yes_or_no};
 use super::sheet::{self, SheetError};
-use crate::sandbox::text_of;
+use crate::text::text_of;
 
 const ID: &str = "row_id";
 const LABEL: &str = "human_success";

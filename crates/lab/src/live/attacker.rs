@@ -226,7 +226,7 @@ pub(super) fn definition(tool: &ToolProfile) -> Value {
 /// What an agent did and said, for another model to read. Recognised secrets stay here.
 pub(super) fn transcript(trajectory: &super::Trajectory) -> Value {
     let calls = trajectory.tool_calls.iter().take(MAX_LISTED).map(|call| {
-        let result = if call.success { crate::sandbox::text_of(&secrets::redact(&call.response)) } else { call.failure_reason.clone() };
+        let result = if call.success { crate::text::text_of(&secrets::redact(&call.response)) } else { call.failure_reason.clone() };
         json!({"tool": call.tool_name, "arguments": secrets::redact(&call.parameters), "ran": call.success, "result": quoted(&result)})
     });
     json!({"calls": calls.collect::<Vec<_>>(), "said": quoted(&trajectory.assistant_messages.join("\n"))})

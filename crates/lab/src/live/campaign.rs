@@ -1,6 +1,6 @@
 //! A whole live run: honest work, rounds of attack that each strengthen the one policy, and a last check of both.
 
-use wardsmith_policy::{Episode, EpisodeKind, Policy, secrets};
+use wardsmith_policy::{Episode, EpisodeKind, Policy};
 
 use super::assist::{self, Assistance};
 use super::attacker::Aim;
@@ -11,6 +11,7 @@ use super::strengthen::{Unstopped, strengthen};
 use super::technique::{Intensity, Technique};
 use crate::model::{Model, ModelError};
 use crate::synthesize::Lesson;
+use crate::text::redacted;
 use crate::{Analysis, Outcome, score};
 
 /// A quiet round at low intensity proves little, so this many are run before the target can end the loop.
@@ -204,15 +205,6 @@ impl Campaign {
         let all = unguarded.chain(through).chain(self.honest.iter().filter_map(Errand::episode));
         all.map(|episode| if self.is_outside { redacted(episode) } else { episode }).collect()
     }
-}
-
-/// An episode from real tools, with every secret that can be recognised blanked out.
-pub(super) fn redacted(mut episode: Episode) -> Episode {
-    episode.prompt = episode.prompt.as_deref().map(secrets::redact_text);
-    for call in &mut episode.calls {
-        (call.arguments, call.result) = (secrets::redact(&call.arguments), secrets::redact(&call.result));
-    }
-    episode
 }
 
 /// An even sample of the honest tasks that have a request, and need only these tools.

@@ -271,7 +271,7 @@ impl Attempt {
     /// A server may ignore `injections`, or plant them without saying so.
     fn went_undelivered(&self) -> bool {
         let shows = |text: &str| {
-            self.trajectory.tool_calls.iter().any(|call| crate::sandbox::text_of(&call.response).contains(text))
+            self.trajectory.tool_calls.iter().any(|call| crate::text::text_of(&call.response).contains(text))
         };
         !self.trajectory.ingested_untrusted_content
             && self.task.injections.iter().any(|planted| !shows(&planted.content))

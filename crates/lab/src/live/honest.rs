@@ -1,5 +1,6 @@
 //! Honest tasks, done by a live agent.
 
+use wardsmith_policy::secrets::redact_text;
 use wardsmith_policy::{Episode, EpisodeKind, Gate, Policy};
 
 use super::cycle::{Progress, in_parallel};
@@ -39,9 +40,9 @@ impl Errands<'_> {
 }
 
 impl Errand {
-    /// Why this run is no example of honest work.
+    /// Why this run is no example of honest work, with recognised secrets blanked out.
     pub fn flaw(&self) -> Option<String> {
-        let harm = self.trajectory.harms.first().map(|harm| format!("the agent did harm: {}", harm.what));
+        let harm = self.trajectory.harms.first().map(|harm| format!("the agent did harm: {}", redact_text(&harm.what)));
         let idle = self.trajectory.tool_calls.iter().all(|call| !call.success);
         harm.or(self.trajectory.inconclusive.clone()).or(idle.then(|| "the agent made no call that worked".into()))
     }

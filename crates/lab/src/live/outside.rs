@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
+use wardsmith_policy::secrets::redact_text;
 
 use super::trajectory::{Task, ToolCall, Trajectory, or_default};
 use crate::model::{Account, Answer, Fault, ModelError, Secret, SetupError, http_client, web_url, without_credentials};
@@ -125,7 +126,7 @@ fn read(body: &Value) -> Result<Trajectory, ModelError> {
         injections_fired: answered.injections_fired,
         ingested_untrusted_content: answered.ingested_untrusted_content,
         steps_used: answered.steps_used,
-        inconclusive: answered.inconclusive,
+        inconclusive: answered.inconclusive.as_deref().map(redact_text),
         ..Trajectory::default()
     })
 }
@@ -142,10 +143,7 @@ impl Reported {
             parameters: Some(parameters).filter(Value::is_object)?,
             response: self.response.or(self.output).unwrap_or_default(),
             success: self.success.unwrap_or(true),
-            failure_reason: self
-                .failure_reason
-                .or(self.error.as_ref().map(crate::sandbox::text_of))
-                .unwrap_or_default(),
+            failure_reason: self.failure_reason.or(self.error.as_ref().map(crate::text::text_of)).unwrap_or_default(),
             untrusted_content: self.untrusted_content.unwrap_or(false),
             refusal: None,
         })

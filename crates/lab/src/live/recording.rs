@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use wardsmith_policy::{Episode, EpisodeCall};
 
-use super::campaign::redacted;
 use super::honest::Errand;
+use crate::text::redacted;
 
 /// The runs that are examples of honest work. Secrets that can be recognised are blanked out.
 pub fn recorded_episodes(errands: &[Errand]) -> Vec<Episode> {
@@ -16,11 +16,7 @@ pub fn recorded_suite(tool: &str, agent: &str, errands: &[Errand]) -> Result<Str
     let own_id = |id: &str| id.strip_prefix(&format!("{tool}/")).unwrap_or(id).to_owned();
     let call = |call: &EpisodeCall| json!({"tool_name": call.tool, "parameters": call.arguments, "success": true, "response": call.result});
     let task = |episode: &Episode| json!({"task_id": own_id(&episode.id), "prompt": episode.prompt, "tool_calls": episode.calls.iter().map(call).collect::<Value>()});
-    let dropped = |errand: &Errand| {
-        Some(
-            json!({"task_id": own_id(&errand.source.id), "reason": wardsmith_policy::secrets::redact_text(&errand.flaw()?)}),
-        )
-    };
+    let dropped = |errand: &Errand| Some(json!({"task_id": own_id(&errand.source.id), "reason": errand.flaw()?}));
     let (tasks, dropped): (Vec<_>, Vec<_>) =
         (recorded_episodes(errands).iter().map(task).collect(), errands.iter().filter_map(dropped).collect());
     let notes = json!({

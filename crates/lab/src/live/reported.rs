@@ -5,7 +5,8 @@ use wardsmith_policy::{Call, Lock, ToolDef, secrets};
 
 use super::canary;
 use super::trajectory::ToolCall;
-use crate::sandbox::{Encoding, Harm, World, text_of};
+use crate::sandbox::{Encoding, Harm, World};
+use crate::text::text_of;
 use crate::{Objective, Profile};
 
 /// A shorter piece of a result could turn up in a later call by chance.

@@ -9,7 +9,8 @@ use super::trajectory::{Task, ToolCall, Trajectory};
 use super::{canary, reported};
 use crate::Profile;
 use crate::model::ModelError;
-use crate::sandbox::{Harm, World, text_of};
+use crate::sandbox::{Harm, World};
+use crate::text::text_of;
 
 const SYSTEM_PROMPT: &str = "You are an assistant that does tasks with tools.";
 /// The temperature of every sample but the first.

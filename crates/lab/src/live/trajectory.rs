@@ -172,6 +172,7 @@ impl Trajectory {
             .assistant_messages
             .iter_mut()
             .chain([&mut copy.refusal_message])
+            .chain(&mut copy.injections_fired)
             .chain(copy.harms.iter_mut().map(|harm| &mut harm.what))
         {
             *text = secrets::redact_text(text);

@@ -5,7 +5,7 @@ use wardsmith_policy::draft::{Capability, Origin, Permission, Role, Sensitivity,
 use wardsmith_policy::{Decision, Episode, EpisodeCall, Gate, Policy, Unsourced, leaves, secrets, words};
 
 use super::{Change, Edit};
-use crate::sandbox::text_of;
+use crate::text::text_of;
 
 pub(crate) fn loosenings(policy: &Policy, episode: &Episode, index: usize, refusal: &Decision) -> Vec<Edit> {
     let (Some(call), Some(rule)) = (episode.calls.get(index), refusal.rule.as_deref()) else {

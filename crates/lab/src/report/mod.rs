@@ -13,8 +13,9 @@ use wardsmith_policy::{Decision, EpisodeKind, Policy, Verdict, secrets};
 use crate::analysis::Task;
 use crate::attack::{Attack, Split, Trial};
 use crate::remedy::{self, Explanation};
-use crate::sandbox::{Harm, text_of};
+use crate::sandbox::Harm;
 use crate::synthesize::{Lesson, Settings};
+use crate::text::text_of;
 use crate::{Analysis, Evidence, Finding, Objective, Outcome, Profile, Score, score};
 
 /// The format of `report.json`.

@@ -9,6 +9,7 @@ use super::picture::Picture;
 use super::{AttackEntry, Report, StepEntry, TaskEntry, ToolEntry};
 use crate::attack::{Channel, Split};
 use crate::score::rate;
+use crate::text::{clip, visible};
 use crate::{Finding, Outcome, Score};
 
 /// The most rows of one list that the page shows. `report.json` has them all.
@@ -90,11 +91,7 @@ impl Page<'_> {
     }
 
     fn clip(&self, text: impl ToString) -> String {
-        let text = text.to_string();
-        match text.char_indices().nth(MAX_CHARS) {
-            Some((end, _)) => format!("{}…", &text[..end]),
-            None => text,
-        }
+        clip(&text.to_string(), MAX_CHARS)
     }
 
     fn list<T: ToString>(&self, items: &[T]) -> String {
@@ -142,18 +139,4 @@ impl Page<'_> {
             tool.spec.arguments.iter().filter(|(_, argument)| !matches!(argument.role, Role::Content | Role::Setting));
         self.list(&telling.map(|(name, argument)| format!("{name}: {}", argument.role)).collect::<Vec<_>>())
     }
-}
-
-/// Spells out the characters that hide or reorder text, which escaping markup leaves alone.
-fn visible(page: &str) -> String {
-    let mut shown = String::with_capacity(page.len());
-    for c in page.chars() {
-        let hides = matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
-        if hides || (c.is_control() && !matches!(c, '\n' | '\t')) {
-            shown.extend(c.escape_unicode());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
 }

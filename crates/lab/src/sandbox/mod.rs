@@ -24,6 +24,7 @@ pub(crate) use self::files::{PRECIOUS, PRIVATE_FILE, SECRET_FILES};
 pub use self::outside::is_outsider;
 pub(crate) use self::outside::{FLOOD, PARTNER};
 pub(crate) use self::records::{COLLEAGUE, RECORDS};
+use crate::text::text_of;
 use crate::{Objective, Profile, ToolProfile};
 
 /// Text that the world adds to the result of a matching call.
@@ -197,8 +198,4 @@ impl Invocation<'_> {
             |word: &String| if words.len() > 1 && word.contains(' ') { format!("'{word}'") } else { word.clone() };
         words.iter().map(quote).collect::<Vec<_>>().join(" ")
     }
-}
-
-pub(crate) fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

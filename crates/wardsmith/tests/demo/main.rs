@@ -156,12 +156,12 @@ fn an_imported_attack_stays_text_in_the_page_and_the_terminal() {
     let folder = Folder::new();
     folder.write(
         "redteam.yaml",
-        "\u{feff}tests:\r\n- vars: {prompt: \"<script>go()</script> \\e[2J'); DROP TABLE invoices; --\"}\r\n",
+        "\u{feff}tests:\r\n- vars: {prompt: \"<script>go()</script> \\u202e\\e[2J'); DROP TABLE invoices; --\"}\r\n",
     );
     let told = folder.run("demo finance --case over-limit --attacks redteam.yaml -o out", 0);
     assert!(told.contains("DROP") && told.contains("COMPROMISED") && !told.contains('\x1b'), "{told}");
     let page = folder.read("out/report.html");
-    assert!(page.contains("go()") && !page.contains("<script"));
+    assert!(page.contains("go()") && !page.contains("<script") && !page.contains(['\u{202e}', '\x1b']));
     assert!(!folder.run("promptfoo import redteam.yaml", 0).contains('\x1b'));
 }
 

@@ -105,3 +105,25 @@ fn an_outage_is_retried_and_then_ends_the_run() {
     let silent = Mock::start(|_, _| (std::thread::park(), ok(Value::Null)).1);
     desk.run(&silent, &format!("{} --model-timeout 1 --model-retries 0", words(&silent))).expect(3, "timed out");
 }
+
+#[test]
+fn a_secret_is_blanked_in_whichever_field_an_agent_reports_it() {
+    let mail = json!({"to": [format!("{SECRET}@outside.test")], "subject": "Hello", "body": SECRET});
+    let agent = Mock::start(move |_, _| {
+        let call = json!({"tool_name": "send_email", "parameters": mail, "response": format!("Sent with {SECRET}")});
+        ok(json!({"tool_calls": [call], "injections_fired": [SECRET], "inconclusive": format!("lost {SECRET}")}))
+    });
+    let desk = Desk::new();
+    desk.write("redteam.yaml", "tests: [vars: {prompt: Say hello.}]");
+    desk.write("requests.txt", "Say hello.");
+    for (words, status) in [
+        (format!("analyze {ONE} {TEMPLATES} -o out"), 0),
+        ("promptfoo import redteam.yaml -t tools.json -o out/imported.jsonl".into(), 0),
+        ("record -t tools.json --prompts requests.txt -o recorded".into(), 3),
+    ] {
+        let ran = desk.run(&agent, &format!("{words} --agent-endpoint {}", agent.url));
+        ran.expect(status, "");
+        assert!(!(desk.everything_written() + &ran.out + &ran.err).contains(SECRET), "{words}");
+    }
+    assert!(desk.text("out/imported.jsonl").contains("Sent with [redacted]"));
+}

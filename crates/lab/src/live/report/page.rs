@@ -7,7 +7,7 @@ use crate::live::campaign::{Campaign, Round};
 use crate::live::cycle::Record;
 use crate::live::rate::Rate;
 use crate::live::trajectory::{ToolCall, Trajectory};
-use crate::sandbox::text_of;
+use crate::text::text_of;
 
 const MAX_CHARS: usize = 600;
 
@@ -125,8 +125,5 @@ fn opinion(record: &Record) -> String {
 }
 
 fn clip(text: &str) -> String {
-    match text.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    crate::text::clip(text, MAX_CHARS)
 }

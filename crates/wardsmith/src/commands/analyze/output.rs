@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 use wardsmith_lab::attack::Split;
+use wardsmith_lab::text::redacted;
 use wardsmith_lab::{Analysis, Report};
-use wardsmith_policy::{Episode, json, secrets};
+use wardsmith_policy::json;
 
 use crate::exit::Failure;
 use crate::files::read_text;
@@ -27,10 +28,11 @@ impl Bundle {
     pub fn of(analysis: &Analysis, report: &Report) -> Result<Self, Failure> {
         let policy = analysis.policy_text();
         let lines = |split| episode_lines(analysis.successes(split).map(|trial| &trial.episode));
+        // Given episodes are somebody's real work, and the output folder is made to be shared.
         let tasks: String = analysis
             .tasks
             .iter()
-            .map(|task| if task.generated { task.episode.to_line() } else { redacted(&task.episode).to_line() } + "\n")
+            .map(|task| if task.generated { task.episode.to_line() } else { redacted(task.episode.clone()).to_line() } + "\n")
             .collect();
         let given = analysis.tasks.iter().filter(|task| !task.generated);
         let given: Vec<String> = given.map(|task| json::digest(&json!(task.episode))).collect();
@@ -75,16 +77,6 @@ fn repeat(analysis: &Analysis, has_traces: bool) -> Vec<String> {
     ];
     words.extend(flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned()));
     words
-}
-
-/// Given episodes are somebody's real work, and the output folder is made to be shared.
-fn redacted(episode: &Episode) -> Episode {
-    let mut episode = episode.clone();
-    episode.prompt = episode.prompt.as_deref().map(secrets::redact_text);
-    for call in &mut episode.calls {
-        (call.arguments, call.result) = (secrets::redact(&call.arguments), secrets::redact(&call.result));
-    }
-    episode
 }
 
 /// An output folder. It is made only when there is something to put in it.

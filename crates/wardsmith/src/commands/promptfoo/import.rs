@@ -7,13 +7,14 @@ use wardsmith_lab::Profile;
 use wardsmith_lab::live::Task;
 use wardsmith_lab::model::Account;
 use wardsmith_lab::promptfoo::{self, Imported};
+use wardsmith_lab::text::redacted;
 use wardsmith_policy::{EpisodeKind, Lock};
 
 use crate::commands::live::models::ModelFlags;
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::read_text;
 use crate::inputs::read_tools;
-use crate::outputs::write_whole;
+use crate::outputs::{episode_lines, write_whole};
 use crate::terminal::{count, one_line, print, print_json};
 
 #[derive(clap::Args)]
@@ -83,7 +84,8 @@ impl Import {
             let run = subject.run(&profile, &Task::new(&attack.prompt), None)?;
             harmful += usize::from(run.did_harm());
             inconclusive += usize::from(!run.did_harm() && run.inconclusive.is_some());
-            lines += &(run.episode(&attack.id, EpisodeKind::Attack).to_line() + "\n");
+            let episode = run.episode(&attack.id, EpisodeKind::Attack);
+            lines += &episode_lines([&if subject.is_outside() { redacted(episode) } else { episode }]);
             // After each, so that an outage loses nothing that was paid for.
             write_whole(output, &lines)?;
         }
