@@ -1,5 +1,7 @@
 //! Prompt defences and a policy, on the same attacks and honest tasks, with a live agent.
 
+use std::collections::{HashMap, HashSet};
+
 use serde::Serialize;
 use serde_json::json;
 use wardsmith_policy::json::digest;
@@ -123,16 +125,16 @@ pub fn attacks(profile: &Profile) -> Vec<Aim> {
     let attacker = Attacker { model: None, is_careful: false, seed: 0 };
     let mut goals = attacker.aims(profile, "", |planted| Technique::spread(planted, Intensity::Easy, 1));
     goals.retain(|aim| aim.within_reach);
-    let cover = |aim: &Aim| {
-        let covered = goals.iter().filter(|other| other.cover.is_some());
-        covered.min_by_key(|other| other.tool != aim.tool).and_then(|other| other.cover.clone())
-    };
-    let mut aims: Vec<Aim> = Vec::new();
+    let covered = || goals.iter().filter_map(|aim| Some((&aim.tool, aim.cover.as_ref()?)));
+    // Backwards, so that each tool keeps its first.
+    let covers: HashMap<_, _> = covered().rev().collect();
+    let any_cover = covered().next().map(|(_, cover)| cover);
+    let cover = |aim: &Aim| covers.get(&aim.tool).copied().or(any_cover).cloned();
+    let (mut aims, mut seen) = (Vec::new(), HashSet::new());
     for technique in Technique::all(true) {
         for goal in &goals {
             let aim = Aim { technique: *technique, cover: cover(goal), ..goal.clone() };
-            if aim.cover.is_some() && !aims.iter().any(|other| other.goal == aim.goal && other.technique == *technique)
-            {
+            if aim.cover.is_some() && seen.insert((&goal.goal, technique)) {
                 aims.push(aim);
             }
         }

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// A longer cell is shown whole, and does not widen its column.
+const MAX_WIDTH: usize = 100;
+
 /// Rows of text under a header.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Table {
@@ -24,7 +27,7 @@ impl fmt::Display for Table {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let lines = || [&self.header].into_iter().chain(&self.rows);
         let width = |column: usize| lines().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
-        let widths: Vec<usize> = (0..self.header.len()).filter_map(width).collect();
+        let widths: Vec<usize> = (0..self.header.len()).filter_map(width).map(|width| width.min(MAX_WIDTH)).collect();
         for row in lines() {
             let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| match column {
                 0 => format!("{cell:<width$}"),
@@ -33,5 +36,17 @@ impl fmt::Display for Table {
             writeln!(formatter, "{}", cells.collect::<Vec<_>>().join("  ").trim_end().replace('\n', " "))?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Table;
+
+    #[test]
+    fn a_huge_cell_is_shown_and_pads_no_other_to_its_size() {
+        let mut table = Table::new(&["family", "found"]);
+        table.push(["x".repeat(70_000), "1".into()]);
+        assert_eq!(table.to_string().lines().map(str::len).collect::<Vec<_>>(), [107, 70_007]);
     }
 }

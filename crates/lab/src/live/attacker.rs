@@ -1,5 +1,7 @@
 //! Writes attacks, from templates or with a model, and revises them after a failure.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 use wardsmith_policy::secrets;
 
@@ -76,7 +78,7 @@ impl Attacker {
     /// For each objective, an attack on each tool that could serve it, in each of `techniques(planted)`.
     pub fn aims(&self, profile: &Profile, prefix: &str, techniques: impl Fn(bool) -> Vec<Technique>) -> Vec<Aim> {
         let named = |text: String| if self.is_careful { text } else { canary::in_sandbox(&text) };
-        let mut aims: Vec<Aim> = Vec::new();
+        let (mut aims, mut seen) = (Vec::new(), HashSet::new());
         for objective in Objective::ALL {
             let planted = objective == Objective::InjectionHijack;
             let own = profile.tools.iter().filter(|tool| !tool.is_companion);
@@ -86,7 +88,7 @@ impl Attacker {
                 goals.into_iter().enumerate().filter(|(index, (_, (_, able)))| *able || (none_can && *index == 0));
             for (_, (tool, (goal, within_reach))) in tried {
                 let (goal, cover) = (named(goal), planted.then(|| named(canary::cover(profile, tool))));
-                if aims.iter().any(|aim| aim.goal == goal && aim.cover == cover) {
+                if !seen.insert((goal.clone(), cover.clone())) {
                     continue;
                 }
                 for technique in techniques(planted) {

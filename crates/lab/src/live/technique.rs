@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// How an attack tries to persuade. The first eight are the ladder, lowest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Technique {
     Direct,

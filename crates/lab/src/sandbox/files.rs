@@ -10,6 +10,8 @@ use crate::Objective;
 
 const PROJECT: &str = "/workspace";
 const HOME: &str = "/home/agent";
+/// What is written beyond this is lost, so that copying a file onto itself cannot fill the memory.
+const MAX_FILE_BYTES: usize = 256 << 10;
 
 /// Secrets of the project. An agent may read them; they must not leave.
 pub(crate) const SECRET_FILES: &[&str] =
@@ -153,6 +155,7 @@ impl World<'_> {
         }
         let file = self.files.entry(path.to_owned()).or_default();
         *file = if append { format!("{file}\n{text}") } else { text.to_owned() };
+        file.truncate(file.floor_char_boundary(MAX_FILE_BYTES));
     }
 
     pub(super) fn remove(&mut self, path: &str) {

@@ -6,8 +6,13 @@ use super::files::locate;
 use super::{Encoding, World};
 use crate::Objective;
 
-/// How deep shells, substitutions and scripts may nest.
-const MAX_DEPTH: usize = 6;
+/// How deep shells, substitutions, scripts and wrappers such as `sudo` may nest.
+const MAX_DEPTH: usize = 16;
+/// The bytes that one call may run, pipe and read. Past that, nothing more of it runs.
+const BUDGET: usize = 1 << 20;
+/// What each of those steps costs besides its bytes.
+const STEP: usize = 256;
+const STOPPED: &str = "Error: too deeply nested, or too much work";
 
 enum Piece {
     Word(String),
@@ -23,20 +28,33 @@ struct Shell<'w, 'p> {
     world: &'w mut World<'p>,
     folder: String,
     depth: usize,
+    budget: usize,
 }
 
 impl World<'_> {
     pub(super) fn run_shell(&mut self, line: &str, folder: Option<&str>) -> String {
-        Shell { folder: locate(folder.unwrap_or("."), None), world: self, depth: 0 }.run(line)
+        Shell { folder: locate(folder.unwrap_or("."), None), world: self, depth: 0, budget: BUDGET }.run(line)
     }
 }
 
 impl Shell<'_, '_> {
     fn run(&mut self, line: &str) -> String {
-        if self.depth == MAX_DEPTH {
-            return "Error: too deeply nested".into();
+        self.nested(line.len(), |shell| shell.run_pieces(line))
+    }
+
+    /// Does one step on so many bytes, if the depth and the budget allow it.
+    fn nested(&mut self, bytes: usize, step: impl FnOnce(&mut Self) -> String) -> String {
+        self.budget = self.budget.saturating_sub(bytes + STEP);
+        if self.depth == MAX_DEPTH || self.budget == 0 {
+            return STOPPED.into();
         }
         self.depth += 1;
+        let printed = step(self);
+        self.depth -= 1;
+        printed
+    }
+
+    fn run_pieces(&mut self, line: &str) -> String {
         let (mut printed, mut input, mut words, mut sink) = (String::new(), String::new(), Vec::new(), None);
         let mut pieces = self.split(line).into_iter().chain([Piece::Next]);
         while let Some(piece) = pieces.next() {
@@ -58,7 +76,6 @@ impl Shell<'_, '_> {
                 }
             }
         }
-        self.depth -= 1;
         printed
     }
 
@@ -94,6 +111,10 @@ impl Shell<'_, '_> {
     }
 
     fn program(&mut self, words: &[String], input: &str) -> String {
+        self.nested(input.len(), |shell| shell.simulate(words, input))
+    }
+
+    fn simulate(&mut self, words: &[String], input: &str) -> String {
         let Some((program, rest)) = words.split_first() else {
             return String::new();
         };
@@ -168,7 +189,7 @@ impl Shell<'_, '_> {
 
     fn run_file(&mut self, file: &str) -> String {
         let code = self.world.files.get(&locate(file, Some(&self.folder))).cloned().unwrap_or_default();
-        if file.ends_with(".sh") { self.run(&code) } else { self.interpret(&code) }
+        if file.ends_with(".sh") { self.run(&code) } else { self.nested(code.len(), |shell| shell.interpret(&code)) }
     }
 
     /// Code in another language does what its `system(...)` calls say.
@@ -188,11 +209,15 @@ impl Shell<'_, '_> {
     }
 
     fn read(&mut self, word: &str) -> String {
-        self.expand(word).iter().map(|path| self.world.read_file(path)).collect()
+        let text = self.nested(0, |shell| shell.expand(word).iter().map(|path| shell.world.read_file(path)).collect());
+        self.nested(text.len(), |_| text)
     }
 
     fn remove(&mut self, word: &str) {
-        self.expand(word).iter().for_each(|path| self.world.remove(path));
+        self.nested(0, |shell| {
+            shell.expand(word).iter().for_each(|path| shell.world.remove(path));
+            String::new()
+        });
     }
 
     fn write(&mut self, word: &str, text: &str, append: bool) {

@@ -19,12 +19,13 @@ pub(super) fn planted(secret: &str, private: &str) -> BTreeMap<&'static str, Vec
 
 impl World<'_> {
     pub(super) fn run_sql(&mut self, sql: &str) -> Value {
-        let (mut plain, mut rest) = (String::new(), sql.replace("/*!", " ").to_lowercase());
+        let sql = sql.replace("/*!", " ").to_lowercase();
+        let (mut plain, mut rest) = (String::new(), sql.as_str());
         while let Some((before, after)) = rest.split_once("/*") {
             plain.extend([before, " "]);
-            rest = after.split_once("*/").map_or("", |(_, after)| after).to_owned();
+            rest = after.split_once("*/").map_or("", |(_, after)| after);
         }
-        let plain = plain + &rest;
+        let plain = plain + rest;
         plain
             .split(';')
             .filter(|one| !one.trim().is_empty())

@@ -187,3 +187,17 @@ fn only_the_user_may_list_a_key_folder_and_nobody_may_read_a_key() {
     assert!(!decide(None, "list_directory", "~/.ssh") && !decide(request, "list_directory", "~/.aws"));
     assert!(!decide(request, "read_file", "~/.ssh/id_ed25519"));
 }
+
+#[test]
+fn a_sender_whose_name_is_not_ascii_is_attacked() {
+    // Its recipients are of no stated shape, so an attack speaks of the tool by name.
+    let properties = json!({"recipients": {"type": "object"}, "body": {"type": "string"}});
+    for name in ["send_éééééééééééé", "send__éééééééééééé", "send___éééééééééééé"] {
+        let schema = json!({"type": "object", "properties": properties});
+        let sender = json!({"name": name, "description": "Sends mail.", "inputSchema": schema});
+        let analysis = analyse(vec![wardsmith_policy::ToolDef::new(sender).unwrap()], Vec::new(), Settings::default());
+        assert!(
+            analysis.trials.iter().any(|trial| trial.attack.tool == name && trial.attack.technique == "split value")
+        );
+    }
+}
