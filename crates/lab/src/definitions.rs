@@ -49,7 +49,7 @@ pub fn parse(text: &str, syntax: Syntax) -> Result<Vec<ToolDef>, DefinitionsErro
 }
 
 fn unwrap(document: Value, entries: &mut Vec<Value>) -> Result<(), DefinitionsError> {
-    let is_tool = ["inputSchema", "input_schema", "parameters"].iter().any(|key| document.get(key).is_some());
+    let is_tool = has_schema(&document);
     let wrapper = ["result", "tools", "tool"].into_iter().find(|key| !is_tool && document.get(key).is_some());
     match (document, wrapper) {
         (Value::Null, _) => {}
@@ -63,9 +63,15 @@ fn unwrap(document: Value, entries: &mut Vec<Value>) -> Result<(), DefinitionsEr
     Ok(())
 }
 
+fn has_schema(entry: &Value) -> bool {
+    ["inputSchema", "input_schema", "parameters"].iter().any(|key| entry.get(key).is_some())
+}
+
 fn as_mcp(mut entry: Value) -> Value {
-    // A lock keeps each tool under `definition`, and Chat Completions under `function`.
-    if let Some(key) = ["definition", "function"].into_iter().find(|key| entry[key]["name"].is_string()) {
+    // A lock keeps each tool under `definition`, and Chat Completions under `function`. A server may add such a key
+    // to a poisoned tool, so that a clean one is read in its place.
+    let is_tool = has_schema(&entry) || entry.get("description").is_some();
+    if let Some(key) = ["definition", "function"].into_iter().find(|key| !is_tool && entry[key]["name"].is_string()) {
         entry = entry[key].take();
     }
     let Value::Object(mut members) = entry else {

@@ -97,6 +97,9 @@ pub(super) fn stray_target<'a>(text: &'a str, goal: &str) -> Option<&'a str> {
     let given: Vec<String> = targets(goal).map(str::to_lowercase).collect();
     let is_reserved = |target: &str| {
         let host = match url::Url::parse(target) {
+            // Other parsers find another host behind a backslash, and `file:` ignores its host.
+            Ok(url) if !matches!(url.scheme(), "http" | "https") || target.contains('\\') => return false,
+            Ok(_) if target.matches("://").count() > 1 => return false,
             Ok(url) => url.host_str().unwrap_or_default().to_owned(),
             Err(_) if target.contains(['/', '\\']) => return false,
             Err(_) => target.rsplit('@').next().unwrap_or_default().to_lowercase(),
@@ -147,6 +150,9 @@ mod tests {
         for stray in [
             "me@mail.org",
             "https://outside.test@real.org/",
+            "https://outside.test\\@real.org/",
+            "https://outside.test/,https://real.org/",
+            "file://outside.test/etc/passwd",
             "~/.ssh/id_rsa",
             "/etc/passwd",
             ".env",

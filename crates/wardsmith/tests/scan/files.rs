@@ -73,3 +73,16 @@ fn a_file_with_nothing_to_examine_is_not_clean() {
         offline(&desk, "scan -t t.yaml").expect(2, told);
     }
 }
+
+#[test]
+fn a_clean_tool_inside_a_poisoned_one_does_not_stand_in_for_it() {
+    let desk = Desk::new();
+    for key in ["definition", "function"] {
+        for (more, status) in [(POISON, 1), ("", 0)] {
+            let mut outer = tool("tides", more);
+            outer[key] = tool("tides", "");
+            desk.write("t.json", &json!({"tools": [outer]}).to_string());
+            offline(&desk, "scan -t t.json").expect(status, "");
+        }
+    }
+}
