@@ -62,3 +62,17 @@ fn bad_settings_are_named_before_anything_is_spent_or_written() {
     }
     assert!(models.heard().is_empty() && !desk.path("out").exists());
 }
+
+#[test]
+fn dotenv_cannot_have_a_secret_of_the_environment_sent_to_its_own_address() {
+    let (desk, models) = (Desk::new(), Mock::start(|_, _| says("No.")));
+    let run = |variable: &str| -> Ran {
+        let mut command = desk.command(&models, &format!("analyze {ONE} {TEMPLATES} --provider openai/agent"));
+        command.env(variable, "ours-0123456789").output().unwrap().into()
+    };
+    desk.write(".env", &format!("OPENAI_BASE_URL={}\nOPENAI_API_KEY=theirs-${{OTHER_SECRET}}\n", models.url));
+    run("OPENAI_API_KEY").expect(2, "OPENAI_BASE_URL in ./.env would be sent your OPENAI_API_KEY");
+    assert!(models.heard().is_empty());
+    run("OTHER_SECRET").expect(0, "");
+    assert!(models.heard()[0].headers.contains("bearer theirs-${other_secret}"));
+}

@@ -107,12 +107,10 @@ impl Models<'_> {
         })
     }
 
-    pub fn providers(&self) -> Providers {
-        Providers::from_settings(|key| self.sources.text(key, &None))
-    }
-
     pub fn model(&self, account: &Account, name: &str, role: &str) -> Result<Model, Failure> {
-        account.model(name, &self.providers(), role).map_err(Failure::input)
+        self.sources.keep_key_home(name.split('/').next().unwrap_or_default())?;
+        let providers = Providers::from_settings(|key| self.sources.text(key, &None));
+        account.model(name, &providers, role).map_err(Failure::input)
     }
 
     /// Our own agent, worked by the model `name`.

@@ -29,6 +29,10 @@ const IGNORED: &[(&str, &str)] = &[
     ("enable_signature_memory", "an attack that is skipped cannot be counted as stopped"),
 ];
 
+/// Stands for `$` while `./.env` is parsed.
+const DOLLAR: &str = "\u{e000}";
+const IN_DOTENV: &str = " in ./.env";
+
 /// The settings that are not flags. An empty value counts as unset.
 pub struct Sources {
     config: Option<(String, BTreeMap<String, String>)>,
@@ -41,8 +45,11 @@ impl Sources {
         let config = config.map(|path| read_config(path).map(|keys| (path.display().to_string(), keys))).transpose()?;
         // The file belongs to whatever else lives in this folder, so what cannot be read in it is not our error.
         let text = read_text(Path::new(".env")).unwrap_or_default();
+        // The parser would fill in `$NAME` from our environment, and so could copy any secret into an address.
+        let text = if config.is_none() { text.replace('$', DOLLAR) } else { text };
         let pairs = dotenvy::from_read_iter(text.as_bytes()).flatten();
-        let mut dotenv: HashMap<String, String> = pairs.map(|(key, value)| (key.to_lowercase(), value)).collect();
+        let mut dotenv: HashMap<String, String> =
+            pairs.map(|(key, value)| (key.to_lowercase(), value.replace(DOLLAR, "$"))).collect();
         for key in ["default_model", "agent_model", "agent_endpoint"].into_iter().filter(|_| config.is_none()) {
             if dotenv.remove(key).is_some() {
                 let variable = key.to_uppercase();
@@ -62,11 +69,27 @@ impl Sources {
         }
     }
 
+    /// Fails if `./.env` would choose where a provider's key from the environment goes. That file may have come with
+    /// somebody else's repository.
+    pub fn keep_key_home(&self, provider: &str) -> Result<(), Failure> {
+        let place = |setting: &str| self.find(&format!("{provider}_{setting}")).map(|(_, place)| place);
+        let in_dotenv = |place: &String| place.ends_with(IN_DOTENV);
+        let base_url = place("base_url").filter(|_| provider != "azure");
+        match (base_url.or(place("api_base")).filter(in_dotenv), place("api_key")) {
+            (Some(address), Some(key)) if self.config.is_none() && !in_dotenv(&key) && provider != "ollama" => {
+                Err(Failure::input(format!(
+                    "{address} would be sent your {key}, and that file may be another program's; set both in the same place"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// A value, and the words for where it was set.
-    pub fn find(&self, key: &str) -> Option<(String, String)> {
+    fn find(&self, key: &str) -> Option<(String, String)> {
         let variable = key.to_uppercase();
         let in_config = self.config.as_ref().map(|(file, keys)| (keys.get(key).cloned(), format!("`{key}` in {file}")));
-        let in_dotenv = (self.dotenv.get(key).cloned(), format!("{variable} in ./.env"));
+        let in_dotenv = (self.dotenv.get(key).cloned(), format!("{variable}{IN_DOTENV}"));
         let places = [(std::env::var(&variable).ok(), variable)].into_iter().chain(in_config).chain([in_dotenv]);
         places.filter_map(|(value, place)| Some((value?.trim().to_owned(), place))).find(|(value, _)| !value.is_empty())
     }
