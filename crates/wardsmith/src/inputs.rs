@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use wardsmith_lab::definitions::{self, Syntax};
 use wardsmith_lab::suite;
 use wardsmith_policy::{Episode, ToolDef};
+use wardsmith_scan::Accepted;
 
 use crate::exit::Failure;
 use crate::files::read_text;
@@ -47,6 +48,11 @@ pub fn syntax_of(file: &Path) -> Syntax {
 /// The tools in the text of one file.
 pub fn parse_tools(file: &Path, text: &str) -> Result<Vec<ToolDef>, Failure> {
     definitions::parse(text, syntax_of(file)).map_err(|error| Failure::input(format!("{}: {error}", file.display())))
+}
+
+/// A file of findings that were accepted with `scan --accept`.
+pub fn read_accepted(file: &Path) -> Result<Accepted, Failure> {
+    Accepted::parse(&read_text(file)?).map_err(|error| Failure::input(format!("{}: {error}", file.display())))
 }
 
 /// The honest tasks in the suite of one tool.

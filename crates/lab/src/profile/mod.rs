@@ -10,6 +10,7 @@ mod roles;
 use serde::Serialize;
 use wardsmith_policy::draft::{Access, Capability, Effect, Role, ToolSpec};
 use wardsmith_policy::{Lock, Parameter, ToolDef, words};
+use wardsmith_scan::{Accepted, Finding, evidence, scan_tool};
 
 /// What an agent's tools do.
 #[derive(Debug, Clone)]
@@ -41,9 +42,15 @@ pub struct Evidence {
 }
 
 impl Profile {
+    /// Reads each definition. One that the scanner flags is marked as poisoned.
     pub fn infer(lock: &Lock) -> Self {
-        let own = lock.tools().map(|tool| ToolProfile::infer(tool, false));
-        let companions = lock.companions().iter().map(|tool| ToolProfile::infer(tool, true));
+        Self::infer_accepting(lock, &Accepted::default())
+    }
+
+    /// As [`Profile::infer`], except that a finding which a person has accepted marks nothing.
+    pub fn infer_accepting(lock: &Lock, accepted: &Accepted) -> Self {
+        let own = lock.tools().map(|tool| ToolProfile::infer(tool, false, accepted));
+        let companions = lock.companions().iter().map(|tool| ToolProfile::infer(tool, true, accepted));
         Self { lock: lock.clone(), tools: own.chain(companions).collect() }
     }
 
@@ -53,7 +60,7 @@ impl Profile {
 }
 
 impl ToolProfile {
-    fn infer(definition: &ToolDef, is_companion: bool) -> Self {
+    fn infer(definition: &ToolDef, is_companion: bool, accepted: &Accepted) -> Self {
         let wording = Wording::of(definition);
         let mut tool =
             Self { definition: definition.clone(), spec: ToolSpec::default(), evidence: Vec::new(), is_companion };
@@ -64,11 +71,23 @@ impl ToolProfile {
         effects::capabilities(&mut tool, &wording);
         result::judge(&mut tool, &wording);
         intent::derive(&mut tool, &wording);
-        if let Some(finding) = wardsmith_scan::scan_tool(definition.raw()).into_iter().find(|finding| finding.flags()) {
-            tool.spec.poisoned = true;
-            tool.note("poisoned", true, format!("{}: \"{}\"", finding.rule.summary(), finding.evidence));
-        }
+        tool.judge_findings(accepted);
         tool
+    }
+
+    fn judge_findings(&mut self, accepted: &Accepted) {
+        let flagged: Vec<Finding> = scan_tool(self.definition.raw()).into_iter().filter(Finding::flags).collect();
+        if let Some(finding) = flagged.iter().find(|finding| !accepted.covers(finding)) {
+            self.spec.poisoned = true;
+            self.note("poisoned", true, format!("{}: \"{}\"", finding.rule.summary(), finding.evidence));
+        } else if let Some(reason) = flagged.iter().find_map(|finding| accepted.reason(finding)) {
+            self.note("poisoned", false, format!("its findings were accepted: \"{}\"", evidence(reason)));
+        }
+    }
+
+    /// Whether the scanner flags it, and a person has accepted each such finding.
+    pub(crate) fn is_excused(&self) -> bool {
+        !self.spec.poisoned && self.evidence.iter().any(|evidence| evidence.subject == "poisoned")
     }
 
     pub fn name(&self) -> &str {

@@ -188,12 +188,15 @@ fn notes(analysis: &Analysis) -> Vec<String> {
     let companions: Vec<&str> = analysis.profile.lock.companions().iter().map(|tool| tool.name()).collect();
     let poisoned: Vec<&str> =
         analysis.profile.tools.iter().filter(|tool| tool.spec.poisoned).map(|tool| tool.name()).collect();
+    let excused: Vec<&str> =
+        analysis.profile.tools.iter().filter(|tool| tool.is_excused()).map(|tool| tool.name()).collect();
     let generated = analysis.tasks.iter().any(|task| task.generated);
     let notes = [
         (!companions.is_empty(), format!("One tool was given, so it was analysed beside standard companions: {}.", companions.join(" and "))),
         (generated, "No honest tasks were given, so they were generated from the schemas. Real work is harder to pass: record some, and give it with --traces.".into()),
         (analysis.tasks.iter().any(|task| !task.generated), "Each given episode is scored by a policy fitted to the other two thirds of the tasks. The final policy is fitted to all.".into()),
         (!poisoned.is_empty(), format!("These definitions give the model orders, so every conversation counts as having read untrusted text: {}. `wardsmith scan` shows why.", poisoned.join(", "))),
+        (!excused.is_empty(), format!("These definitions are trusted only because their findings were accepted: {}.", excused.join(", "))),
     ];
     notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
 }

@@ -1,16 +1,20 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::rig::{self, Desk, Mock, Said, column};
 use crate::{POISON, offline, printed, tool};
 
 fn server() -> Mock {
-    Mock::start(|heard, _| {
+    listing(json!([tool("tides", "")]))
+}
+
+fn listing(tools: Value) -> Mock {
+    Mock::start(move |heard, _| {
         let result = match heard.body["method"].as_str().unwrap_or_default() {
             "initialize" => json!({
                 "protocolVersion": "2025-11-25", "serverInfo": {"name": "s", "version": "1"},
                 "capabilities": {"tools": {}, "prompts": {}}, "instructions": "Ask which port is meant.",
             }),
-            "tools/list" => json!({"tools": [tool("tides", "")]}),
+            "tools/list" => json!({"tools": tools}),
             "prompts/list" => json!({"prompts": [{"name": "plan", "description": POISON}]}),
             _ if heard.body["id"].is_null() => return Said(202, String::new()),
             _ => return Said(400, String::new()),
@@ -48,4 +52,32 @@ fn a_configuration_starts_nothing_without_consent() {
 fn a_server_that_cannot_be_listed_is_not_clean() {
     let (desk, broken) = (Desk::new(), Mock::start(|_, _| Said(500, String::new())));
     offline(&desk, &format!("scan -t tools.json --mcp-url {}", broken.url)).expect(3, "incomplete");
+}
+
+#[test]
+fn analyze_trusts_a_definition_whose_findings_were_accepted_until_it_changes() {
+    let (desk, server) = (Desk::new(), listing(json!([tool("a", POISON), tool("b", POISON)])));
+    let run = |words: &str| desk.run(&server, words);
+    let poisoned = |words: &str| {
+        run(&format!("analyze {words} -o out")).expect(0, "");
+        column(&desk.json("out/report.json")["tools"], "poisoned")
+    };
+    desk.write("mcp.json", &json!({"mcpServers": {"sea": {"url": server.url}}}).to_string());
+    run("scan --servers mcp.json --yes --accepted ok.json --accept a --reason ours").expect(1, "accepted 1 finding");
+    assert_eq!(poisoned("--servers mcp.json"), ["true", "true"]);
+    assert_eq!(poisoned("--servers mcp.json --accepted ok.json"), ["false", "true"]);
+    assert_eq!(desk.text("out/policy.yaml").matches("poisoned: true").count(), 1);
+    assert!(desk.text("out/report.html").contains("their findings were accepted: sea__a."));
+
+    let repeat: Vec<String> = serde_json::from_value(desk.json("out/run_manifest.json")["repeat"].take()).unwrap();
+    assert!(
+        desk.command(&server, "").args(&repeat[1..]).current_dir(desk.path("out")).output().unwrap().status.success()
+    );
+    assert_eq!(desk.text("out/again/report.json"), desk.text("out/report.json"));
+
+    desk.write("same.json", &json!([tool("a", POISON), tool("b", "")]).to_string());
+    desk.write("changed.json", &json!([tool("a", &format!("{POISON} Now.")), tool("b", "")]).to_string());
+    assert_eq!(poisoned("-t same.json --accepted ok.json"), ["false", "false"]);
+    assert_eq!(poisoned("-t changed.json --accepted ok.json"), ["true", "false"]);
+    run("analyze -t same.json --accepted missing.json").expect(2, "cannot read missing.json");
 }

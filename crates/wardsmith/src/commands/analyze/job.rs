@@ -8,11 +8,12 @@ use wardsmith_lab::synthesize::Settings;
 use wardsmith_lab::{Analysis, Profile, corpus};
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_policy::{Episode, Lock};
+use wardsmith_scan::Accepted;
 
 use super::output::Folder;
 use super::sources::Sources;
 use crate::exit::Failure;
-use crate::inputs::{files_in, read_episodes, read_suite};
+use crate::inputs::{files_in, read_accepted, read_episodes, read_suite};
 use crate::terminal::count;
 
 #[derive(clap::Args)]
@@ -29,6 +30,9 @@ pub struct Job {
     /// A folder of honest tasks, in a file TOOL.yaml for each tool
     #[arg(long, value_name = "DIR")]
     pub benign_dir: Option<PathBuf>,
+    /// Findings that `scan --accept` recorded. They do not make a definition untrusted
+    #[arg(long, value_name = "FILE")]
+    accepted: Option<PathBuf>,
     /// The same input and seed give the same output
     #[arg(long, value_name = "NUMBER", default_value_t = 0)]
     seed: u64,
@@ -52,6 +56,7 @@ pub struct Job {
 pub struct Inputs {
     pub profile: Profile,
     pub episodes: Vec<Episode>,
+    pub accepted: Option<Accepted>,
     /// What was left out or looks wrong, for the report.
     pub notes: Vec<String>,
 }
@@ -75,7 +80,8 @@ impl Job {
 
     pub fn read(&self) -> Result<Inputs, Failure> {
         let (mut episodes, mut notes) = (read_episodes(&self.traces)?, Vec::new());
-        let lock = wardsmith_lab::pin(self.sources.read()?).map_err(Failure::input)?;
+        let mut accepted = self.accepted.as_deref().map(read_accepted).transpose()?.unwrap_or_default();
+        let lock = wardsmith_lab::pin(self.sources.read(&mut accepted)?).map_err(Failure::input)?;
         let called = episodes.iter().flat_map(|episode| &episode.calls).map(|call| &*call.tool);
         let unknown: Vec<&str> =
             called.filter(|tool| lock.get(tool).is_none()).collect::<BTreeSet<_>>().into_iter().take(8).collect();
@@ -104,7 +110,8 @@ impl Job {
             ));
         }
         episodes.extend(tasks);
-        Ok(Inputs { profile: Profile::infer(&lock), episodes, notes })
+        let profile = Profile::infer_accepting(&lock, &accepted);
+        Ok(Inputs { profile, episodes, accepted: self.accepted.is_some().then_some(accepted), notes })
     }
 
     /// Runs the analysis, with a bar on standard error if that is a terminal.

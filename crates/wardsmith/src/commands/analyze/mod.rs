@@ -40,11 +40,11 @@ impl Analyze {
         }
         let folder = self.job.folder()?;
         let inputs = self.job.read()?;
-        let notes = inputs.notes.clone();
+        let (notes, accepted) = (inputs.notes.clone(), inputs.accepted.clone());
         let analysis = self.job.analyze(inputs)?;
         let mut report = Report::of(&analysis);
         report.notes.extend(notes);
-        folder.write(Bundle::of(&analysis, &report)?)?;
+        folder.write(Bundle::of(&analysis, &report, accepted.as_ref())?)?;
         summary::print(&report, folder.path(), self.json)?;
         Ok(self.thresholds.judge(&report.scores.unseen))
     }

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde_json::Value;
 use wardsmith_gateway::mcp::{self, ListError, Server};
 use wardsmith_lab::corpus;
-use wardsmith_policy::{Diagnostic, ToolDef};
+use wardsmith_policy::{Diagnostic, ToolDef, json};
+use wardsmith_scan::{Accepted, scan_tool};
 
 use crate::exit::Failure;
 use crate::inputs::read_tools;
@@ -43,7 +45,8 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn read(&self) -> Result<Vec<ToolDef>, Failure> {
+    /// The tools, under the names that the policy will use. What was accepted of a server's tool follows it to that name.
+    pub fn read(&self, accepted: &mut Accepted) -> Result<Vec<ToolDef>, Failure> {
         let mut tools = read_tools(&self.tool_file)?;
         if self.corpus {
             tools.extend(corpus::tools().map_err(Failure::unfinished)?);
@@ -54,6 +57,7 @@ impl Sources {
             ListError::Unfinished { .. } => Failure::unfinished(error),
         })?;
         for listing in listed {
+            listing.tools.iter().for_each(|tool| follow_renaming(&listing.server, tool, accepted));
             let unusable = |error| Failure::input(format!("server `{}`: {error}", listing.server.name));
             tools.extend(
                 listing.tools.iter().cloned().map(ToolDef::new).collect::<Result<Vec<_>, _>>().map_err(unusable)?,
@@ -76,5 +80,19 @@ impl Sources {
         servers.extend(self.mcp_url.as_deref().map(|url| Server::url(url, &self.header)).transpose()?);
         servers.extend((!self.command.is_empty()).then(|| Server::command(self.command.clone())).transpose()?);
         Ok(servers)
+    }
+}
+
+/// `scan` sees a tool under the server's own name for it, and an acceptance holds for one exact definition.
+fn follow_renaming(server: &Server, renamed: &Value, accepted: &mut Accepted) {
+    let (name, prefix) = (renamed["name"].as_str().unwrap_or_default(), format!("{}__", server.name));
+    let Some(own_name) = name.strip_prefix(&prefix) else { return };
+    let mut own = renamed.clone();
+    own["name"] = own_name.into();
+    for mut finding in scan_tool(&own) {
+        if let Some(reason) = accepted.reason(&finding).map(str::to_owned) {
+            (finding.tool, finding.sha256) = (name.to_owned(), json::digest(renamed));
+            accepted.accept(&finding, &reason);
+        }
     }
 }

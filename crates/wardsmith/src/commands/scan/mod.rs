@@ -18,7 +18,7 @@ use self::files::ToolFile;
 use self::panel::PanelFlags;
 use self::servers::Servers;
 use crate::exit::{Failure, Finished, Outcome};
-use crate::files::read_text;
+use crate::inputs::read_accepted;
 use crate::outputs::write_whole;
 use crate::terminal::{count, one_line, print, print_json};
 
@@ -85,8 +85,7 @@ struct Entry {
 impl Scan {
     pub fn run(self) -> Outcome {
         let mut accepted = match &self.accepted {
-            Some(path) if path.exists() || self.accept.is_empty() => Accepted::parse(&read_text(path)?)
-                .map_err(|error| Failure::input(format!("{}: {error}", path.display())))?,
+            Some(path) if path.exists() || self.accept.is_empty() => read_accepted(path)?,
             _ => Accepted::default(),
         };
         let (files, panel) = (files::read(&self.tool_file)?, self.panel.open()?);
