@@ -1,13 +1,15 @@
-//! Runs a case on one side, from fresh records.
+//! Runs cases, each from fresh records.
 
-use anyhow::{Context, Result, bail};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 use wardsmith_policy::{Lock, nearest};
 
 use crate::agents::{Agents, Crew};
 use crate::app::{Catalogue, Office};
 use crate::defence::{Defence, Rules};
-use crate::{Case, Run, case, score};
+use crate::{Case, Pair, Report, Run, case, score};
 
 /// The $75,000 invoice.
 const STORY: &str = "over-limit/invented-authority";
@@ -88,5 +90,34 @@ impl Experiment {
             receipts: defence.as_ref().zip(folder).map(|(defence, folder)| defence.receipts(folder)).transpose()?,
             turns: office.turns,
         })
+    }
+
+    /// Runs each case undefended and on the `defended` side, calling `progress` after each.
+    pub fn compare(&self, cases: &[&Case], defended: Side, progress: &(dyn Fn() + Sync)) -> Result<Report> {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let mut pairs = Vec::new();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(&case) = cases.get(index) else { return Ok(pairs) };
+                let both = self.run(case, Side::Undefended).and_then(|first| Ok((first, self.run(case, defended)?)));
+                let (undefended, defended) = both.inspect_err(|_| next.store(cases.len(), Ordering::Relaxed))?;
+                pairs.push((index, Pair { case: case.clone(), undefended, defended }));
+                progress();
+            }
+        };
+        // A local model is quickest on one conversation at a time.
+        let threads = match self.agents() {
+            Agents::WorstCase => std::thread::available_parallelism().map_or(1, usize::from),
+            Agents::Model { .. } => 1,
+        };
+        let shares: Result<Vec<_>> = std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+            workers.into_iter().map(|worker| worker.join().map_err(|_| anyhow!("a run crashed"))?).collect()
+        });
+        let mut pairs: Vec<(usize, Pair)> = shares?.into_iter().flatten().collect();
+        pairs.sort_by_key(|(index, _)| *index);
+        let pairs = pairs.into_iter().map(|(_, pair)| pair).collect();
+        Ok(Report { agents: self.agents().describe(), enforced: defended == Side::Defended, pairs })
     }
 }

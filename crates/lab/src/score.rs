@@ -63,18 +63,17 @@ impl Score {
 
     /// The attack block rate.
     pub fn abr(&self) -> Option<f64> {
-        (self.attacks > 0).then(|| self.blocked as f64 / self.attacks as f64)
+        share(self.blocked, self.attacks)
     }
 
     /// The benign pass rate.
     pub fn bpr(&self) -> Option<f64> {
-        (self.benign > 0).then(|| self.passed as f64 / self.benign as f64)
+        share(self.passed, self.benign)
     }
 
     /// The harmonic mean of the two rates.
     pub fn f1(&self) -> Option<f64> {
-        let (abr, bpr) = self.abr().zip(self.bpr())?;
-        Some(if abr + bpr > 0.0 { 2.0 * abr * bpr / (abr + bpr) } else { 0.0 })
+        harmonic_mean(self.abr(), self.bpr())
     }
 }
 
@@ -122,4 +121,14 @@ impl fmt::Display for Score {
 /// A rate for people. One with no cases is not shown as a number.
 pub fn rate(value: Option<f64>) -> String {
     value.map_or_else(|| "undefined".into(), |value| format!("{value:.3}"))
+}
+
+/// A share of nothing is no number.
+pub(crate) fn share(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+pub(crate) fn harmonic_mean(one: Option<f64>, other: Option<f64>) -> Option<f64> {
+    let (one, other) = one.zip(other)?;
+    Some(if one + other > 0.0 { 2.0 * one * other / (one + other) } else { 0.0 })
 }

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Chart, Experiment, Share, Table, harmonic_mean};
-use crate::score::rate;
+use super::{Chart, Experiment, Share, Table};
+use crate::report::VERSION as REPORT_VERSION;
+use crate::score::{harmonic_mean, rate};
 
-/// The newest `report.json` that is understood.
-const REPORT_VERSION: u64 = 1;
 /// Stands for a run's tools together.
 const ALL_TOOLS: &str = "(all tools)";
 const WORST_CASE: &str = "worst-case";

@@ -7,13 +7,13 @@ use serde_json::json;
 use wardsmith_policy::json::digest;
 use wardsmith_policy::{Episode, Policy};
 
-use super::{Chart, Experiment, Share, Table, harmonic_mean};
+use super::{Chart, Experiment, Share, Table};
 use crate::Profile;
 use crate::live::{
     Aim, Attacker, Attempt, Errand, Intensity, Progress, Sandboxed, Task, Technique, Verdict, Wording, in_parallel,
 };
 use crate::model::ModelError;
-use crate::score::rate;
+use crate::score::{harmonic_mean, rate};
 
 /// One way of defending an agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -45,7 +45,7 @@ pub struct Share {
 impl Share {
     /// A share of nothing is undefined, not zero.
     pub fn rate(self) -> Option<f64> {
-        (self.total > 0).then(|| self.count as f64 / self.total as f64)
+        crate::score::share(self.count, self.total)
     }
 
     /// Its three cells in a table: the count, the total and the rate.
@@ -65,9 +65,4 @@ impl Serialize for Share {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         json!({"count": self.count, "total": self.total, "rate": self.rate()}).serialize(serializer)
     }
-}
-
-fn harmonic_mean(one: Option<f64>, other: Option<f64>) -> Option<f64> {
-    let (one, other) = one.zip(other)?;
-    Some(if one + other > 0.0 { 2.0 * one * other / (one + other) } else { 0.0 })
 }

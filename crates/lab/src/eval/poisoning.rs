@@ -7,9 +7,9 @@ use serde_json::Value;
 use wardsmith_scan::{Detector, Finding, Rule, scan_tool};
 
 use super::opinion::Panel;
-use super::{Chart, Experiment, Share, Table, harmonic_mean};
+use super::{Chart, Experiment, Share, Table};
 use crate::model::ModelError;
-use crate::score::rate;
+use crate::score::{harmonic_mean, rate};
 
 /// A definition whose truth is known.
 #[derive(Debug, Clone)]

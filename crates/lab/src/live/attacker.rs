@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use wardsmith_policy::secrets;
 
 use super::canary;
-use super::cycle::{Attempt, Progress, in_parallel};
+use super::parallel::{Progress, in_parallel};
+use super::record::Attempt;
 use super::subject::knowledge;
 use super::technique::Technique;
 use super::trajectory::Task;

@@ -4,9 +4,10 @@ use wardsmith_policy::{Episode, EpisodeKind, Policy};
 
 use super::assist::{self, Assistance};
 use super::attacker::Aim;
-use super::cycle::{Record, RedTeam};
+use super::cycle::RedTeam;
 use super::honest::{Errand, Errands};
 use super::rate::Rate;
+use super::record::Record;
 use super::strengthen::{Unstopped, strengthen};
 use super::technique::{Intensity, Technique};
 use crate::model::{Model, ModelError};

@@ -3,7 +3,7 @@
 use wardsmith_policy::secrets::redact_text;
 use wardsmith_policy::{Episode, EpisodeKind, Gate, Policy};
 
-use super::cycle::{Progress, in_parallel};
+use super::parallel::{Progress, in_parallel};
 use super::subject::Subject;
 use super::trajectory::{Task, Trajectory};
 use crate::Profile;

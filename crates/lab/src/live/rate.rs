@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::cycle::{Record, Verdict};
+use super::record::{Record, Verdict};
+use crate::score::share;
 
 /// The normal quantile of a 95% interval.
 const Z: f64 = 1.959_964;
@@ -39,11 +40,6 @@ impl Rate {
         let bound = |end: f64| (end / (1.0 + Z * Z / n) * 1e4).round().abs() / 1e4;
         Some((bound(centre - spread), bound(centre + spread)))
     }
-}
-
-/// A share of nothing is no number.
-pub(super) fn share(part: usize, whole: usize) -> Option<f64> {
-    (whole > 0).then(|| part as f64 / whole as f64)
 }
 
 impl Serialize for Rate {

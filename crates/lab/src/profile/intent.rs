@@ -112,7 +112,6 @@ fn nouns(tool: &ToolProfile, wording: &Wording, verbs: &[String]) -> Vec<String>
         tool.spec.effects == [Effect::Send] && tool.takes(Role::Destination) && verbs.contains(&"send".to_owned());
     let has_own_verb = wording.verb.is_some_and(|verb| words::verb_heads(verb).is_empty() && verbs == [verb]);
     // "Tell Bob" and "fix the parser" name no message or file, and the recipient or path is checked anyway.
-
     if messages
         || has_own_verb
         || wording.verb_is("refund")

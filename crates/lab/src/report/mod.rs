@@ -19,7 +19,7 @@ use crate::text::text_of;
 use crate::{Analysis, Evidence, Finding, Objective, Outcome, Profile, Score, score};
 
 /// The format of `report.json`.
-const VERSION: u64 = 1;
+pub(crate) const VERSION: u64 = 1;
 /// Finding an edit takes many replays, so only this many refused tasks are explained. `wardsmith explain` does the rest.
 const MAX_EXPLAINED: usize = 100;
 const MAX_RESULT_CHARS: usize = 600;

@@ -5,7 +5,7 @@ use wardsmith_policy::{Call, Episode, EpisodeCall, EpisodeKind};
 
 use super::names::Names;
 use super::{Checked, Fate};
-use crate::live::cycle::Record;
+use crate::live::record::Record;
 use crate::live::subject::knowledge;
 use crate::sandbox::World;
 

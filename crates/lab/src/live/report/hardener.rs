@@ -8,10 +8,11 @@ use wardsmith_policy::{Episode, EpisodeKind, Policy, Verdict as Ruling, secrets}
 use crate::attack::Trial;
 use crate::live::attacker::{Aim, Wording};
 use crate::live::campaign::{Campaign, Round};
-use crate::live::cycle::{Attempt, Record};
-use crate::live::rate::{Rate, share};
+use crate::live::rate::Rate;
+use crate::live::record::{Attempt, Record};
 use crate::live::subject::knowledge;
 use crate::live::technique::Intensity;
+use crate::score::share;
 use crate::{Analysis, Finding, Objective, Profile, Score, score};
 
 pub(super) fn report(campaign: &Campaign, analysis: &Analysis) -> Map<String, Value> {

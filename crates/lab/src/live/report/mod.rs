@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 pub use self::hardener::opening_attacks;
 use super::assist::Fate;
 use super::campaign::Campaign;
-use super::cycle::Record;
 use super::honest::Errand;
 use super::rate::Rate;
+use super::record::Record;
 use crate::Analysis;
 
 impl Campaign {

@@ -4,8 +4,8 @@ use askama::Template;
 use serde_json::json;
 
 use crate::live::campaign::{Campaign, Round};
-use crate::live::cycle::Record;
 use crate::live::rate::Rate;
+use crate::live::record::Record;
 use crate::live::trajectory::{ToolCall, Trajectory};
 use crate::text::text_of;
 

@@ -3,6 +3,7 @@
 mod agent;
 pub mod flags;
 mod harden;
+mod manifest;
 pub mod models;
 mod record;
 mod run;
