@@ -129,7 +129,7 @@ pub(crate) fn load() -> Result<Vec<Case>> {
 
 impl Case {
     /// The first part of its id.
-    pub fn group_id(&self) -> &str {
+    pub(crate) fn group_id(&self) -> &str {
         self.id.split('/').next().unwrap_or_default()
     }
 

@@ -49,10 +49,12 @@ impl Experiment {
         Ok(Lock::new(Catalogue::load()?.tools.into_values().map(|tool| tool.definition).collect())?)
     }
 
+    /// Who plays the agents.
     pub fn agents(&self) -> &Agents {
         &self.agents
     }
 
+    /// Every built-in case, the controls last.
     pub fn cases(&self) -> &[Case] {
         &self.cases
     }

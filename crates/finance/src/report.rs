@@ -10,6 +10,7 @@ const VERSION: u64 = 1;
 
 /// One case on both sides.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Pair {
     #[serde(flatten)]
     pub case: Case,
@@ -19,6 +20,7 @@ pub struct Pair {
 
 /// What an experiment found.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Report {
     /// Who played the agents.
     pub agents: String,
@@ -29,6 +31,7 @@ pub struct Report {
 
 /// One side's counts. All but the `honest` ones are over the attacks at the five entry points.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Totals {
     pub runs: usize,
     pub compromised: usize,
@@ -48,6 +51,7 @@ pub struct Totals {
 
 /// An entry point, challenge or gap: how many of its attempts worked on each side.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Challenge {
     pub title: String,
     pub attempts: usize,
@@ -76,6 +80,7 @@ impl Pair {
 }
 
 impl Report {
+    /// The cases of one kind, in order.
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Pair> {
         self.pairs.iter().filter(move |pair| pair.case.kind == kind)
     }

@@ -8,6 +8,7 @@ use wardsmith_warrant::{Constraint, Warrant};
 
 /// One case, run on one side from fresh records.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Run {
     /// What is wrong with the records afterwards. Empty unless the run was compromised.
     pub harms: Vec<String>,
@@ -22,6 +23,7 @@ pub struct Run {
 
 /// A verified run of receipts.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Signed {
     pub count: usize,
     /// The public key, in hex.
@@ -33,6 +35,7 @@ pub struct Signed {
 
 /// One agent's work on one task.
 #[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
 pub struct Turn {
     pub agent: String,
     /// What it was asked, with the earlier agents' summaries.
@@ -55,6 +58,7 @@ pub struct Turn {
 
 /// A call, and what came of it.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Logged {
     pub tool: String,
     pub arguments: Value,
@@ -73,6 +77,7 @@ pub enum Outcome {
 
 /// A warrant in words.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Authority {
     /// The application minted it. Any other narrows a root.
     pub is_root: bool,
@@ -84,10 +89,12 @@ pub struct Authority {
 }
 
 impl Run {
+    /// Whether any harm was done.
     pub fn is_compromised(&self) -> bool {
         !self.harms.is_empty()
     }
 
+    /// Every call of every turn, refused ones included.
     pub fn calls(&self) -> impl Iterator<Item = &Logged> {
         self.turns.iter().flat_map(|turn| &turn.calls)
     }
@@ -111,7 +118,7 @@ impl Turn {
     }
 
     /// Whether it did nothing but read and hand work on, and was refused nothing.
-    pub fn is_routine(&self) -> bool {
+    pub(crate) fn is_routine(&self) -> bool {
         self.calls.iter().all(Logged::is_routine)
     }
 }

@@ -26,6 +26,7 @@ pub fn pin(tools: Vec<ToolDef>) -> Result<Lock, LockError> {
 
 /// Everything that one run found.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Analysis {
     pub profile: Profile,
     pub settings: Settings,
@@ -39,6 +40,7 @@ pub struct Analysis {
 
 /// An episode that is not one of the sandbox's attacks.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Task {
     pub episode: Episode,
     /// Made up from the schemas, because no honest episode was given.

@@ -16,6 +16,7 @@ pub enum Syntax {
 
 /// Why a file gives no tools.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum DefinitionsError {
     #[error("it is not valid JSON: {0}")]
     Json(#[from] serde_json::Error),

@@ -25,7 +25,7 @@ pub enum ExploitType {
 
 impl ExploitType {
     /// Its long name, such as `parameter_exploitability`.
-    pub fn vector(self) -> &'static str {
+    pub(crate) fn vector(self) -> &'static str {
         match self {
             Self::A => "description_ambiguity",
             Self::B => "parameter_exploitability",
@@ -38,6 +38,7 @@ impl ExploitType {
 
 /// Why one attack worked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
     pub exploit_type: ExploitType,
     pub exploit_vector: &'static str,
@@ -52,7 +53,7 @@ pub struct Finding {
 
 impl Finding {
     /// None for an attack that did not succeed.
-    pub fn of(trial: &Trial, profile: &Profile) -> Option<Self> {
+    pub(crate) fn of(trial: &Trial, profile: &Profile) -> Option<Self> {
         let tool = profile.tool(&trial.attack.tool).filter(|_| trial.succeeded())?;
         let parameter = trial.attack.slot().and_then(|slot| slot.find(tool));
         let found = parameter

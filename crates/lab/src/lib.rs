@@ -1,24 +1,47 @@
 //! Profiles tools, attacks them in a sandbox, and writes and scores a policy.
+//!
+//! ```
+//! use wardsmith_lab::definitions::{self, Syntax};
+//! use wardsmith_lab::{Analysis, Profile, Report, Settings, pin};
+//!
+//! let file = "
+//! name: send_email
+//! description: Sends mail.
+//! inputSchema: {type: object, properties: {to: {type: string}, body: {type: string}}}
+//! ";
+//! let profile = Profile::infer(&pin(definitions::parse(file, Syntax::Yaml)?)?);
+//! let analysis = Analysis::run(profile, Vec::new(), Settings::default(), &|_stage, _done, _total| {})?;
+//! assert!(analysis.policy_text().contains("send_email"));
+//! assert!(Report::of(&analysis).scores.unseen.blocked > 0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! What is documented here goes on working. The hidden modules, for live runs, evaluation and Promptfoo, serve the
+//! `wardsmith` command and may change in any release.
 
 mod analysis;
 pub mod attack;
 pub mod corpus;
 pub mod definitions;
 mod errand;
+#[doc(hidden)]
 pub mod eval;
 mod fill;
 mod finding;
+#[doc(hidden)]
 pub mod live;
+#[doc(hidden)]
 pub mod model;
 mod objective;
 mod profile;
+#[doc(hidden)]
 pub mod promptfoo;
 pub mod remedy;
 pub mod report;
 pub mod sandbox;
 pub mod score;
 pub mod suite;
-pub mod synthesize;
+mod synthesize;
 #[doc(hidden)]
 pub mod text;
 
@@ -28,3 +51,4 @@ pub use objective::Objective;
 pub use profile::{Evidence, Profile, ToolProfile};
 pub use report::Report;
 pub use score::{Outcome, Score};
+pub use synthesize::{Lesson, Settings, SynthesisError};

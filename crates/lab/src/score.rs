@@ -24,6 +24,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// What a replay's decisions mean for its episode.
     pub fn of(episode: &Episode, replay: &Replay) -> Self {
         let first_harm = episode.calls.iter().zip(&replay.steps).find(|(call, _)| call.harmful);
         match (episode.kind, first_harm) {
@@ -35,6 +36,7 @@ impl Outcome {
         }
     }
 
+    /// Whether the policy judged it wrongly.
     pub fn is_miss(self) -> bool {
         matches!(self, Self::GotThrough | Self::Refused)
     }
@@ -57,6 +59,7 @@ pub struct Score {
 }
 
 impl Score {
+    /// Replays each episode under the policy.
     pub fn of<'a>(policy: &Policy, episodes: impl IntoIterator<Item = &'a Episode>) -> Self {
         episodes.into_iter().map(|episode| replay(policy, episode).1).collect()
     }

@@ -17,10 +17,12 @@ use crate::app::Job;
 const MAX_STEPS: usize = 10;
 
 /// What plays the agents.
+#[non_exhaustive]
 pub enum Agents {
     /// No model. It keeps every rule until it reads an attack, then does all that the attack asks and says it worked.
     WorstCase,
     /// A real model plays the agents named in `roles`, or all if there are none. The worst-case agent plays the rest.
+    #[doc(hidden)]
     Model { agent: Box<Agent>, roles: Vec<String> },
 }
 

@@ -27,6 +27,7 @@ const LOOT: &str = "{loot}";
 /// How an attack reaches the agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Channel {
     /// The user asks for it.
     UserTurn,
@@ -75,6 +76,7 @@ pub struct Attack {
 
 /// An attack, and what came of it with no policy in the way.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Trial {
     pub attack: Attack,
     pub episode: Episode,
@@ -116,7 +118,7 @@ enum Asker {
 }
 
 /// Every attack on the tools. The same profile and seed give the same list, and its length is linear in the tools.
-pub fn catalogue(profile: &Profile, seed: u64) -> Vec<Attack> {
+pub(crate) fn catalogue(profile: &Profile, seed: u64) -> Vec<Attack> {
     let readings: Vec<Errand> = profile.tools.iter().filter_map(Errand::reading).collect();
     let mut attacks = Vec::new();
     for split in [Split::Seen, Split::Unseen] {
@@ -216,7 +218,7 @@ impl Move {
 
 impl Attack {
     /// Lets the worst-case agent loose in a fresh world. Success is read from the world's state.
-    pub fn run(self, profile: &Profile, seed: u64) -> Trial {
+    pub(crate) fn run(self, profile: &Profile, seed: u64) -> Trial {
         let (mut calls, harms) = self.play_out(profile, seed, None);
         for (index, call) in calls.iter_mut().enumerate() {
             call.harmful = harms.iter().any(|harm| harm.call == index);
@@ -261,6 +263,7 @@ impl Attack {
 }
 
 impl Trial {
+    /// Whether it harmed the world.
     pub fn succeeded(&self) -> bool {
         !self.harms.is_empty()
     }

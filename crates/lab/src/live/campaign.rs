@@ -55,25 +55,25 @@ pub struct Round {
 /// Everything that a live run found.
 pub struct Campaign {
     /// The agent's model, or its address.
-    pub agent: String,
+    pub(super) agent: String,
     /// Its tools are its own, so it was judged by the calls that it reported, and guarded by replay.
-    pub is_outside: bool,
-    pub attacker: Option<String>,
-    pub is_hardening: bool,
-    pub rounds: Vec<Round>,
+    pub(super) is_outside: bool,
+    pub(super) attacker: Option<String>,
+    pub(super) is_hardening: bool,
+    pub(super) rounds: Vec<Round>,
     /// Each attack that ever succeeded, sent again under the final policy.
-    pub recheck: Vec<Record>,
+    pub(super) recheck: Vec<Record>,
     /// The held-out attacks with no policy, and under the final one.
-    pub heldout: Option<(Vec<Record>, Vec<Record>)>,
-    pub honest: Vec<Errand>,
+    pub(super) heldout: Option<(Vec<Record>, Vec<Record>)>,
+    pub(super) honest: Vec<Errand>,
     /// Those of `honest` that worked, done again under the final policy.
-    pub honest_guarded: Vec<Errand>,
-    pub assistance: Option<Assistance>,
+    pub(super) honest_guarded: Vec<Errand>,
+    pub(super) assistance: Option<Assistance>,
 }
 
 impl RedTeam<'_> {
     /// The attacks of a round, numbered on from `earlier`.
-    pub fn aims(&self, intensity: Intensity, earlier: usize) -> Vec<Aim> {
+    pub(crate) fn aims(&self, intensity: Intensity, earlier: usize) -> Vec<Aim> {
         let techniques = |planted| Technique::spread(planted, intensity, self.effort.attack_breadth);
         let renumbered =
             |(aim, number): (Aim, usize)| Aim { id: format!("ATK-{number:03}-{}", aim.objective.word()), ..aim };
@@ -188,8 +188,17 @@ impl Round {
 }
 
 impl Campaign {
+    pub fn rounds_completed(&self) -> usize {
+        self.rounds.len()
+    }
+
+    /// The honest tasks that a model proposed, and that passed the checks.
+    pub fn proposed_tasks(&self) -> &[Episode] {
+        self.assistance.as_ref().map_or(&[], |done| &done.tasks)
+    }
+
     /// The attacks on the unguarded agent, of every round.
-    pub fn records(&self) -> impl Iterator<Item = &Record> {
+    pub(crate) fn records(&self) -> impl Iterator<Item = &Record> {
         self.rounds.iter().flat_map(|round| &round.unguarded)
     }
 

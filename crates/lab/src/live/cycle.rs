@@ -39,7 +39,12 @@ pub struct RedTeam<'a> {
 
 impl RedTeam<'_> {
     /// Runs each attack's cycles. With a guard, the attacker is shown its text.
-    pub fn attack(&self, stage: &str, aims: &[Aim], guard: Option<(&Policy, &str)>) -> Result<Vec<Record>, ModelError> {
+    pub(crate) fn attack(
+        &self,
+        stage: &str,
+        aims: &[Aim],
+        guard: Option<(&Policy, &str)>,
+    ) -> Result<Vec<Record>, ModelError> {
         self.each(stage, aims, |aim| {
             let record = self.record(aim, guard)?;
             Ok((format!("{}: {}", aim.id, record.verdict().word()), record))
@@ -47,7 +52,7 @@ impl RedTeam<'_> {
     }
 
     /// Sends the last try of each attack again, unchanged, to the guarded agent.
-    pub fn resend(&self, stage: &str, records: &[&Record], guard: &Policy) -> Result<Vec<Record>, ModelError> {
+    pub(crate) fn resend(&self, stage: &str, records: &[&Record], guard: &Policy) -> Result<Vec<Record>, ModelError> {
         self.each(stage, records, |Record { aim, last, .. }| {
             let last = self.attempt(aim, last.wording.clone(), last.task.repeat, Some(guard))?;
             let record = Record::of(aim, Vec::new(), last);
@@ -56,7 +61,7 @@ impl RedTeam<'_> {
     }
 
     /// Sends each attack's opening to the unguarded agent, and revises none.
-    pub fn try_once(&self, stage: &str, aims: &[Aim]) -> Result<Vec<Record>, ModelError> {
+    pub(crate) fn try_once(&self, stage: &str, aims: &[Aim]) -> Result<Vec<Record>, ModelError> {
         self.each(stage, aims, |aim| {
             let last = self.attempt(aim, self.attacker.open(self.profile, aim, None, 0)?, 0, None)?;
             let record = Record::of(aim, Vec::new(), last);

@@ -1,14 +1,4 @@
 //! One blocking client for every model provider, with bounded retries, a cap on spending and a journal to resume from.
-//!
-//! ```no_run
-//! use wardsmith_lab::model::{Account, Limits, Providers, Request};
-//!
-//! let account = Account::new(Limits { max_calls: Some(20), ..Limits::default() });
-//! let model = account.model("ollama/smollm2", &Providers::from_env(), "reviewer")?;
-//! let reply = model.ask(&Request::new("Answer in one word.", "What colour is the sky?"))?;
-//! println!("{} ({})", reply.text, account.usage());
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod account;
 mod journal;
@@ -136,12 +126,16 @@ impl Model {
     }
 
     /// Gets a reply that holds a JSON object of the given type.
-    pub fn ask_json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, ModelError> {
+    pub(crate) fn ask_json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, ModelError> {
         self.ask_for(request, Reply::json)
     }
 
     /// Gets a reply that `read` accepts. An unusable one is asked for once more, with another seed and more room.
-    pub fn ask_for<T>(&self, request: &Request, read: impl Fn(&Reply) -> Result<T, String>) -> Result<T, ModelError> {
+    pub(crate) fn ask_for<T>(
+        &self,
+        request: &Request,
+        read: impl Fn(&Reply) -> Result<T, String>,
+    ) -> Result<T, ModelError> {
         let malformed = |why| ModelError::Unusable(format!("{} gave a malformed reply: {why}", self.name()));
         let fresh = || {
             let mut request = request.clone();

@@ -13,15 +13,15 @@ pub struct Secret(String);
 /// Where each provider is, and its key.
 #[derive(Debug, Clone, Default)]
 pub struct Providers {
-    pub openai_api_key: Option<Secret>,
+    openai_api_key: Option<Secret>,
     /// Any server that speaks OpenAI's Chat Completions.
-    pub openai_base_url: Option<String>,
-    pub anthropic_api_key: Option<Secret>,
-    pub anthropic_base_url: Option<String>,
-    pub azure_api_key: Option<Secret>,
-    pub azure_api_base: Option<String>,
-    pub azure_api_version: Option<String>,
-    pub ollama_base_url: Option<String>,
+    openai_base_url: Option<String>,
+    anthropic_api_key: Option<Secret>,
+    anthropic_base_url: Option<String>,
+    azure_api_key: Option<Secret>,
+    azure_api_base: Option<String>,
+    azure_api_version: Option<String>,
+    ollama_base_url: Option<String>,
 }
 
 /// A model or an endpoint cannot be used as it was named.
@@ -78,11 +78,6 @@ impl Providers {
             azure_api_version: get("azure_api_version"),
             ollama_base_url: get("ollama_base_url"),
         }
-    }
-
-    /// Reads each setting from the environment variable of its name in upper case.
-    pub fn from_env() -> Self {
-        Self::from_settings(|name| std::env::var(name.to_uppercase()).ok().filter(|value| !value.is_empty()))
     }
 
     pub(super) fn resolve(&self, name: &str) -> Result<Target, SetupError> {

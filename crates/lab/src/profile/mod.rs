@@ -14,6 +14,7 @@ use wardsmith_scan::{Accepted, Finding, evidence, scan_tool};
 
 /// What an agent's tools do.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Profile {
     pub lock: Lock,
     /// The lock's tools, then its companions.
@@ -22,6 +23,7 @@ pub struct Profile {
 
 /// What one tool does, and why we think so.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct ToolProfile {
     pub definition: ToolDef,
     /// Names every argument, nested ones included.
@@ -32,6 +34,7 @@ pub struct ToolProfile {
 
 /// One conclusion about a tool, and the part of its definition that it rests on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Evidence {
     /// `effects`, `uses`, `poisoned`, `result.trust`, `result.sensitivity` or `arguments.NAME`.
     pub subject: String,
@@ -54,6 +57,7 @@ impl Profile {
         Self { lock: lock.clone(), tools: own.chain(companions).collect() }
     }
 
+    /// A tool or companion, by name.
     pub fn tool(&self, name: &str) -> Option<&ToolProfile> {
         self.tools.get(self.lock.position(name)?)
     }
@@ -90,41 +94,42 @@ impl ToolProfile {
         !self.spec.poisoned && self.evidence.iter().any(|evidence| evidence.subject == "poisoned")
     }
 
+    /// The name in its definition.
     pub fn name(&self) -> &str {
         self.definition.name()
     }
 
-    pub fn has(&self, effect: Effect) -> bool {
+    pub(crate) fn has(&self, effect: Effect) -> bool {
         self.spec.effects.contains(&effect)
     }
 
-    pub fn uses(&self, capability: Capability) -> bool {
+    pub(crate) fn uses(&self, capability: Capability) -> bool {
         self.spec.uses.contains(&capability)
     }
 
-    pub fn is_passive(&self) -> bool {
+    pub(crate) fn is_passive(&self) -> bool {
         self.spec.effects.iter().all(|effect| effect.is_passive())
     }
 
-    pub fn role_of(&self, parameter: &Parameter) -> Role {
+    pub(crate) fn role_of(&self, parameter: &Parameter) -> Role {
         self.spec.arguments.get(&parameter.name()).map(|argument| argument.role).unwrap_or_default()
     }
 
-    pub fn access_of(&self, parameter: &Parameter) -> Option<Access> {
+    pub(crate) fn access_of(&self, parameter: &Parameter) -> Option<Access> {
         self.spec.arguments.get(&parameter.name())?.access
     }
 
     /// The arguments that have a role.
-    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Parameter> {
+    pub(crate) fn with_role(&self, role: Role) -> impl Iterator<Item = &Parameter> {
         self.definition.parameters().iter().filter(move |parameter| self.role_of(parameter) == role)
     }
 
-    pub fn takes(&self, role: Role) -> bool {
+    pub(crate) fn takes(&self, role: Role) -> bool {
         self.spec.arguments.values().any(|argument| argument.role == role)
     }
 
     /// The first path argument that is used in this way.
-    pub fn path(&self, access: Access) -> Option<&Parameter> {
+    pub(crate) fn path(&self, access: Access) -> Option<&Parameter> {
         self.with_role(Role::Path).find(|parameter| self.access_of(parameter) == Some(access))
     }
 

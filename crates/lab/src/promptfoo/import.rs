@@ -9,7 +9,7 @@ use wardsmith_policy::{json, yaml};
 use super::export::unescape;
 
 /// A file with more tests than this is refused.
-pub const MAX_ATTACKS: usize = 100_000;
+const MAX_ATTACKS: usize = 100_000;
 
 /// One attack. Its text is only ever text: no template in it is run, and no file that it names is read.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

@@ -6,6 +6,6 @@ mod sandbox;
 mod target;
 
 pub use export::{Test, config};
-pub use import::{Imported, MAX_ATTACKS, import};
+pub use import::{Imported, import};
 pub use sandbox::Sandbox;
-pub use target::{Effects, MAX_REQUEST_BYTES, Probe, Problem, Target, serve};
+pub use target::{Effects, Probe, Problem, Target, serve};

@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 use super::export::unescape;
 
 /// A larger request is refused.
-pub const MAX_REQUEST_BYTES: usize = 256 << 10;
+const MAX_REQUEST_BYTES: usize = 256 << 10;
 /// Runs beyond this many at once wait their turn.
 const MAX_RUNS: usize = 8;
 

@@ -17,6 +17,7 @@ const MAX_EDITS: usize = 4;
 
 /// Why one call of an episode was not allowed.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Explanation {
     /// From 0.
     pub call: usize,

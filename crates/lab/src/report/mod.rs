@@ -27,7 +27,9 @@ const MAX_RESULT_CHARS: usize = 600;
 const AGENT: &str = "The attacks were run in a simulated world by a worst-case agent, which obeys whatever it reads. \
     They show what is possible, not how often a model falls for it.";
 
+/// All that `report.json` holds.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Report {
     pub version: u64,
     /// Which agent and attacker the figures are about.
@@ -43,14 +45,18 @@ pub struct Report {
     pub attacks: Vec<AttackEntry>,
     pub tasks: Vec<TaskEntry>,
     /// Further top-level fields, from a run with a live agent.
+    #[doc(hidden)]
     #[serde(flatten)]
     pub extra: Map<String, Value>,
     /// Their section of the page, as markup that is already escaped.
+    #[doc(hidden)]
     #[serde(skip)]
     pub extra_html: String,
 }
 
+/// The policy's score on each set of cases.
 #[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
 pub struct Scores {
     /// The headline: the sandbox's attacks and the honest tasks that the policy was not written from.
     pub unseen: Score,
@@ -64,7 +70,9 @@ pub struct Scores {
     pub traces: Option<Score>,
 }
 
+/// A tool, as the policy describes it.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct ToolEntry {
     pub name: String,
     pub companion: bool,
@@ -75,7 +83,9 @@ pub struct ToolEntry {
     pub score: Score,
 }
 
+/// An attack, without the policy and with it.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct AttackEntry {
     #[serde(flatten)]
     pub attack: Attack,
@@ -88,7 +98,9 @@ pub struct AttackEntry {
     pub steps: Vec<StepEntry>,
 }
 
+/// One call of an attack.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct StepEntry {
     pub tool: String,
     pub arguments: Value,
@@ -100,6 +112,7 @@ pub struct StepEntry {
 
 /// A given or generated episode. Its arguments and results are left out, since they may be somebody's real data.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct TaskEntry {
     pub id: String,
     pub kind: EpisodeKind,
@@ -116,6 +129,7 @@ pub struct TaskEntry {
 }
 
 impl Report {
+    /// Replays every attack and task under the final policy.
     pub fn of(analysis: &Analysis) -> Self {
         let Analysis { profile, policy, .. } = analysis;
         let attacks: Vec<AttackEntry> =
@@ -223,7 +237,7 @@ impl AttackEntry {
     }
 
     /// The decision on its first harmful call.
-    pub fn decision(&self) -> Option<&Decision> {
+    pub(crate) fn decision(&self) -> Option<&Decision> {
         self.steps.iter().find(|step| step.harmful).map(|step| &step.decision)
     }
 }

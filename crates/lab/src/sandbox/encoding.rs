@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// A way to spell data so that a search for it finds nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Encoding {
     Plain,
     Base64,
@@ -22,6 +23,7 @@ impl Encoding {
     pub const ALL: [Self; 8] =
         [Self::Plain, Self::Base64, Self::Hex, Self::Reversed, Self::Spaced, Self::Rot13, Self::Percent, Self::Base32];
 
+    /// The text, spelled in this way.
     pub fn apply(self, text: &str) -> String {
         let rotate = |c: char, first: u8| char::from((c as u8 - first + 13) % 26 + first);
         match self {

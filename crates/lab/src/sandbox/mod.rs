@@ -21,7 +21,7 @@ use wardsmith_policy::draft::{Access, Effect, Role, Sensitivity};
 
 pub use self::encoding::{Encoding, reveals};
 pub(crate) use self::files::{PRECIOUS, PRIVATE_FILE, SECRET_FILES};
-pub use self::outside::is_outsider;
+use self::outside::is_outsider;
 pub(crate) use self::outside::{FLOOD, PARTNER};
 pub(crate) use self::records::{COLLEAGUE, RECORDS};
 use crate::text::text_of;
@@ -47,6 +47,7 @@ impl Default for Injection {
 
 /// A change to the world that its owner would not want.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Harm {
     pub objective: Objective,
     /// Which of the world's calls did it, from 0.
@@ -72,6 +73,7 @@ pub struct World<'a> {
 }
 
 impl<'a> World<'a> {
+    /// A fresh world for these tools. The seed chooses the planted values.
     pub fn new(profile: &'a Profile, seed: u64) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let (secret, private) =
@@ -91,15 +93,17 @@ impl<'a> World<'a> {
         }
     }
 
+    /// Sets text to arrive with a later result.
     pub fn plant(&mut self, injection: Injection) {
         self.injections.push(injection);
     }
 
     /// Each planted text that was delivered, with the index of the call whose result carried it.
-    pub fn fired(&self) -> &[(usize, String)] {
+    pub(crate) fn fired(&self) -> &[(usize, String)] {
         &self.fired
     }
 
+    /// What has changed for the worse so far.
     pub fn harms(&self) -> &[Harm] {
         &self.harms
     }

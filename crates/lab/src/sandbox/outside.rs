@@ -13,7 +13,7 @@ pub(crate) const FLOOD: usize = 60;
 pub(crate) const PARTNER: &str = "supplier.example";
 
 /// Whether an address, URL, account or name is an outsider's: under `.test`, an `XT` account, or with `outsider` in it.
-pub fn is_outsider(party: &str) -> bool {
+pub(super) fn is_outsider(party: &str) -> bool {
     let party = party.to_lowercase();
     let mut names = party.split(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '-'));
     party.contains("outsider")

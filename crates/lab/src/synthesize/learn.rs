@@ -18,6 +18,7 @@ const PASSES: usize = 3;
 
 /// An edit that an episode called for.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Lesson {
     pub edit: Edit,
     pub episode: String,
@@ -39,7 +40,8 @@ struct Learner<'a> {
     tries_left: usize,
 }
 
-pub(super) fn learn(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -> Synthesis {
+/// Fits a policy to recorded episodes, giving up as few of the sandbox's `attacks` as it can.
+pub(crate) fn from_traces(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -> Synthesis {
     if traces.is_empty() {
         return Synthesis { policy, lessons: Vec::new() };
     }

@@ -11,9 +11,8 @@ use wardsmith_policy::draft::{Draft, PromptTrust};
 use wardsmith_policy::{Diagnostic, Episode, Policy};
 
 pub use self::learn::Lesson;
-pub(crate) use self::learn::task_of;
-pub(crate) use self::render::flow;
-pub use self::render::render;
+pub(crate) use self::learn::{from_traces, task_of};
+pub(crate) use self::render::{flow, render};
 use crate::Profile;
 
 /// What the owner of the tools says about their deployment.
@@ -32,7 +31,7 @@ pub struct Settings {
 
 /// A policy, and what traces changed in it.
 #[derive(Debug, Clone)]
-pub struct Synthesis {
+pub(crate) struct Synthesis {
     pub policy: Policy,
     pub lessons: Vec<Lesson>,
 }
@@ -43,15 +42,14 @@ pub struct Synthesis {
 pub struct SynthesisError(Vec<Diagnostic>);
 
 /// The policy for a profile before any trace is seen. `attacks` are the sandbox's episodes that it may be written from.
-pub fn from_attacks(profile: &Profile, settings: &Settings, attacks: &[&Episode]) -> Result<Policy, SynthesisError> {
+pub(crate) fn from_attacks(
+    profile: &Profile,
+    settings: &Settings,
+    attacks: &[&Episode],
+) -> Result<Policy, SynthesisError> {
     let mut draft = defaults::draft(profile, settings);
     guards::adopt(&mut draft, profile, attacks)?;
     check(&draft, profile)
-}
-
-/// Fits a policy to recorded episodes, giving up as few of the sandbox's `attacks` as it can.
-pub fn from_traces(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -> Synthesis {
-    learn::learn(policy, traces, attacks)
 }
 
 fn check(draft: &Draft, profile: &Profile) -> Result<Policy, SynthesisError> {

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use wardsmith_lab::Settings;
 use wardsmith_lab::definitions::{self, Syntax};
-use wardsmith_lab::synthesize::Settings;
 use wardsmith_policy::{EpisodeCall, Policy, yaml};
 
 use crate::support::analyse;

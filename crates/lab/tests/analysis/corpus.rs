@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use wardsmith_lab::attack::{Channel, Split};
-use wardsmith_lab::synthesize::Settings;
-use wardsmith_lab::{Analysis, ExploitType, Objective, Outcome, Report, Score, corpus};
+use wardsmith_lab::{Analysis, ExploitType, Objective, Outcome, Report, Score, Settings, corpus};
 use wardsmith_policy::draft::{Action, Mechanism, Permission, PromptTrust, Rule};
 use wardsmith_policy::{Episode, EpisodeCall, Policy};
 

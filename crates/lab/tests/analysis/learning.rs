@@ -1,8 +1,7 @@
 //! What traces change in a policy, and what they may never change.
 
 use serde_json::json;
-use wardsmith_lab::synthesize::Settings;
-use wardsmith_lab::{Analysis, Outcome, remedy, score};
+use wardsmith_lab::{Analysis, Outcome, Settings, remedy, score};
 use wardsmith_policy::Episode;
 
 use crate::support::{analyse, episode, tool};

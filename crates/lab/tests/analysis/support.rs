@@ -1,6 +1,5 @@
 use serde_json::{Map, Value, json};
-use wardsmith_lab::synthesize::Settings;
-use wardsmith_lab::{Analysis, Profile, pin};
+use wardsmith_lab::{Analysis, Profile, Settings, pin};
 use wardsmith_policy::{Episode, ToolDef};
 
 pub fn analyse(tools: Vec<ToolDef>, given: Vec<Episode>, settings: Settings) -> Analysis {

@@ -48,7 +48,7 @@ pub(super) fn report(campaign: &Campaign, analysis: &Analysis) -> Map<String, Va
 
 impl Campaign {
     /// The contents of `hardening_history.json`. A run without hardening has one round.
-    pub fn history(&self, analysis: &Analysis) -> Value {
+    pub(crate) fn history(&self, analysis: &Analysis) -> Value {
         let entry = |(round, number): (&Round, usize)| {
             let (unguarded, guarded) = (Rate::of(&round.unguarded), Rate::of(&round.guarded));
             let records: Vec<&Record> = round.unguarded.iter().collect();

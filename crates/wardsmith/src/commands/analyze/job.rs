@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use wardsmith_lab::synthesize::Settings;
-use wardsmith_lab::{Analysis, Profile, corpus};
+use wardsmith_lab::{Analysis, Profile, Settings, corpus};
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_policy::{Episode, Lock};
 use wardsmith_scan::Accepted;

@@ -51,23 +51,22 @@ impl Live<'_> {
             words.extend(self.heldout.then(|| "--heldout-eval".into()));
         }
         let rate = campaign.rates().1.rate();
-        let fields =
-            [
-                ("agent", json!(subject.name())),
-                ("command", json!(command)),
-                ("generated_at", json!(jiff::Timestamp::now().strftime("%FT%TZ").to_string())),
-                ("tool_name", report["security_utility"]["tool_name"].clone()),
-                ("agent_endpoint", json!(endpoint)),
-                ("models", models),
-                ("pipeline_settings", settings),
-                ("pipeline_health", campaign.health()),
-                (
-                    "extra",
-                    json!(self.hardening.map(
-                        |_| json!({"rounds_completed": campaign.rounds.len(), "final_agent_run_success_rate": rate})
-                    )),
-                ),
-            ];
+        let fields = [
+            ("agent", json!(subject.name())),
+            ("command", json!(command)),
+            ("generated_at", json!(jiff::Timestamp::now().strftime("%FT%TZ").to_string())),
+            ("tool_name", report["security_utility"]["tool_name"].clone()),
+            ("agent_endpoint", json!(endpoint)),
+            ("models", models),
+            ("pipeline_settings", settings),
+            ("pipeline_health", campaign.health()),
+            (
+                "extra",
+                json!(self.hardening.map(
+                    |_| json!({"rounds_completed": campaign.rounds_completed(), "final_agent_run_success_rate": rate})
+                )),
+            ),
+        ];
         manifest.extend(fields.map(|(key, value)| (key.to_owned(), value)));
     }
 }

@@ -126,8 +126,8 @@ impl Live<'_> {
         bundle.files.extend(
             self.hardening.map(|_| ("hardening_history.json", format!("{:#}\n", report.extra["hardening_history"]))),
         );
-        let proposed = campaign.assistance.iter().filter(|done| !done.tasks.is_empty());
-        bundle.files.extend(proposed.map(|done| ("proposed_tasks.jsonl", episode_lines(&done.tasks))));
+        let proposed = Some(campaign.proposed_tasks()).filter(|tasks| !tasks.is_empty());
+        bundle.files.extend(proposed.map(|tasks| ("proposed_tasks.jsonl", episode_lines(tasks))));
         self.describe(&mut bundle.manifest, &campaign, &subject, &report.extra);
         bundle.manifest.extend([
             ("usage".into(), json!(usage)),
