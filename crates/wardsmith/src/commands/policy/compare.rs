@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::json;
 use wardsmith_lab::score::{self, Score};
-use wardsmith_policy::Decision;
+use wardsmith_policy::{Decision, Episode, Policy};
 
 use crate::exit::{Finished, Outcome};
 use crate::files::load_policy;
@@ -29,6 +29,9 @@ pub struct Compare {
     /// Episodes, as JSON Lines. Repeatable
     #[arg(long, value_name = "FILE", required = true)]
     traces: Vec<PathBuf>,
+    /// The policy is never used at an MCP gateway, so do not replay with the request hidden as well
+    #[arg(long)]
+    request_visible: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -52,6 +55,8 @@ struct Change {
     before: Decision,
     after: Decision,
     effect: Effect,
+    /// It shows only with the request hidden.
+    without_request: bool,
 }
 
 impl Compare {
@@ -59,23 +64,16 @@ impl Compare {
         let policies = [load_policy(&self.before)?, load_policy(&self.after)?];
         let (mut scores, mut changes, mut worse) = ([Score::default(); 2], Vec::new(), 0);
         each_episode(&self.traces, |episode| {
-            let [(before, was), (after, is)] = policies.each_ref().map(|policy| score::replay(policy, &episode));
-            scores[0] += was;
-            scores[1] += is;
-            let effect = match (was.is_miss(), is.is_miss()) {
-                (false, true) => Effect::Worse,
-                (true, false) => Effect::Better,
-                _ => Effect::Same,
-            };
-            worse += usize::from(effect == Effect::Worse);
-            for (call, ((before, after), made)) in
-                before.steps.into_iter().zip(after.steps).zip(episode.calls).enumerate()
-            {
-                let (before, after) = (before.decision, after.decision);
-                if before.verdict != after.verdict {
-                    changes.push(Change { episode: episode.id.clone(), call, tool: made.tool, before, after, effect });
-                }
+            let (outcomes, mut found) = differences(&policies, &episode, false);
+            scores[0] += outcomes[0];
+            scores[1] += outcomes[1];
+            let is_worse = |change: &Change| change.effect == Effect::Worse;
+            // A request's silence can stop an attack that only a rule stops at a gateway.
+            if !self.request_visible && episode.prompt.is_some() && !found.iter().any(is_worse) {
+                found.extend(differences(&policies, &episode, true).1.into_iter().filter(is_worse));
             }
+            worse += usize::from(found.iter().any(is_worse));
+            changes.extend(found);
         })?;
         if self.json {
             print_json(json!({"before": scores[0], "after": scores[1], "worse": worse, "changes": changes}))?;
@@ -88,15 +86,42 @@ impl Compare {
     }
 }
 
+/// How each policy does on an episode, and the calls on which they differ.
+fn differences(policies: &[Policy; 2], episode: &Episode, without_request: bool) -> ([score::Outcome; 2], Vec<Change>) {
+    let request = episode.prompt.as_deref().filter(|_| !without_request);
+    let replays = policies.each_ref().map(|policy| policy.replay(request, &episode.calls));
+    let outcomes = replays.each_ref().map(|replay| score::Outcome::of(episode, replay));
+    let effect = match outcomes.map(score::Outcome::is_miss) {
+        [false, true] => Effect::Worse,
+        [true, false] => Effect::Better,
+        _ => Effect::Same,
+    };
+    let ([before, after], mut changes) = (replays, Vec::new());
+    for (call, ((before, after), made)) in before.steps.into_iter().zip(after.steps).zip(&episode.calls).enumerate() {
+        let (before, after) = (before.decision, after.decision);
+        if before.verdict != after.verdict {
+            let (episode, tool) = (episode.id.clone(), made.tool.clone());
+            changes.push(Change { episode, call, tool, before, after, effect, without_request });
+        }
+    }
+    (outcomes, changes)
+}
+
 impl Change {
     fn text(&self) -> String {
-        let Self { episode, call, tool, before, after, effect } = self;
+        let Self { episode, call, tool, before, after, effect, without_request } = self;
         let label = match effect {
             Effect::Worse => "worse ",
             Effect::Better => "better",
             Effect::Same => "same  ",
         };
         let rule = after.rule.as_ref().or(before.rule.as_ref()).map_or("", String::as_str);
-        format!("{label}  {episode}: call {} to {tool}: {} -> {} ({rule})", call + 1, before.verdict, after.verdict)
+        let place = if *without_request { ", at an MCP gateway" } else { "" };
+        format!(
+            "{label}  {episode}: call {} to {tool}: {} -> {} ({rule}){place}",
+            call + 1,
+            before.verdict,
+            after.verdict
+        )
     }
 }

@@ -24,6 +24,9 @@ pub struct Verify {
     /// Episodes, as JSON Lines. Repeatable
     #[arg(long, value_name = "FILE", required = true)]
     traces: Vec<PathBuf>,
+    /// Hide each episode's request, as it is hidden at an MCP gateway
+    #[arg(long)]
+    without_request: bool,
     #[command(flatten)]
     thresholds: Thresholds,
     /// Print one JSON object, with a decision for each call
@@ -59,7 +62,8 @@ impl Verify {
     pub fn run(self) -> Outcome {
         let policy = load_policy(&self.policy)?;
         let mut verified = Verified::default();
-        each_episode(&self.traces, |episode| {
+        each_episode(&self.traces, |mut episode| {
+            episode.prompt.take_if(|_| self.without_request);
             let (replay, outcome) = score::replay(&policy, &episode);
             let decisions = replay.steps.iter().map(|step| step.decision.verdict).collect();
             let steps = episode.calls.into_iter().zip(replay.steps).enumerate();
