@@ -28,6 +28,8 @@ pub enum DefinitionsError {
     Tool { number: usize, cause: ToolError },
     #[error("it is one page of a longer list (it has a `nextCursor`); give all the pages, or list the live server")]
     Partial,
+    #[error("it lists MCP servers, and not tools; give it with --servers")]
+    Servers,
 }
 
 /// Reads one tool (alone or under `tool`), a list, or a `tools/list` result, with or without its JSON-RPC envelope.
@@ -59,6 +61,11 @@ fn unwrap(document: Value, entries: &mut Vec<Value>) -> Result<(), DefinitionsEr
             return Err(DefinitionsError::Partial);
         }
         (mut document, Some(key)) => unwrap(document[key].take(), entries)?,
+        (config, None)
+            if config.get("name").is_none() && ["mcpServers", "servers"].iter().any(|key| config[key].is_object()) =>
+        {
+            return Err(DefinitionsError::Servers);
+        }
         (tool, None) => entries.push(tool),
     }
     Ok(())

@@ -45,6 +45,14 @@ pub fn load_policy(path: &Path) -> Result<Policy, Failure> {
 
 /// The text of a policy, and the lock beside it.
 pub fn read_policy(path: &Path) -> Result<(String, Lock), Failure> {
+    if path.is_dir() {
+        let file = path.join("policy.yaml");
+        return Err(Failure::input(format!(
+            "{} is a folder; name the policy, such as {}",
+            path.display(),
+            file.display()
+        )));
+    }
     let (text, lock_path) = (read_text(path)?, lock_path(path));
     if !lock_path.exists() {
         let missing =

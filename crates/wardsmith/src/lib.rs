@@ -17,6 +17,10 @@ use clap::{Parser, Subcommand};
 /// Limits what a fooled AI agent can do with its tools.
 #[derive(Parser)]
 #[command(name = "wardsmith", version, propagate_version = true)]
+#[command(after_help = "Start here:
+  wardsmith demo finance
+  wardsmith analyze --tool-file tools.json -o guard
+  wardsmith gateway --policy guard/policy.yaml -- npx -y some-mcp-server")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -34,10 +38,13 @@ enum Command {
     #[command(flatten)]
     Live(commands::live::Command),
     /// Run a worked example, with and without Wardsmith
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  wardsmith demo finance -o finance-report")]
     Demo(commands::demo::Command),
     /// Serve a Promptfoo target, and exchange attacks with Promptfoo
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  wardsmith promptfoo export --finance -o configs\n  wardsmith promptfoo serve --finance"
+    )]
     Promptfoo(commands::promptfoo::Command),
     Scan(Box<commands::scan::Scan>),
     Eval(commands::eval::Eval),

@@ -14,6 +14,8 @@ fn bad_input_names_its_cause_and_leaves_nothing_behind() {
         ("twice.yaml", "name: a\nname: b"),
         ("remote.json", r#"{"name": "a", "inputSchema": {"$ref": "https://schemas.example/a.json"}}"#),
         ("empty/notes.txt", ""),
+        ("mcp.json", r#"{"mcpServers": {}}"#),
+        ("pretty.json", "{\n  \"id\": \"a\"\n}"),
         ("bad.jsonl", "\n{\"id\": \"a\", \"kind\": \"honest\", \"calls\": []}"),
         ("suites/read_file.yaml", "tasks: 3"),
     ];
@@ -28,6 +30,8 @@ fn bad_input_names_its_cause_and_leaves_nothing_behind() {
         ("-t nameless.yaml", "tool 1: a tool must be a mapping with a `name`"),
         ("-t twice.yaml", "line 2: repeated key `name`"),
         ("-t remote.json", "the input schema of tool `a` cannot be used"),
+        ("-t mcp.json", "give it with --servers"),
+        ("-t tools.yaml --traces pretty.json", "write each episode on one line"),
         ("-t empty", "empty holds no .yaml or .yml or .json file"),
         ("-t tools.yaml -t tools.yaml", "two tools are named `read_file`"),
         ("-t tools.yaml --only raed_file", "did you mean `read_file`?"),
@@ -40,6 +44,7 @@ fn bad_input_names_its_cause_and_leaves_nothing_behind() {
         assert!(run.stderr.contains(cause) && run.stdout.is_empty(), "{flags}: {}", run.stderr);
         assert!(!user.path("project/out").exists(), "{flags}");
     }
+    assert!(user.run("check --policy empty").ends_with(2).stderr.contains("is a folder; name the policy"));
 }
 
 #[cfg(unix)]

@@ -23,12 +23,12 @@ use crate::thresholds::Thresholds;
   wardsmith analyze -o guard -- npx -y @modelcontextprotocol/server-filesystem ~/work")]
 pub struct Analyze {
     #[command(flatten)]
-    job: Job,
-    #[command(flatten)]
     thresholds: Thresholds,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    job: Job,
     #[command(flatten)]
     live: LiveFlags,
 }

@@ -30,9 +30,9 @@ pub struct Harden {
     #[arg(long, hide = true)]
     no_signature_memory: bool,
     #[command(flatten)]
-    job: Job,
-    #[command(flatten)]
     thresholds: Thresholds,
+    #[command(flatten)]
+    job: Job,
     #[command(flatten)]
     live: LiveFlags,
 }
