@@ -171,7 +171,7 @@ fn no_attack_is_stopped_by_a_slip_in_its_own_calls() {
 
 #[test]
 fn each_decision_leaves_a_receipt() {
-    for Pair { case, defended, undefended } in &REPORT.pairs {
+    for Pair { case, defended, undefended, .. } in &REPORT.pairs {
         let decisions = defended.calls().count() + defended.turns.len();
         assert_eq!(defended.receipts.as_ref().map(|receipts| receipts.count), Some(decisions), "{}", case.id);
         assert!(undefended.receipts.is_none());
