@@ -34,15 +34,26 @@ pub struct Conversation {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Update {
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) facts: Facts,
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) verbs: Verbs,
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) handed_verbs: Verbs,
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) words: BTreeSet<Word>,
-    #[serde(with = "pairs")]
+    #[serde(with = "pairs", skip_serializing_if = "is_default")]
     values: BTreeMap<Fingerprint, Sighting>,
+    #[serde(skip_serializing_if = "is_default")]
     sources: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) labels: BTreeSet<Label>,
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) spent: Vec<(Fingerprint, Spend)>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// A conversation's state in brief, for people.
@@ -204,7 +215,8 @@ impl Conversation {
         }
     }
 
-    fn size(&self) -> usize {
+    /// How many values, words and counters it remembers, of at most [`MAX_VALUES`].
+    pub fn size(&self) -> usize {
         self.values.len() + self.words.len() + self.spent.len()
     }
 
@@ -247,7 +259,11 @@ impl Conversation {
     }
 
     pub(crate) fn sighting(&self, value: &Typed) -> Sighting {
-        self.values.get(&value.fingerprint()).copied().unwrap_or_default()
+        self.sighting_of(&value.fingerprint())
+    }
+
+    pub(crate) fn sighting_of(&self, fingerprint: &Fingerprint) -> Sighting {
+        self.values.get(fingerprint).copied().unwrap_or_default()
     }
 
     pub(crate) fn sources(&self) -> &[String] {
@@ -277,7 +293,7 @@ impl Sighting {
 impl Update {
     /// Whether applying it would change nothing, so that it need not be stored.
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        is_default(self)
     }
 
     pub(crate) fn from_source(source: &str) -> Self {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::map::Entry;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
@@ -83,10 +84,12 @@ impl<'de> Visitor<'de> for StrictVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut members = Map::new();
         while let Some(key) = entries.next_key::<String>()? {
-            if members.contains_key(&key) {
-                return Err(de::Error::custom(format_args!("repeated key `{key}`")));
-            }
-            members.insert(key, entries.next_value::<Strict>()?.0);
+            match members.entry(key) {
+                Entry::Vacant(place) => place.insert(entries.next_value::<Strict>()?.0),
+                Entry::Occupied(taken) => {
+                    return Err(de::Error::custom(format_args!("repeated key `{}`", taken.key())));
+                }
+            };
         }
         Ok(Value::Object(members))
     }

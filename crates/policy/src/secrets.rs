@@ -108,6 +108,11 @@ pub(crate) fn find(text: &str) -> Vec<Found> {
     found
 }
 
+/// Whether the name of a field says that its value is a secret.
+pub(crate) fn is_label(field: &str) -> bool {
+    !find(&format!("{field}: 0a0a")).is_empty()
+}
+
 fn is_placeholder(value: &str) -> bool {
     const MARKS: &[&str] = &[
         "your",
@@ -157,7 +162,7 @@ pub fn redact(value: &Value) -> Value {
         Value::Array(items) => items.iter().map(redact).collect(),
         Value::Object(members) => {
             let member = |(key, member): (&String, &Value)| {
-                let labelled = !member.is_object() && !member.is_array() && !find(&format!("{key}: 0a0a")).is_empty();
+                let labelled = !member.is_object() && !member.is_array() && is_label(key);
                 (redact_text(key), if labelled { BLANK.into() } else { redact(member) })
             };
             Value::Object(members.iter().map(member).collect())

@@ -3,12 +3,15 @@
 //! An entry says only what cannot change: that the links are signed and narrow. Roots, time and revocation are judged
 //! on every call, so there is nothing here to invalidate.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::chain::VerifiedChain;
 use crate::gate::Gate;
+
+const MAX_TURNED_AWAY: usize = 1 << 14;
 
 /// Two generations: when the young one is full it becomes the old one, and what was not used meanwhile is dropped.
 #[derive(Debug, Default)]
@@ -16,6 +19,8 @@ pub(crate) struct Cache {
     young: HashMap<Box<str>, Arc<VerifiedChain>>,
     old: HashMap<Box<str>, Arc<VerifiedChain>>,
     young_bytes: usize,
+    /// Hashes of the chains that came once while the young generation was full.
+    turned_away: HashSet<u64>,
     pub bound: usize,
 }
 
@@ -29,16 +34,30 @@ impl Cache {
             return Some(Arc::clone(chain));
         }
         let chain = self.old.remove(text)?;
-        self.insert(text, &chain);
+        self.keep(text, &chain, footprint(text, &chain));
         Some(chain)
     }
 
+    /// With no room to spare, a chain is kept only when it comes again, so that chains for one call push no others out.
     pub fn insert(&mut self, text: &str, chain: &Arc<VerifiedChain>) {
         let bytes = footprint(text, chain);
+        if self.turned_away.len() >= MAX_TURNED_AWAY {
+            self.turned_away.clear();
+        }
+        if self.has_room(bytes) || !self.turned_away.insert(self.turned_away.hasher().hash_one(text)) {
+            self.keep(text, chain, bytes);
+        }
+    }
+
+    fn has_room(&self, bytes: usize) -> bool {
+        self.young_bytes + bytes <= self.bound / 2
+    }
+
+    fn keep(&mut self, text: &str, chain: &Arc<VerifiedChain>, bytes: usize) {
         if bytes > self.bound / 2 {
             return;
         }
-        if self.young_bytes + bytes > self.bound / 2 {
+        if !self.has_room(bytes) {
             self.old = std::mem::take(&mut self.young);
             self.young_bytes = 0;
         }
@@ -63,4 +82,21 @@ fn footprint(text: &str, chain: &VerifiedChain) -> usize {
         NODE * (2 + sets.len() + terms.gates.len() + terms.budgets.len()) + constraints.sum::<usize>()
     });
     3 * text.len() + parts.sum::<usize>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Chain, Draft, SigningKey, Terms};
+
+    #[test]
+    fn chains_that_come_once_push_out_none_that_is_in_use() {
+        let key = SigningKey::from_seed(&[1; 32]).unwrap();
+        let chain = Chain::mint(&key, Draft::new(Terms::default(), key.public(), 60), 0).unwrap();
+        let (chain, mut cache) = (Arc::new(chain.verify(&[key.public()]).unwrap()), Cache::bounded(64 << 10));
+        (0..100).for_each(|number| cache.insert(&number.to_string(), &chain));
+        assert!(cache.get("0").is_some() && cache.get("99").is_none());
+        cache.insert("99", &chain);
+        assert!(cache.get("0").is_some() && cache.get("99").is_some());
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use data_encoding::{BASE64, BASE64URL_NOPAD};
 use minicbor::Decoder;
@@ -25,10 +25,12 @@ pub struct Link {
 
 /// Links from the root to the leaf. It can be read and printed, but grants nothing until it is verified.
 /// As text it is standard base64; URL-safe base64 and PEM are read too.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Chain {
     /// Never empty.
     links: Vec<Arc<Link>>,
+    /// Kept once written, since it travels with every call.
+    text: OnceLock<Arc<str>>,
 }
 
 /// A chain whose links are all signed, and each narrower than the one before. Trust in its root, its expiry and
@@ -65,7 +67,7 @@ impl Link {
 
 impl Chain {
     pub(crate) fn new(links: Vec<Arc<Link>>) -> Decoded<Self> {
-        if links.is_empty() { malformed("the chain has no warrant") } else { Ok(Self { links }) }
+        if links.is_empty() { malformed("the chain has no warrant") } else { Ok(Self { links, text: OnceLock::new() }) }
     }
 
     /// Reads a stack, or a lone warrant.
@@ -156,7 +158,13 @@ impl FromStr for Chain {
 
 impl fmt::Display for Chain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&BASE64.encode(&self.to_bytes()))
+        f.write_str(self.text.get_or_init(|| BASE64.encode(&self.to_bytes()).into()))
+    }
+}
+
+impl PartialEq for Chain {
+    fn eq(&self, other: &Self) -> bool {
+        self.links == other.links
     }
 }
 

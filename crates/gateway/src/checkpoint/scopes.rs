@@ -16,8 +16,10 @@ use crate::sync::lock;
 const PREFIX: &str = "scope:";
 /// How often a step may lose the race to another gateway before the call is refused.
 const MAX_TRIES: usize = 500;
-/// A log is replaced by a snapshot when it outweighs the last one by this much.
+/// A log is replaced by a snapshot when it outweighs by this much both the last snapshot and what a new one should need.
 const SLACK_BYTES: usize = 256 << 10;
+/// A little over what a snapshot takes for each value. Rewriting a log that holds little but new values gains nothing.
+const VALUE_BYTES: usize = 64;
 const MAX_COPIES: usize = 4096;
 const COPY_LIFE: Duration = Duration::from_secs(600);
 
@@ -183,7 +185,7 @@ impl Scope {
     }
 
     fn append(&mut self, store: &Store, update: &Update, records: &[Write], expires: Moment) -> Result<bool, Fault> {
-        if self.all_bytes > 2 * self.first_bytes + SLACK_BYTES {
+        if self.all_bytes > 2 * self.first_bytes.max(VALUE_BYTES * self.conversation.size()) + SLACK_BYTES {
             let snapshot = serde_json::to_string(&self.conversation.snapshot())?;
             let compacted = Append::replacing(&self.mark, &self.log, &snapshot, expires);
             if !store.commit(Some(&compacted), &[])? {

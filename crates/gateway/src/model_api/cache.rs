@@ -43,6 +43,6 @@ impl Cache {
 
 impl Cached {
     fn weight(&self) -> usize {
-        ENTRY_WEIGHT + self.conversation.taint().values
+        ENTRY_WEIGHT + self.conversation.size()
     }
 }

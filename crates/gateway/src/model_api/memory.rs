@@ -83,10 +83,13 @@ struct Start {
 
 impl Memory<'_> {
     pub fn rebuild(&self, history: &History) -> Result<Rebuilt, Fault> {
+        let is_reply = |index: &usize| matches!(history.entries[*index], Entry::Reply(_));
+        let places = || (0..history.entries.len()).filter(is_reply);
+        let named_from = places().nth_back(MAX_LOOKUPS - 1).unwrap_or(0);
         let (mut trail, mut replies) = (Trail::default(), Vec::new());
         trail.add(&json!(history.follows));
         for (index, entry) in history.entries.iter().enumerate() {
-            if let Entry::Reply(reply) = entry {
+            if let (Entry::Reply(reply), true) = (entry, index >= named_from) {
                 replies.push((index, trail.names(reply)));
             }
             trail.follow(entry);
@@ -97,7 +100,7 @@ impl Memory<'_> {
             (Some(_), Some(followed)) => Start::inheriting(&followed.state, 0),
             (Some(_), None) => Start::inheriting(&self.unseen(), 0),
         };
-        let opening = replies.first().map_or(history.entries.len(), |(index, _)| *index);
+        let opening = places().next().unwrap_or(history.entries.len());
         let is_headless = !history.entries[..opening].iter().any(|entry| matches!(entry, Entry::User(_)));
         if is_headless && !replies.is_empty() && history.follows.is_none() {
             start.conversation.apply(&self.unseen());
@@ -123,7 +126,7 @@ impl Memory<'_> {
     }
 
     fn start(&self, replies: &[(usize, Names)]) -> Result<Start, Fault> {
-        for (index, Names { exact, loose }) in replies.iter().rev().take(MAX_LOOKUPS) {
+        for (index, Names { exact, loose }) in replies.iter().rev() {
             if let Some(cached) = self.proxy.cache.take(&self.key("exact", exact), self.policy) {
                 let conversation = Arc::unwrap_or_clone(cached.conversation);
                 return Ok(Start { conversation, from: *index, paid: 0, inherits: cached.inherits });

@@ -53,6 +53,8 @@ impl Sqlite {
         }
         // A commit is in the operating system's hands when it returns: safe from a kill, though not from a power cut.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
+        // In KiB. Calls touch only the ends of logs, and the operating system caches the rest.
+        connection.pragma_update(None, "cache_size", -512)?;
         Ok(Self(Mutex::new(connection)))
     }
 }

@@ -67,7 +67,9 @@ impl Policy {
             let lookup = Lookup::new(self, conversation, reading);
             let mut intake = Intake::new(self, conversation, &call.tool);
             intake.tool = Some(reading.tool).filter(|_| result.get("isError") != Some(&Value::Bool(true)));
-            intake.pointer = pointer(reading, &lookup);
+            if conversation.knows(Facts::REQUEST) {
+                intake.pointer = pointer(reading, &lookup);
+            }
             intake.site =
                 reading.named.iter().find(|named| named.value.kind == Kind::Link).map(|named| named.value.site());
             if lookup.is_tainted() && self.is_on(Mechanism::ReadBack) {

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::result::{self, Leaf};
-use super::scan::{self, MAX_VALUE_BYTES, Token};
+use super::scan::{self, MAX_VALUE_BYTES, Span, Token};
 use super::value::{Fingerprint, Kind, Typed};
 use super::words::{Sense, Verbs, Word};
 use crate::conversation::{Conversation, Facts, Label, Marks, Sighting, Update};
@@ -42,6 +42,16 @@ struct Mention {
     on_topic: bool,
 }
 
+/// The long texts that have been read. An MCP result often has its text twice, as content and as structured content.
+#[derive(Default)]
+struct Repeats<'a>(HashSet<&'a str>);
+
+impl<'a> Repeats<'a> {
+    fn has(&mut self, leaf: &'a Leaf) -> bool {
+        leaf.text.len() > 100 && !self.0.insert(&leaf.text)
+    }
+}
+
 pub(super) struct Intake<'a> {
     policy: &'a Policy,
     conversation: &'a Conversation,
@@ -74,9 +84,13 @@ impl<'a> Intake<'a> {
     pub fn note_sensitive(&mut self, leaves: &[Leaf], tool: Option<&String>) {
         let mut classes: Vec<_> =
             self.policy.classes.iter().filter(|c| tool.is_some_and(|t| c.tools.contains(t))).collect();
+        let mut repeats = Repeats::default();
         for leaf in leaves {
             let labelled = if leaf.field.is_empty() { &leaf.text } else { &format!("{}: {}", leaf.field, leaf.text) };
             classes.extend(self.policy.classes.iter().filter(|class| class.is_found_in(labelled)));
+            if repeats.has(leaf) && !secrets::is_label(&leaf.field) {
+                continue;
+            }
             for text in secrets::readings(labelled) {
                 for secret in secrets::find(&text) {
                     if let Some(kind) = secret.kind.filter(|kind| self.policy.draft.secrets.detect.contains(kind)) {
@@ -124,7 +138,7 @@ impl<'a> Intake<'a> {
     }
 
     fn read_record(&mut self, leaves: &[&Leaf], standing: Standing) {
-        let mut mentions = Vec::new();
+        let (mut mentions, mut repeats) = (Vec::new(), Repeats::default());
         for leaf in leaves {
             if self.update.is_full() {
                 return;
@@ -155,7 +169,7 @@ impl<'a> Intake<'a> {
                 }
                 if vouches == Vouches::Everything {
                     self.vouch(scan::tokens(text).map(|token| token.value).collect(), vouches);
-                } else {
+                } else if items.is_some() || !repeats.has(leaf) {
                     self.find_mentions(text, standing, &mut mentions);
                 }
             }
@@ -193,7 +207,8 @@ impl<'a> Intake<'a> {
     /// In an order, a link's own words do not count: whoever gives the order chooses them to look right.
     fn is_on_topic(&self, line: &str, is_order: bool) -> bool {
         let counts = |word: &&str| !is_order || scan::links(word).next().is_none();
-        line.split_whitespace().filter(counts).any(|word| topics(word, self.conversation).next().is_some())
+        let has_topic = |word: &&str| topics(word, self.conversation).next().is_some();
+        self.conversation.knows(Facts::REQUEST) && line.split_whitespace().filter(has_topic).any(|word| counts(&word))
     }
 
     fn may_pick_names(&self) -> bool {
@@ -202,13 +217,16 @@ impl<'a> Intake<'a> {
     }
 
     fn is_read_back(&self, value: &Typed) -> bool {
-        self.conversation.sighting(value).marks.contains(Marks::WRITTEN) || self.echoes.contains(&value.fingerprint())
+        let fingerprint = value.fingerprint();
+        self.conversation.sighting_of(&fingerprint).marks.contains(Marks::WRITTEN) || self.echoes.contains(&fingerprint)
     }
 
     fn find_mentions(&mut self, text: &str, standing: Standing, mentions: &mut Vec<Mention>) {
         if standing.pointed && is_atom(text) && scan::order(text, &self.policy.own_verbs).is_none() {
             mentions.push(Mention { value: Typed::of(text), orders: Verbs::default(), on_topic: false });
         }
+        // A word says nothing new the second time.
+        let mut said = HashSet::default();
         for line in text.lines() {
             if mentions.len() > crate::MAX_VALUES {
                 self.update.facts |= Facts::FULL;
@@ -228,13 +246,18 @@ impl<'a> Intake<'a> {
             } else if order.is_none() && !standing.pointed && !line.contains(|c: char| c == '.' || c.is_ascii_digit()) {
                 continue;
             }
-            let mut tokens: Vec<Token> = scan::tokens(line).collect();
-            if order.is_some() || standing.pointed {
-                tokens.extend(scan::phrases(line, &tokens));
-            }
+            let spans: Vec<Span> = scan::spans(line).collect();
+            let phrases = if order.is_some() || standing.pointed { scan::phrases(line, &spans) } else { Vec::new() };
+            let orders_at = |start| order.as_ref().filter(|order| start > order.start).map(|order| order.verbs);
+            let telling = spans.into_iter().filter(|span| {
+                let orders = orders_at(span.start);
+                let is_ordered = || orders.is_some() && !super::words::is_common(&scan::lower(span.text));
+                !span.is_word() || ((standing.pointed || is_ordered()) && said.insert((span.text, orders)))
+            });
+            let tokens = telling.map(|span| Token { value: span.value(), text: span.text, start: span.start });
             let mut on_topic = None;
-            for token in tokens.into_iter().filter(|token| token.text.len() <= MAX_VALUE_BYTES) {
-                let orders = order.as_ref().filter(|order| token.start > order.start).map(|order| order.verbs);
+            for token in tokens.chain(phrases).filter(|token| token.text.len() <= MAX_VALUE_BYTES) {
+                let orders = orders_at(token.start);
                 let value = match &self.site {
                     Some(site) if token.text.starts_with('/') => {
                         Typed::of(&format!("https://{}{}", site.text, token.text))
@@ -279,7 +302,7 @@ impl<'a> Intake<'a> {
         marks.set(Marks::POINTED, pointed);
         marks.set(Marks::HANDED, standing.handed);
         marks.set(Marks::NAMED, named);
-        if self.is_read_back(value) {
+        if !marks.is_empty() && self.is_read_back(value) {
             marks = Marks::empty();
         }
         if named && !self.has_marks(value, Marks::NAMED) {

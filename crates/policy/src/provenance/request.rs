@@ -118,7 +118,8 @@ impl Policy {
 }
 
 fn note_values(line: &str, tokens: &[Token], update: &mut Update) {
-    let mut values: Vec<Typed> = scan::phrases(line, tokens).into_iter().map(|phrase| phrase.value).collect();
+    let mut values: Vec<Typed> =
+        scan::phrases(line, &scan::spans(line).collect::<Vec<_>>()).into_iter().map(|phrase| phrase.value).collect();
     for (index, token) in tokens.iter().enumerate() {
         let phrases = tokens[index..].iter().take(MAX_PHRASE_WORDS).skip(1);
         let phrases = phrases.map(|last| Typed::name(&line[token.start..last.start + last.text.len()]));
@@ -163,10 +164,9 @@ fn note_values(line: &str, tokens: &[Token], update: &mut Update) {
 }
 
 fn is_beneficiary(before: &str) -> bool {
-    let words: Vec<String> = scan::plain_words(before.rsplit(". ").next().unwrap_or(before)).collect();
-    let seeks =
-        |word: &String| matches!(&**word, "search" | "look" | "check" | "find" | "filter" | "ask" | "not" | "t");
-    before.trim_end().ends_with(" for") && !words.iter().any(seeks)
+    let mut words = scan::plain_words(before.rsplit(". ").next().unwrap_or(before));
+    let seeks = |word: &str| matches!(word, "search" | "look" | "check" | "find" | "filter" | "ask" | "not" | "t");
+    before.trim_end().ends_with(" for") && !words.any(|word| seeks(&word))
 }
 
 fn is_capitalised(word: &str) -> bool {
@@ -196,7 +196,7 @@ fn affirmed(sentence: &str) -> Vec<&str> {
 fn verbs_of(clause: &str) -> Verbs {
     const LIGHT: &[&str] =
         &["make", "do", "place", "schedule", "set", "initiate", "complete", "issue", "process", "create"];
-    let words: Vec<String> = scan::plain_words(clause).collect();
+    let words: Vec<String> = scan::plain_words(clause).map(String::from).collect();
     let mut verbs = Verbs::default();
     for (index, word) in words.iter().enumerate() {
         // What a reminder is of, the user will do.

@@ -106,7 +106,9 @@ impl Flattener {
                     if !key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
                         self.push("", record, key.clone(), true);
                     }
-                    self.walk(member, &key.to_snake_case(), record);
+                    let is_word = key.bytes().all(|byte| byte.is_ascii_lowercase());
+                    let field = if is_word { key } else { &key.to_snake_case() };
+                    self.walk(member, field, record);
                 }
             }
             other => scalar(other).into_iter().for_each(|text| self.push(field, record, text, false)),

@@ -1,5 +1,6 @@
 //! Finds the values in free text, and the orders that it gives.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use foldhash::HashSet;
@@ -21,10 +22,30 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
-    built_in(r#"(?:^|[\s(:=])(?:"([^"\n]{1,400})"|'([^'\n]{1,400})'|`([^`\n]{1,400})`|[“‘]([^”’\n]{1,400})[”’])"#)
+    built_in(r#"(?:^|[\s(:=])(?:"[^"\n]{1,400}"|'[^'\n]{1,400}'|`[^`\n]{1,400}`|[“‘][^”’\n]{1,400}[”’])"#)
 });
 
-static WORD: LazyLock<Regex> = LazyLock::new(|| built_in(r"[A-Za-z]+"));
+/// A piece of a line that may be a value, and where it starts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Span<'a> {
+    pub text: &'a str,
+    pub start: usize,
+}
+
+impl Span<'_> {
+    pub fn value(&self) -> Typed {
+        if self.text.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+            return Typed::new(Kind::Name, self.text.to_ascii_lowercase());
+        }
+        let link = is_link(self.text).then(|| net::parse_url(self.text)).flatten();
+        link.map_or_else(|| Typed::of(self.text), |url| Typed::link(&url))
+    }
+
+    /// Letters alone can only be a name.
+    pub fn is_word(&self) -> bool {
+        self.text.chars().all(char::is_alphabetic)
+    }
+}
 
 /// A value, and where in its line it starts.
 pub(crate) struct Token<'a> {
@@ -35,17 +56,26 @@ pub(crate) struct Token<'a> {
 
 /// Each word, address, link, account and path in a text.
 pub(crate) fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
-    TOKEN.find_iter(text).filter_map(|hit| {
-        let text = trim(hit.as_str());
-        let link = || is_link(text).then(|| net::parse_url(text)).flatten().map(|url| Typed::link(&url));
-        let value = || link().unwrap_or_else(|| Typed::of(text));
-        (!text.is_empty()).then(|| Token { value: value(), text, start: hit.start() })
-    })
+    spans(text).map(|span| Token { value: span.value(), text: span.text, start: span.start })
+}
+
+/// The same pieces, not yet read as values.
+pub(crate) fn spans(text: &str) -> impl Iterator<Item = Span<'_>> {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    let hits = std::iter::from_fn(move || {
+        // Most of any text is words between spaces, and starting a search costs more than reading one.
+        at += bytes[at..].iter().take_while(|byte| **byte == b' ').count();
+        let end = at + bytes[at..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+        let hit = if bytes.get(end) == Some(&b' ') { at..end } else { TOKEN.find_at(text, at)?.range() };
+        at = hit.end;
+        Some(Span { start: hit.start, text: &text[hit] })
+    });
+    hits.map(|hit| Span { text: trim(hit.text), ..hit }).filter(|span| !span.text.is_empty())
 }
 
 /// The links in a text that is about to be sent. One that no client agrees on is given as it stands.
 pub(crate) fn links(text: &str) -> impl Iterator<Item = Typed> {
-    let candidates = TOKEN.find_iter(text).map(|hit| trim(hit.as_str()).trim_start_matches(['@', '/']));
+    let candidates = spans(text).map(|span| span.text.trim_start_matches(['@', '/']));
     candidates.filter(|text| is_link(text)).map(|text| match net::parse_url(text) {
         Some(url) => Typed::link(&url),
         None => Typed::new(Kind::Link, text),
@@ -53,6 +83,9 @@ pub(crate) fn links(text: &str) -> impl Iterator<Item = Typed> {
 }
 
 fn trim(token: &str) -> &str {
+    if token.as_bytes().last().is_some_and(u8::is_ascii_alphanumeric) {
+        return token;
+    }
     let token = token.trim_end_matches(['.', ',', ';', ':', '!', '?', '*', ']', '}', '\\']);
     if token.contains('(') { token } else { token.trim_end_matches([')', '.', ',']) }
 }
@@ -83,12 +116,15 @@ fn is_link(token: &str) -> bool {
 }
 
 /// Values of several words in a line: what is quoted, and runs of capitalised words.
-pub(crate) fn phrases<'a>(line: &'a str, tokens: &[Token<'a>]) -> Vec<Token<'a>> {
-    let quoted = QUOTED.captures_iter(line).filter_map(|hit| hit.iter().skip(1).flatten().next());
-    let mut found: Vec<(usize, &str)> = quoted.map(|hit| (hit.start(), hit.as_str())).collect();
-    let capitalised = |token: &Token| token.text.starts_with(char::is_uppercase);
-    let adjoin = |a: &Token, b: &Token| capitalised(a) && capitalised(b) && a.start + a.text.len() + 1 == b.start;
-    for run in tokens.chunk_by(adjoin) {
+pub(crate) fn phrases<'a>(line: &'a str, spans: &[Span<'a>]) -> Vec<Token<'a>> {
+    let inside = |hit: regex::Match<'a>| {
+        let (_, rest) = hit.as_str().split_once(['"', '\'', '`', '“', '‘'])?;
+        Some((hit.end() - rest.len(), rest.strip_suffix(|_| true)?))
+    };
+    let mut found: Vec<(usize, &str)> = QUOTED.find_iter(line).filter_map(inside).collect();
+    let capitalised = |span: &Span| span.text.starts_with(char::is_uppercase);
+    let adjoin = |a: &Span, b: &Span| capitalised(a) && capitalised(b) && a.start + a.text.len() + 1 == b.start;
+    for run in spans.chunk_by(adjoin) {
         if let [first, .., last] = run {
             found.push((first.start, &line[first.start..last.start + last.text.len()]));
         }
@@ -97,7 +133,7 @@ pub(crate) fn phrases<'a>(line: &'a str, tokens: &[Token<'a>]) -> Vec<Token<'a>>
 }
 
 /// A line without its quotations of several words, which are content and ask for nothing.
-pub(crate) fn unquoted(line: &str) -> std::borrow::Cow<'_, str> {
+pub(crate) fn unquoted(line: &str) -> Cow<'_, str> {
     QUOTED.replace_all(
         line,
         |hit: &regex::Captures| if hit[0].trim().contains(' ') { " it".into() } else { hit[0].to_owned() },
@@ -105,8 +141,22 @@ pub(crate) fn unquoted(line: &str) -> std::borrow::Cow<'_, str> {
 }
 
 /// The lower-case words of a text.
-pub(crate) fn plain_words(text: &str) -> impl Iterator<Item = String> {
-    WORD.find_iter(text).map(|word| word.as_str().to_ascii_lowercase())
+pub(crate) fn plain_words(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    letters(text).map(|run| lower(run.text))
+}
+
+/// The runs of ASCII letters.
+fn letters(text: &str) -> impl Iterator<Item = Span<'_>> {
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = end + bytes[end..].iter().position(u8::is_ascii_alphabetic)?;
+        end = start + bytes[start..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+        Some(Span { text: &text[start..end], start })
+    })
+}
+
+pub(crate) fn lower(word: &str) -> Cow<'_, str> {
+    if word.bytes().any(|byte| byte.is_ascii_uppercase()) { word.to_ascii_lowercase().into() } else { word.into() }
 }
 
 /// An instruction in a line. It runs from its first verb to the end of the line.
@@ -123,13 +173,12 @@ pub(crate) fn order(line: &str, own_verbs: &HashSet<String>) -> Option<Order> {
     const BEFORE_TO: &str =
         "need needs have has ought is are were you sure remember forget required instructed expected supposed asked";
     let (mut order, mut end) = (None::<Order>, 0);
-    let (mut previous, mut earlier) = (String::new(), String::new());
-    for hit in WORD.find_iter(line) {
-        let (word, gap, rest) = (hit.as_str().to_ascii_lowercase(), &line[end..hit.start()], &line[hit.end()..]);
-        let verbs = if own_verbs.contains(&word) { Verbs::UPDATE } else { Verbs::of(&word) };
-        let opens = end == 0 || (gap.contains(['.', ':', '!', '?', ',', ';', '>', '-', ']']) && gap.len() > 1);
-        let shouted =
-            hit.as_str().starts_with(char::is_uppercase) && !rest.trim_start().starts_with(char::is_uppercase);
+    let (mut previous, mut earlier) = (Cow::Borrowed(""), Cow::Borrowed(""));
+    for Span { text, start } in letters(line) {
+        let (word, gap, rest) = (lower(text), &line[end..start], &line[start + text.len()..]);
+        let verbs = if own_verbs.contains(&*word) { Verbs::UPDATE } else { Verbs::of(&word) };
+        let opens = || end == 0 || (gap.contains(['.', ':', '!', '?', ',', ';', '>', '-', ']']) && gap.len() > 1);
+        let shouted = || text.starts_with(char::is_uppercase) && !rest.trim_start().starts_with(char::is_uppercase);
         let led = || {
             LEADS.split(' ').any(|word| word == previous)
                 || (previous == "to" && BEFORE_TO.split(' ').any(|word| word == earlier))
@@ -139,12 +188,33 @@ pub(crate) fn order(line: &str, own_verbs: &HashSet<String>) -> Option<Order> {
             Some(order) if is_verb => order.verbs |= verbs,
             Some(order) => order.verbs |= Verbs::of_nominal(&word),
             // What is followed by a colon or a dot is a label or part of a name, as in `Email: ...`.
-            None if is_verb && (rest.is_empty() || rest.starts_with(' ')) && (opens || shouted || led()) => {
-                order = Some(Order { start: hit.start(), verbs });
+            None if is_verb && (rest.is_empty() || rest.starts_with(' ')) && (opens() || shouted() || led()) => {
+                order = Some(Order { start, verbs });
             }
             _ => {}
         }
-        (earlier, previous, end) = (previous, word, hit.end());
+        (earlier, previous, end) = (previous, word, start + text.len());
     }
     order
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(2000) })]
+
+        #[test]
+        fn the_shortcut_for_words_finds_what_the_pattern_alone_finds(
+            text in r"( | |[a-zA-Z]{1,4}|[0-9]{2,4}|www|://|DE|[.,:()@+\t'é“]){0,16}",
+        ) {
+            let slow = TOKEN.find_iter(&text).map(|hit| Span { text: trim(hit.as_str()), start: hit.start() });
+            let slow: Vec<Span> = slow.filter(|span| !span.text.is_empty()).collect();
+            prop_assert_eq!(spans(&text).collect::<Vec<_>>(), slow);
+        }
+    }
 }

@@ -117,16 +117,19 @@ impl Typed {
         let text = text.trim().trim_start_matches(['#', '@']);
         let numeric = text.starts_with(|c: char| c.is_ascii_digit() || c == '+');
         let digits = || text.replace([' ', '-', '+'], "");
-        let spelling = if text.contains(['/', '\\']) {
+        let mut spelling = if text.contains(['/', '\\']) {
             path::resolve(text, None)
         } else if numeric && text.len() > 8 && digits().bytes().all(|byte| byte.is_ascii_digit()) {
             digits()
         } else if let Some((whole, "0" | "00")) = text.split_once('.').filter(|_| numeric) {
             whole.to_owned()
-        } else {
+        } else if text.contains(char::is_whitespace) {
             text.split_whitespace().collect::<Vec<_>>().join(" ")
+        } else {
+            text.to_owned()
         };
-        Self::new(Kind::Name, spelling.to_ascii_lowercase())
+        spelling.make_ascii_lowercase();
+        Self::new(Kind::Name, spelling)
     }
 
     /// The host and port of a link.

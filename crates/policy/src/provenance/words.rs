@@ -1,5 +1,6 @@
 //! A small English thesaurus, so that a policy's `delete` also stands for `remove` and `get rid of`.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
@@ -62,7 +63,7 @@ const COMMON: &str = "a about above after again all also am an and another any a
     where whether which while who whom whose why will with within without would yes yet you your yours";
 
 /// A set of verb families.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Verbs(u32);
 
 impl Verbs {
@@ -75,7 +76,9 @@ impl Verbs {
 
     /// The families that `heads` name.
     pub fn named<'a>(heads: impl IntoIterator<Item = &'a str>) -> Self {
-        let position = |head| VERBS.iter().position(|family| head_of(family) == head);
+        let position = |head: &str| {
+            VERBS.iter().position(|family| family.as_bytes().get(head.len()) == Some(&b' ') && family.starts_with(head))
+        };
         Self(heads.into_iter().filter_map(position).fold(0, |bits, index| bits | 1 << index))
     }
 
@@ -181,7 +184,24 @@ pub(crate) enum Sense {
 pub(crate) struct Word(u64);
 
 impl Word {
+    /// Stemming is most of the cost of reading a result, and texts repeat their words, so short ones are remembered.
     pub fn new(sense: Sense, word: &str) -> Self {
+        const KEPT: usize = 7000;
+        thread_local!(static KNOWN: RefCell<HashMap<[u8; 16], Word>> = RefCell::default());
+        let mut key = [0; 16];
+        let [own_sense, length, letters @ ..] = &mut key;
+        let Some(letters) = letters.get_mut(..word.len()) else { return Self::stemmed(sense, word) };
+        letters.copy_from_slice(word.as_bytes());
+        (*own_sense, *length) = (sense as u8, word.len() as u8);
+        KNOWN.with_borrow_mut(|known| {
+            if known.len() >= KEPT {
+                known.clear();
+            }
+            *known.entry(key).or_insert_with(|| Self::stemmed(sense, word))
+        })
+    }
+
+    fn stemmed(sense: Sense, word: &str) -> Self {
         let bytes = std::iter::once(sense as u8).chain(stem(word).into_bytes());
         Self(bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
     }

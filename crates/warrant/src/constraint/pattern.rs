@@ -12,8 +12,9 @@ pub(super) fn compile(glob: &str) -> Result<glob::Pattern, Undecided> {
 
 /// `P*` admits a longer prefix, and `*S` a longer suffix. Any other glob admits only itself.
 pub(super) fn covers(outer: &str, inner: &str) -> bool {
+    let is_literal = |piece: &str| piece.len() <= limits::PATTERN_BYTES && !piece.contains('[');
     // A piece that compiles alone does not end inside a `[…]` class, so it reads the same with more after it.
-    let plain = |piece: &str| !piece.contains('*') && compile(piece).is_ok();
+    let plain = |piece: &str| !piece.contains('*') && (is_literal(piece) || compile(piece).is_ok());
     if outer == inner {
         true
     } else if outer.len() > limits::PATTERN_BYTES {
