@@ -65,3 +65,22 @@ fn a_choice_may_drop_a_branch_unless_its_parent_could_stumble_there_first() {
     let exact = |text: &str| Any(vec![Exact(text.into())]);
     admits_only(Any(vec![network(), Pattern("*1".into())]), exact("11.0.0.1"), exact("a1"));
 }
+
+#[test]
+fn a_folder_programs_and_url_rules_may_shrink_and_a_regex_may_only_stay() {
+    let folder = |root| Subpath(wardsmith_warrant::Subpath::new(root, true, true).unwrap());
+    admits_only(folder("/d"), folder("/d/e"), folder("/de"));
+    let programs = |names: &str| Shlex(names.split(' ').map(String::from).collect());
+    admits_only(programs("ls cat"), programs("ls"), programs("ls rm"));
+    let ports = |ports: &[u16]| {
+        UrlSafe(Box::new(wardsmith_warrant::UrlSafe { allow_ports: Some(ports.into()), ..Default::default() }))
+    };
+    admits_only(ports(&[80, 443]), ports(&[443]), ports(&[443, 8443]));
+    admits_only(Regex("^a".into()), Regex("^a".into()), Regex("^ab".into()));
+}
+
+#[test]
+fn two_negations_cancel() {
+    let exact = |address: &str| not(not(Exact(address.into())));
+    admits_only(not(not(cidr("10.0.0.0/8"))), exact("10.1.2.3"), exact("11.0.0.1"));
+}
