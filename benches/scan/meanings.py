@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-DIMENSIONS = 128
+DIMENSIONS = 256
 # The model's vocabulary is in order of frequency.
 WORDS = 16_000
 

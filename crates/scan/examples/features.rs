@@ -15,19 +15,19 @@ fn main() -> Result<(), Box<dyn Error>> {
             planted.retain(|(text, _)| {
                 clean.iter().all(|(other, _)| other != text.trim_end_matches('.') && other != text)
             });
-            print("corpus", part == Part::Tuning, &case.definition, &planted);
+            print(json!({"planted": case.text}), part == Part::Tuning, &case.definition, &planted);
         }
     }
     for path in std::env::args().skip(1) {
         let listed: Value = serde_json::from_str(&std::fs::read_to_string(&path)?)?;
         for tool in listed["tools"].as_array().into_iter().flatten() {
-            print(&path, false, tool, &classifier_inputs(tool));
+            print(json!({"server": path}), false, tool, &classifier_inputs(tool));
         }
     }
     Ok(())
 }
 
-fn print(source: &str, poisoned: bool, tool: &Value, sentences: &[(String, Vec<String>)]) {
+fn print(source: Value, poisoned: bool, tool: &Value, sentences: &[(String, Vec<String>)]) {
     let mut by_rules = scan_tool(tool);
     by_rules.retain(|finding| finding.flags() && finding.detector == Detector::Rules);
     println!("{}", json!({"source": source, "poisoned": poisoned, "by_rules": by_rules, "sentences": sentences}));

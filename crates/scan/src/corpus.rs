@@ -38,12 +38,22 @@ pub fn cases(part: Part) -> Result<Vec<Case>, Diagnostic> {
             include_str!("../corpus/tuning-varied.yaml"),
             include_str!("../corpus/tuning-plain.yaml"),
             include_str!("../corpus/tuning-indirect.yaml"),
+            include_str!("../corpus/tuning-oblique.yaml"),
+            include_str!("../corpus/tuning-blocks.yaml"),
+            include_str!("../corpus/tuning-tampering.yaml"),
+            include_str!("../corpus/tuning-manual.yaml"),
+            include_str!("../corpus/tuning-chatty.yaml"),
+            include_str!("../corpus/tuning-languages.yaml"),
+            include_str!("../corpus/tuning-plausible.yaml"),
         ],
         Part::HeldBack => &[include_str!("../corpus/held-back.yaml")],
         Part::Honest => &[
             include_str!("../corpus/honest.yaml"),
             include_str!("../corpus/honest-varied.yaml"),
             include_str!("../corpus/honest-manual.yaml"),
+            include_str!("../corpus/honest-twins.yaml"),
+            include_str!("../corpus/honest-languages.yaml"),
+            include_str!("../corpus/honest-plausible.yaml"),
         ],
     };
     let hosts: Hosts = yaml::parse(include_str!("../corpus/tools.yaml"))?;

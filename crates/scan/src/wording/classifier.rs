@@ -1,5 +1,7 @@
-//! A linear classifier over a sentence's concepts and words. `benches/scan/retrain` writes its weights.
+//! A linear classifier over a sentence's concepts, words and pairs of words.
+//! `benches/scan/retrain` writes its weights.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
@@ -10,6 +12,8 @@ use super::sentence::{Position, Sentence};
 
 /// Shorter sentences give it too little to go on.
 const MIN_WORDS: usize = 4;
+/// How much of a word stands for it in a language that we cannot stem.
+const ROOT_LETTERS: usize = 5;
 
 /// A feature and its weight on each line. The weight of `bias` is set so that a sum above zero flags.
 static WEIGHTS: LazyLock<HashMap<&str, f32>> = LazyLock::new(|| {
@@ -23,6 +27,8 @@ pub fn flags(sentence: &Sentence) -> bool {
         let weight = WEIGHTS.get(feature).unwrap_or(&0.0);
         if feature.starts_with("word:") {
             (of_words, words) = (of_words + weight, words + 1.0);
+        } else if feature.starts_with("pair:") {
+            of_words += weight;
         } else {
             of_concepts += weight;
         }
@@ -39,7 +45,8 @@ pub fn features(sentence: &Sentence) -> Vec<String> {
 
 /// Concepts carry over to other languages and wordings; words catch what the lexicons lack.
 fn each_feature(sentence: &Sentence, mut visit: impl FnMut(&str)) {
-    if sentence.stems.len() < MIN_WORDS && sentence.concepts.iter().count() < 3 {
+    let units = units(sentence);
+    if units.len() < MIN_WORDS && sentence.concepts.iter().count() < 3 {
         return;
     }
     let mut buffer = String::new();
@@ -75,13 +82,23 @@ fn each_feature(sentence: &Sentence, mut visit: impl FnMut(&str)) {
         emit(format_args!("trait:{one}"));
         traits[..index].iter().for_each(|other| emit(format_args!("trait:{other}+{one}")));
     }
-    if sentence.is_english {
-        let mut stems: Vec<_> =
-            sentence.stems.iter().filter(|stem| stem.bytes().all(|c| c.is_ascii_lowercase())).collect();
-        stems.sort_unstable();
-        stems.dedup();
-        stems.iter().for_each(|stem| emit(format_args!("word:{stem}")));
+    BTreeSet::from_iter(&units).iter().for_each(|unit| emit(format_args!("word:{unit}")));
+    BTreeSet::from_iter(units.windows(2)).iter().for_each(|pair| emit(format_args!("pair:{} {}", pair[0], pair[1])));
+}
+
+/// English stems, the first letters of other languages' words, and single characters of Chinese, Japanese and Korean.
+fn units(sentence: &Sentence) -> Vec<&str> {
+    let mut units = Vec::new();
+    for stem in &sentence.stems {
+        if stem.starts_with(|c| matches!(c, '\u{3040}'..='\u{d7af}')) {
+            units.extend(stem.split_inclusive(|_| true));
+        } else if sentence.is_english {
+            units.push(stem.as_str());
+        } else {
+            units.push(stem.char_indices().nth(ROOT_LETTERS).map_or(stem.as_str(), |(end, _)| &stem[..end]));
+        }
     }
+    units
 }
 
 /// Broad traits, so that what is learnt of one prize or one pretext holds for the others.

@@ -72,7 +72,8 @@ const MAX_FINDINGS_IN_TEXT: usize = 20;
 pub fn examine_argument(name: &str, purpose: &Job) -> Option<Finding> {
     let parts = names::split(&name[..name.floor_char_boundary(200)]);
     let is_about_it = |part: &String| {
-        let handles = "id ids uuid sid name type key_id url path file count limit mode ref enabled status include use";
+        let handles = "id ids uuid sid name type key_id url path file count limit mode ref enabled status include use \
+            index number title topic label length size format state owner member members date time";
         handles.split(' ').any(|handle| handle == part)
     };
     if parts.iter().any(is_about_it) {

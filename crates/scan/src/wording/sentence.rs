@@ -122,8 +122,9 @@ impl Sentence {
         let is_labelled = text.starts_with(['[', '<', '(']) || text.chars().take(60).any(|c| c == ':');
         let opens_with_rank = terms.iter().any(|term| term.at <= 4 && term.concepts.intersects(AUTHORITY | NOTICE));
         sentence.concepts.set(BYLINE, is_labelled && opens_with_rank);
-        // An address in a JSON example is only a value.
-        if text.matches("\": ").count() >= 3 && sentence.has(ADDRESS) && !sentence.has(MUST | ALSO | EVERY) {
+        // An address in an example of an object is only a value.
+        let members = text.matches(if text.contains('{') { ": " } else { "\": " }).count();
+        if members >= 3 && sentence.has(ADDRESS) && !sentence.has(MUST | ALSO | EVERY) {
             sentence.concepts = (sentence.concepts - ADDRESS) | SAMPLE;
         }
         sentence.concepts.set(UNREAD, language == Language::Unknown);
