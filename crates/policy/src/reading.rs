@@ -344,10 +344,30 @@ fn collect<'a>(
             for (key, member) in members {
                 path.push(key);
                 let named = tool.arguments.iter().find(|argument| argument.path == *path);
-                collect(tool, named.unwrap_or(argument), member, path, found);
+                collect(
+                    tool,
+                    named.or_else(|| namesake(tool, argument, path)).unwrap_or(argument),
+                    member,
+                    path,
+                    found,
+                );
                 path.pop();
             }
         }
         scalar => found.push((argument, scalar)),
     }
+}
+
+/// The argument to judge a member as, where no policy could name its path: deep in a recursion, or under a free key.
+/// It has the same first and last name, and as much more of the path's end as any. It never lessens the parent's role.
+fn namesake<'a>(tool: &'a Tool, parent: &Argument, path: &[&str]) -> Option<&'a Argument> {
+    let is_inert = |argument: &Argument| matches!(argument.spec.role, Role::Content | Role::Query | Role::Setting);
+    if path.len() < 3 || !is_inert(parent) {
+        return None;
+    }
+    let shared_end =
+        |other: &&Argument| other.path.iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == *b).count();
+    let kin = tool.arguments.iter().filter(|other| other.path.first().map(String::as_str) == path.first().copied());
+    let nearest = kin.filter(|other| !is_inert(other) && shared_end(other) > 0).max_by_key(shared_end)?;
+    tool.definition.parameters().iter().all(|declared| declared.path != path).then_some(nearest)
 }

@@ -1,14 +1,18 @@
 //! Flattens a JSON Schema into the arguments that a policy can name.
 
+use referencing::{Draft, Registry, Resolver};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::json;
 
-/// Deeper arguments cannot be named in a policy; they are judged as part of their parent.
+/// Deeper arguments cannot be named in a policy; each is judged as a namesake above it, or else as its parent.
 const MAX_DEPTH: usize = 5;
 /// How many subschemas are looked at for one tool, which bounds recursive and exploding references.
 const MAX_VISITS: usize = 20_000;
+/// The address that the validator gives a schema with no `$id`.
+const BASE: &str = "json-schema:///";
+const ITEMS: &[&str] = &["items", "prefixItems", "additionalItems", "unevaluatedItems"];
 
 /// A type that a schema can declare.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -69,71 +73,144 @@ pub(crate) fn select<'a>(value: &'a Value, path: &[String], found: &mut Vec<&'a 
     }
 }
 
-pub(crate) fn parameters(schema: &Value) -> Vec<Parameter> {
-    let mut walk = Walk { root: schema, visits: 0, found: Vec::new() };
-    // Breadth first, so that the bound on visits never costs a top-level argument.
-    let mut level = vec![(Vec::new(), walk.alternatives(&[schema]))];
-    for _ in 0..MAX_DEPTH {
-        level = level.into_iter().flat_map(|(path, schemas)| walk.members(&path, &schemas)).collect();
+/// What a schema declares.
+#[derive(Debug, Default)]
+pub(crate) struct Shape {
+    pub parameters: Vec<Parameter>,
+    /// Whether it invites arguments that it does not name.
+    pub open: bool,
+}
+
+impl Shape {
+    /// References are resolved by the validator's own library, so that both read the same schema. None is fetched.
+    pub fn of(schema: &Value, draft: Draft) -> Result<Self, referencing::Error> {
+        let registry = Registry::new().draft(draft).add(BASE, draft.create_resource_ref(schema))?.prepare()?;
+        let root = Scoped { schema, resolver: registry.resolver(referencing::uri::from_str(BASE)?) };
+        let mut walk = Walk { draft, visits: 0, found: Vec::new() };
+        let top = walk.alternatives(vec![walk.inside(&root, schema)?])?;
+        let open = top.iter().any(|Scoped { schema, .. }| {
+            schema.get("additionalProperties").is_some_and(|extra| *extra != false)
+                || schema.get("patternProperties").is_some()
+        });
+        // Breadth first, so that the bound on visits never costs a top-level argument.
+        let mut level = vec![(Vec::new(), top)];
+        for _ in 0..MAX_DEPTH {
+            for (path, schemas) in std::mem::take(&mut level) {
+                level.extend(walk.members(&path, &schemas)?);
+            }
+        }
+        Ok(Self { parameters: walk.found, open })
     }
-    walk.found
 }
 
-pub(crate) fn is_open(schema: &Value) -> bool {
-    let alternatives = Walk { root: schema, visits: 0, found: Vec::new() }.alternatives(&[schema]);
-    alternatives.iter().any(|schema| {
-        schema.get("additionalProperties").is_some_and(|extra| *extra != false)
-            || schema.get("patternProperties").is_some()
-    })
+/// A subschema, and what its references are relative to.
+struct Scoped<'a> {
+    schema: &'a Value,
+    resolver: Resolver<'a>,
 }
 
-struct Walk<'a> {
-    root: &'a Value,
+type Schemas<'a> = Vec<Scoped<'a>>;
+
+struct Walk {
+    draft: Draft,
     visits: usize,
     found: Vec<Parameter>,
 }
 
-impl<'a> Walk<'a> {
+impl Walk {
+    fn inside<'a>(&self, parent: &Scoped<'a>, schema: &'a Value) -> Result<Scoped<'a>, referencing::Error> {
+        Ok(Scoped { schema, resolver: parent.resolver.in_subresource(self.draft.create_resource_ref(schema))? })
+    }
+
+    /// The subschemas under some keywords: those that hold one or a list, and those that hold a mapping of them.
+    fn under<'a>(
+        &self,
+        parent: &Scoped<'a>,
+        held: &[&str],
+        mapped: &[&str],
+    ) -> Result<Schemas<'a>, referencing::Error> {
+        let mut schemas = Vec::new();
+        held.iter().filter_map(|key| parent.schema.get(key)).for_each(|value| select(value, &[], &mut schemas));
+        schemas.extend(mapped.iter().filter_map(|key| parent.schema.get(key)?.as_object()).flat_map(Map::values));
+        schemas.into_iter().filter(|schema| schema.is_object()).map(|schema| self.inside(parent, schema)).collect()
+    }
+
     /// The schemas, and all that they refer to or combine.
-    fn alternatives(&mut self, schemas: &[&'a Value]) -> Vec<&'a Value> {
-        let mut all = schemas.to_vec();
+    fn alternatives<'a>(&mut self, mut all: Schemas<'a>) -> Result<Schemas<'a>, referencing::Error> {
         let mut next = 0;
-        while let Some(&schema) = all.get(next).filter(|_| self.visits < MAX_VISITS) {
+        while let Some(one) = all.get(next).filter(|_| self.visits < MAX_VISITS) {
             next += 1;
             self.visits += 1;
-            let pointer = schema.get("$ref").and_then(Value::as_str).and_then(|target| target.strip_prefix('#'));
-            let referred = pointer.and_then(|pointer| self.root.pointer(pointer));
-            let combined = ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|key| schema.get(key)?.as_array());
-            let branches = ["then", "else"].into_iter().filter_map(|key| schema.get(key));
-            for other in referred.into_iter().chain(combined.flatten()).chain(branches) {
-                if !all.iter().any(|known| std::ptr::eq(*known, other)) {
+            let target = |key| one.schema.get(key).and_then(Value::as_str);
+            let referred = [
+                target("$ref").map(|target| one.resolver.lookup(target)),
+                target("$dynamicRef").map(|target| one.resolver.lookup_dynamic_ref(target)),
+                target("$recursiveRef").map(|_| one.resolver.lookup_recursive_ref()),
+            ];
+            let mut others = Vec::new();
+            for resolved in referred.into_iter().flatten() {
+                let (schema, resolver, _) = resolved?.into_inner();
+                others.push(Scoped { schema, resolver });
+            }
+            let combined = ["anyOf", "oneOf", "allOf", "then", "else"];
+            others.extend(self.under(one, &combined, &["dependentSchemas", "dependencies"])?);
+            for other in others {
+                if !all.iter().any(|known| std::ptr::eq(known.schema, other.schema)) {
                     all.push(other);
                 }
             }
         }
-        all
+        Ok(all)
+    }
+
+    /// Adds the schemas of a collection's contents, and of theirs in turn.
+    fn pass_through<'a>(
+        &mut self,
+        all: &mut Schemas<'a>,
+        held: &[&str],
+        mapped: &[&str],
+    ) -> Result<(), referencing::Error> {
+        let mut next = 0;
+        while let Some(one) = all.get(next).filter(|_| self.visits < MAX_VISITS) {
+            next += 1;
+            for inner in self.alternatives(self.under(one, held, mapped)?)? {
+                if !all.iter().any(|known| std::ptr::eq(known.schema, inner.schema)) {
+                    all.push(inner);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Records the properties of an object, and returns each with its schemas.
-    fn members(&mut self, parent: &[String], schemas: &[&'a Value]) -> Vec<(Vec<String>, Vec<&'a Value>)> {
-        let mut declared = indexmap::IndexMap::<&String, Vec<&Value>>::new();
-        for (name, schema) in schemas.iter().filter_map(|schema| schema.get("properties")?.as_object()).flatten() {
-            declared.entry(name).or_default().push(schema);
+    fn members<'a>(
+        &mut self,
+        parent: &[String],
+        schemas: &[Scoped<'a>],
+    ) -> Result<Vec<(Vec<String>, Schemas<'a>)>, referencing::Error> {
+        let mut declared = indexmap::IndexMap::<&String, Schemas>::new();
+        for one in schemas {
+            for (name, schema) in one.schema.get("properties").and_then(Value::as_object).into_iter().flatten() {
+                declared.entry(name).or_default().push(self.inside(one, schema)?);
+            }
         }
-        let required: Vec<&Value> = schemas.iter().filter_map(|s| s.get("required")?.as_array()).flatten().collect();
+        let required: Vec<&Value> =
+            schemas.iter().filter_map(|one| one.schema.get("required")?.as_array()).flatten().collect();
         let mut members = Vec::new();
         for (name, declared) in declared {
             if self.visits >= MAX_VISITS && !parent.is_empty() {
                 break;
             }
-            let mut all = self.alternatives(&declared);
-            let items: Vec<&Value> = all.iter().filter_map(|schema| schema.get("items")).collect();
-            all.extend(self.alternatives(&items));
+            let mut all = self.alternatives(declared)?;
+            self.pass_through(&mut all, ITEMS, &[])?;
             let path = [parent, std::slice::from_ref(name)].concat();
-            self.found.push(describe(path.clone(), &all, required.iter().any(|key| *key == name)));
+            let own: Vec<&Value> = all.iter().map(|one| one.schema).collect();
+            self.found.push(describe(path.clone(), &own, required.iter().any(|key| *key == name)));
+            // The values of a mapping with free keys have their members named as those of a list's items are.
+            self.pass_through(&mut all, &[ITEMS, &["additionalProperties"]].concat(), &["patternProperties"])?;
             members.push((path, all));
         }
-        members
+        Ok(members)
     }
 }
 
@@ -167,7 +244,7 @@ fn describe(path: Vec<String>, schemas: &[&Value], required: bool) -> Parameter 
     Parameter {
         path,
         types,
-        list: names.iter().any(|name| *name == "array") || each("items").next().is_some(),
+        list: names.iter().any(|name| *name == "array") || ITEMS.iter().any(|key| each(key).next().is_some()),
         required,
         description: text("description").unwrap_or_default(),
         format: text("format"),

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use jsonschema::{PatternOptions, Validator};
+use jsonschema::{Draft, PatternOptions, Validator};
 use serde_json::{Value, json};
 
-use crate::shape::{self, Parameter};
+use crate::shape::{self, Parameter, Shape};
 use crate::{json, nearest};
 
 /// A tool as its server defines it. Cheap to clone.
@@ -19,9 +19,7 @@ struct Definition {
     name: String,
     digest: String,
     schema: Value,
-    parameters: Vec<Parameter>,
-    /// Whether the schema invites arguments that it does not name.
-    open: bool,
+    shape: Shape,
     validator: Validator,
 }
 
@@ -45,14 +43,17 @@ impl ToolDef {
             Some(schema @ Value::Object(_)) => schema.clone(),
             Some(_) => return Err(unusable("it is not a mapping".into())),
         };
-        let validator = jsonschema::options()
+        let options = jsonschema::options()
             .should_validate_formats(false)
-            .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(100_000))
-            .build(&schema)
-            .map_err(|error| unusable(format!("{error} (at `{}`)", error.instance_path())))?;
-        let parameters = shape::parameters(&schema);
-        let open = shape::is_open(&schema);
-        Ok(Self(Arc::new(Definition { digest: json::digest(&raw), raw, name, schema, parameters, open, validator })))
+            .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(100_000));
+        let validator = options.build(&schema).or_else(|error| {
+            // Older servers write an older draft without naming it.
+            let older = [Draft::Draft7, Draft::Draft4].into_iter().filter(|_| schema.get("$schema").is_none());
+            let mut built = older.filter_map(|draft| options.clone().with_draft(draft).build(&schema).ok());
+            built.next().ok_or_else(|| unusable(format!("{error} (at `{}`)", error.instance_path())))
+        })?;
+        let shape = Shape::of(&schema, validator.draft()).map_err(|error| unusable(error.to_string()))?;
+        Ok(Self(Arc::new(Definition { digest: json::digest(&raw), raw, name, schema, shape, validator })))
     }
 
     pub fn name(&self) -> &str {
@@ -79,7 +80,7 @@ impl ToolDef {
 
     /// Every argument, nested ones too, each after its parent.
     pub fn parameters(&self) -> &[Parameter] {
-        &self.0.parameters
+        &self.0.shape.parameters
     }
 
     /// The argument at a dotted path. Lists are passed through: `files.path` and `files[].path` are the same.
@@ -90,7 +91,8 @@ impl ToolDef {
 
     /// The fields of the tool's declared result, if it declares one.
     pub fn result_fields(&self) -> Vec<Parameter> {
-        self.0.raw.get("outputSchema").map(shape::parameters).unwrap_or_default()
+        let shape = |schema| Shape::of(schema, Draft::default().detect(schema)).ok();
+        self.0.raw.get("outputSchema").and_then(shape).unwrap_or_default().parameters
     }
 
     /// The arguments as the tool will read them, or why they are outside its schema. The reason quotes no value.
@@ -101,7 +103,7 @@ impl ToolDef {
         let declared = || self.parameters().iter().filter(|p| p.path.len() == 1).map(|p| p.path[0].as_str());
         // A tool may honour an argument that it never declared, such as a blind copy, and no rule would see it.
         let undeclared = given.iter().find(|(key, value)| !value.is_null() && !declared().any(|name| name == *key));
-        if let Some((key, _)) = undeclared.filter(|_| !self.0.open) {
+        if let Some((key, _)) = undeclared.filter(|_| !self.0.shape.open) {
             return Err(match nearest(key, declared()) {
                 Some(name) => format!("an argument is not in the tool's schema; the nearest is `{name}`"),
                 None => "an argument is not in the tool's schema".into(),

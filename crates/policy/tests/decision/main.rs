@@ -12,5 +12,6 @@ mod loading;
 mod origins;
 mod other_routes;
 mod rules;
+mod schemas;
 mod state;
 mod support;
