@@ -55,13 +55,16 @@ fn small() -> Verifier {
 #[test]
 fn a_full_cache_drops_its_older_half_and_holds_no_chain_twice() {
     let chains = [(); 20].map(|()| mint(open_tools(&["read"])));
-    let seen = counts(&small(), &chains);
+    let twice_each = |verifier: &Verifier, chains: &[Chain]| -> Vec<usize> {
+        chains.iter().map(|chain| counts(verifier, [chain; 2])[1]).collect()
+    };
+    let seen = twice_each(&small(), &chains);
     let most = *seen.iter().max().unwrap();
     assert!((8..=16).contains(&most), "{seen:?}");
     assert_eq!(seen[..=most], (1..=most).chain([most / 2 + 1]).collect::<Vec<_>>());
 
     let verifier = small();
-    counts(&verifier, &chains[..most - 1]);
+    twice_each(&verifier, &chains[..most - 1]);
     assert_eq!(counts(&verifier, [&chains[0]; 20]), [most - 1; 20]);
 }
 
