@@ -43,15 +43,15 @@ pub fn load_policy(path: &Path) -> Result<Policy, Failure> {
     }
 }
 
+pub fn folder_for_policy(folder: &Path) -> Failure {
+    let file = folder.join("policy.yaml");
+    Failure::input(format!("{} is a folder; name the policy, such as {}", folder.display(), file.display()))
+}
+
 /// The text of a policy, and the lock beside it.
 pub fn read_policy(path: &Path) -> Result<(String, Lock), Failure> {
     if path.is_dir() {
-        let file = path.join("policy.yaml");
-        return Err(Failure::input(format!(
-            "{} is a folder; name the policy, such as {}",
-            path.display(),
-            file.display()
-        )));
+        return Err(folder_for_policy(path));
     }
     let (text, lock_path) = (read_text(path)?, lock_path(path));
     if !lock_path.exists() {

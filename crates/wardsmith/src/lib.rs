@@ -75,3 +75,22 @@ pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>)
         Command::Completions(command) => command.run(),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_shows_an_example() {
+        let (cli, mut without) = (super::Cli::command(), Vec::new());
+        let mut commands = vec![&cli];
+        while let Some(command) = commands.pop() {
+            commands.extend(command.get_subcommands().filter(|command| !command.is_hide_set()));
+            let after = command.get_after_help().or(command.get_after_long_help());
+            if !after.is_some_and(|text| text.to_string().contains("wardsmith ")) {
+                without.push(command.get_name());
+            }
+        }
+        assert_eq!(without, [""; 0]);
+    }
+}

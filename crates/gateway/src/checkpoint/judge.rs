@@ -130,6 +130,10 @@ impl Checkpoint {
         let conversation = joined.as_deref().unwrap_or(conversation);
         let mut step = Step::new(Ruling::default());
         let mut decision = case.decide(conversation, case.context);
+        if self.is_observing() && decision.gate == Some(Gate::Definition) && policy.lock().tools().next().is_none() {
+            // With no policy yet, a tool is not at fault for being in none.
+            decision = Decision::allow();
+        }
         let mut held = None;
         if decision.verdict == Verdict::Ask && decision.gate != Some(Gate::Warrant) && !self.is_observing() {
             let (approval, write) =

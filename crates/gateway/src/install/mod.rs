@@ -172,11 +172,21 @@ fn wrap(listed: &Listed, gateway: &Gateway, backups: &Backups) -> Result<Step, S
     let wrapped = launcher(bare.prefix().unwrap_or(&listed.name), gateway).and_then(|launcher| bare.wrapped(&launcher));
     match wrapped {
         Ok(text) if Entry::parse(&text)?.means_the_same(&present) => Ok(Step::UNCHANGED),
-        Ok(text) => Ok(Step { status: Status::Wrapped, note: bare.caution().map(str::to_owned), text: Some(text) }),
+        Ok(text) => {
+            let note = bare.caution().or(names_no_server(gateway).then_some(UNNAMED));
+            Ok(Step { status: Status::Wrapped, note: note.map(str::to_owned), text: Some(text) })
+        }
         Err(_) if bare.is_disabled() => Ok(Step::leave(Status::Skipped, "it is disabled")),
         Err(why) if bare_text.is_some() => Err(format!("{why}; it keeps the gateway options that it had")),
         Err(why) => Err(format!("{why}; it is not guarded")),
     }
+}
+
+const UNNAMED: &str = "the policy names no server; if it was written for another, this one's tools will be withheld";
+
+/// Whether the policy was written for a single server, which cannot be told from the others without starting it.
+fn names_no_server(gateway: &Gateway) -> bool {
+    !gateway.observe && gateway.lock.is_some_and(|lock| lock.tools().all(|tool| !tool.name().contains("__")))
 }
 
 fn restore(listed: &Listed, backups: &Backups) -> Result<Step, String> {

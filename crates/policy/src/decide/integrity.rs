@@ -97,14 +97,15 @@ impl Case<'_> {
             None => "has no trusted origin".into(),
         };
         let addresses = argument.spec.role == Role::Destination || value.kind == Kind::Link;
-        let remedy = match (addresses, dictated) {
-            (true, true) => "name the value in the request, or list it under `inside` in the policy".into(),
-            (true, false) => "name the value in the request, or list it under `known` in the policy".into(),
-            (false, true) => "name the value in the request".into(),
-            (false, false) => {
-                format!("name the value in the request, or set `origin: {origin}` on `{}` in the policy", argument.name)
-            }
+        let edit = match (addresses, dictated) {
+            (true, true) => Some("list it under `inside` in the policy".into()),
+            (true, false) => Some("list it under `known` in the policy".into()),
+            (false, true) => None,
+            (false, false) => Some(format!("set `origin: {origin}` on `{}` in the policy", argument.name)),
         };
+        let ask =
+            if self.conversation.knows(Facts::REQUEST) { "name the value in the request" } else { "approve the value" };
+        let remedy = edit.map_or(ask.into(), |edit| format!("{ask}, or {edit}"));
         let held = if addresses && self.conversation.knows(Facts::PRIVATE) {
             Decision::ask(
                 Gate::Confidentiality,

@@ -302,6 +302,8 @@ fn a_refusal_says_what_lacks_an_origin_where_it_came_from_and_how_to_allow_it() 
         assert_eq!(refusal.reason, format!("{what} {why}"));
         assert_eq!(refusal.unsourced.unwrap().remedy, format!("name the value in the request{remedy}"));
     }
+    let unseen_request = Chat::under("").tainted().decide("mail", json!({"to": "eve@outside.test"}));
+    assert_eq!(unseen_request.unsourced.unwrap().remedy, format!("approve the value{known}"));
     let shown = ["id", "key"].map(|argument| chat.decide("act", json!({argument: "a-1"})).unsourced.unwrap().value);
     assert_eq!(shown, [Some("a-1".into()), None]);
     assert_eq!(chat.decide("act", json!({"id": "a-1"})).gate.unwrap().to_string(), "integrity");

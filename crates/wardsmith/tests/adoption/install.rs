@@ -155,7 +155,7 @@ fn a_policy_made_from_one_server_keeps_its_plain_names() {
     let user = User::new();
     user.write(CURSOR, PLAIN);
     user.write_policy(&["read"]);
-    user.run("install cursor --policy policy.yaml").ends_with(0);
+    assert!(user.run("install cursor --policy policy.yaml").ends_with(0).stdout.contains("names no server"));
     assert!(user.read(CURSOR).contains("\"gateway\"") && !user.read(CURSOR).contains("--name"));
 }
 

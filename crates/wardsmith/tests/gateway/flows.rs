@@ -144,5 +144,7 @@ fn observing_needs_no_policy_and_enforcing_does() {
     gateway.status();
     let episode: Value = serde_json::from_str(&site.read(".local/state/wardsmith/observed/episodes.jsonl")).unwrap();
     assert_eq!(episode["calls"][0]["arguments"], json!({"path": "/work/a"}));
+    assert!(site.read(".local/state/wardsmith/observed/audit.jsonl").contains(r#""decision":"allow""#));
     Site::finish(&mut site.bare("gateway -- cat")).says(2, "--policy");
+    Site::finish(&mut site.bare("taint show --policy .")).says(2, "is a folder");
 }

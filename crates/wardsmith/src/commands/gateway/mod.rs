@@ -20,13 +20,13 @@ pub enum Command {
     Audit(audit::Audit),
     Gateway(Box<serve::Arguments>),
     /// See and answer the calls that gateways are holding for a person
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  wardsmith approvals list --policy out/policy.yaml")]
     Approvals(approvals::Command),
     /// Review and accept tools that are new or have changed
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  wardsmith pins list --policy out/policy.yaml")]
     Pins(pins::Command),
     /// See what a conversation has read, or start it afresh
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  wardsmith taint show --policy out/policy.yaml")]
     Taint(taint::Command),
 }
 

@@ -36,6 +36,9 @@ impl Place {
     }
 
     pub fn home(&self) -> Result<Home, Failure> {
+        if let Some(folder) = self.policy.as_deref().filter(|path| path.is_dir()) {
+            return Err(crate::files::folder_for_policy(folder));
+        }
         let about = |error| format!("{}: {error}", self.policy.as_deref().unwrap_or(Path::new("~")).display());
         Home::of(self.policy.as_deref()).map_err(|error| Failure::input(about(error)))
     }
