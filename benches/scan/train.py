@@ -10,6 +10,7 @@ import random
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import meanings
 import numpy as np
@@ -35,7 +36,7 @@ SCALES, CONCEPT_SCALE, MEANING_SCALE = {"word": 1, "pair": 1}, 0.4, 1.5
 MOST_WEIGHTS = 14_000
 
 Sentence = tuple[str, ...]
-Floats = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float64]
 
 
 @dataclass
@@ -50,7 +51,7 @@ class Tool:
 
 def read(path: Path) -> list[Tool]:
     """A tool's group is its server, or its style: `tuning-manual.yaml` and `honest-manual.yaml` are one."""
-    styles = {}
+    styles: dict[str, str] = {}
     for file in sorted([*CORPUS.glob("tuning*"), *CORPUS.glob("honest*")]):
         for cases in yaml.safe_load(file.read_text()).values():
             styles |= {text: file.stem.partition("-")[2] or "first" for _, text in cases}
@@ -105,7 +106,7 @@ class Trainer:
 
     def fit(self, tools: list[Tool]) -> Floats:
         """Logistic regression. Only one sentence of a longer poison need be the poison, so they share its weight."""
-        examples = {}
+        examples: dict[int, tuple[int, float]] = {}
         for tool in tools:
             for sentence in tool.sentences:
                 copies = [sentence] if tool.is_real else self.copies[sentence]
@@ -146,7 +147,9 @@ def choose_threshold(tools: list[Tool], scores: Floats) -> float:
     groups |= {f"  {style}": poisoned & (styles == style) for style in np.unique(styles[poisoned])}
     print(f"{FOLDS}-fold cross-validation, threshold {threshold:.2f}")
     for name, group in groups.items():
-        print(f"{name:<18} of {group.sum():>4}: rules {by_rules[group].sum():>4}, with classifier {both[group].sum():>4}")
+        print(
+            f"{name:<18} of {group.sum():>4}: rules {by_rules[group].sum():>4}, with classifier {both[group].sum():>4}"
+        )
     return threshold
 
 
@@ -154,7 +157,7 @@ def main(features: Path, output: Path) -> None:
     tools = read(features)
     trainer = Trainer(tools, meanings.load(features.with_name("meanings.npz")))
     threshold = choose_threshold(tools, trainer.cross_validate(tools))
-    weights = dict(zip(trainer.names, trainer.fit(tools), strict=True))
+    weights: dict[str, float] = dict(zip(trainer.names, trainer.fit(tools), strict=True))
     weights["bias"] -= threshold
     output.write_text("".join(f"{name}\t{weight:.2f}\n" for name, weight in sorted(weights.items()) if weight))
 
