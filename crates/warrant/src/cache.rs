@@ -98,5 +98,7 @@ mod tests {
         assert!(cache.get("0").is_some() && cache.get("99").is_none());
         cache.insert("99", &chain);
         assert!(cache.get("0").is_some() && cache.get("99").is_some());
+        (100..2 * MAX_TURNED_AWAY).for_each(|number| cache.insert(&number.to_string(), &chain));
+        assert!(cache.turned_away.len() <= MAX_TURNED_AWAY);
     }
 }

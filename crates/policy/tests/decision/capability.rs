@@ -11,6 +11,8 @@ fn a_denied_capability_refuses_only_the_tools_that_use_it() {
         [chat.on("shell", json!({"line": "ls"})), chat.on("read", json!({"path": "a"}))],
         ["deny exec", "allow"]
     );
+    let off = Chat::under("capabilities: {exec: deny}\ndanger_off: [capability]");
+    assert_eq!(off.on("shell", json!({"line": "ls"})), "allow");
 }
 
 #[test]

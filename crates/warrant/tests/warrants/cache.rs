@@ -55,6 +55,7 @@ fn small() -> Verifier {
 #[test]
 fn a_full_cache_drops_its_older_half_and_holds_no_chain_twice() {
     let chains = [(); 20].map(|()| mint(open_tools(&["read"])));
+    assert!(chains[0] == chains[0].clone() && chains[0] != chains[1]);
     let twice_each = |verifier: &Verifier, chains: &[Chain]| -> Vec<usize> {
         chains.iter().map(|chain| counts(verifier, [chain; 2])[1]).collect()
     };
@@ -80,6 +81,6 @@ fn a_chain_that_is_large_in_any_way_is_not_kept_in_a_small_cache() {
         beside(ArgumentSet::of([("a", Constraint::Any(vec![Constraint::Regex("a".into()); 10]))])),
     ] {
         let chain = mint(large);
-        assert_eq!([small(), verifier()].map(|verifier| counts(&verifier, [&chain])), [[0], [1]]);
+        assert_eq!([small(), verifier()].map(|verifier| counts(&verifier, [&chain; 2])), [[0; 2], [1; 2]]);
     }
 }
