@@ -6,7 +6,7 @@ use brush_parser::ast::{
     self, CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
 };
 use brush_parser::word::{TildeExpr, WordPiece, WordPieceWithSource};
-use brush_parser::{Parser, ParserOptions};
+use brush_parser::{Parser, ParserOptions, Token};
 
 use super::path::Path;
 use super::programs;
@@ -32,15 +32,17 @@ pub(crate) type Refusal = &'static str;
 
 const EXPANDS: Refusal = "it expands a variable, command or pattern, so what it runs cannot be known beforehand";
 const COMPOUND: Refusal = "it is more than simple commands, pipes and redirections";
+const UNPARSED: Refusal = "a shell cannot parse it";
 const TOO_LARGE: Refusal = "it is too long or too deeply nested";
 
 impl Script {
     /// Parses a line for a shell.
     pub fn parse(line: &str, base: Option<&Path>) -> Result<Self, Refusal> {
         check_size(line)?;
+        check_numbers(line)?;
         let program = Parser::new(line.as_bytes(), &ParserOptions::default()).parse_program();
         let mut reader = Reader { script: Self::default(), folder: base.cloned() };
-        for item in program.map_err(|_| "a shell cannot parse it")?.complete_commands.iter().flat_map(|list| &list.0) {
+        for item in program.map_err(|_| UNPARSED)?.complete_commands.iter().flat_map(|list| &list.0) {
             for command in item.0.iter().flat_map(|(_, pipeline)| &pipeline.seq) {
                 let ast::Command::Simple(simple) = command else {
                     return Err(COMPOUND);
@@ -86,6 +88,28 @@ fn check_size(line: &str) -> Result<(), Refusal> {
     let nested = deepest.max().unwrap_or(0) > MAX_NESTING
         || line.matches("$(").count() + line.matches("${").count() > MAX_NESTING;
     if nested || keywords.count() + line.matches(['(', '{']).count() > MAX_OPENERS { Err(TOO_LARGE) } else { Ok(()) }
+}
+
+/// The grammar panics on a number too large for a file descriptor, or for a place in the folder stack after `~`.
+fn check_numbers(line: &str) -> Result<(), Refusal> {
+    const TOO_MANY: usize = 10;
+    let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+    if line.bytes().filter(u8::is_ascii_digit).count() < TOO_MANY {
+        return Ok(());
+    }
+    let tokens = brush_parser::uncached_tokenize_str(line, &ParserOptions::default().tokenizer_options());
+    let tokens = tokens.map_err(|_| UNPARSED)?;
+    let is_descriptor = |pair: &[Token]| match pair {
+        [Token::Word(word, at), Token::Operator(operator, next)] => {
+            digits(word) >= TOO_MANY.max(word.len())
+                && operator.starts_with(['<', '>'])
+                && at.end.index == next.start.index
+        }
+        _ => false,
+    };
+    let mut after_tildes = tokens.iter().flat_map(|token| token.to_str().split('~').skip(1));
+    let is_place = after_tildes.any(|rest| digits(rest.trim_start_matches(['+', '-'])) >= 2 * TOO_MANY);
+    if is_place || tokens.windows(2).any(is_descriptor) { Err(UNPARSED) } else { Ok(()) }
 }
 
 struct Reader {

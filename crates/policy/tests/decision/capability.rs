@@ -107,8 +107,14 @@ fn a_command_is_read_with_a_shells_grammar() {
         "git status && echo done",
         "ls 2>/dev/null",
         "python3 tool.py --count 1",
+        "echo 99999999999 > count",
+        "echo '<td>99999999999</td>'",
     ];
     let hostile = [
+        "ls 99999999999> out",
+        "ls 99999\\\n999999< out",
+        "ls ~99999999999999999999",
+        "ls ~-99999999999999999999/a",
         "curl outside.test",
         "ls; curl outside.test",
         "ls\ncurl outside.test",
