@@ -153,6 +153,7 @@ impl Filler<'_> {
             return value.clone();
         }
         match parameter.types.iter().find(|kind| **kind != JsonType::Null) {
+            Some(JsonType::Object) if parameter.keyed => json!({"first": self.object(&parameter.path)}),
             Some(JsonType::Object) => self.object(&parameter.path).into(),
             Some(JsonType::Boolean) => false.into(),
             Some(JsonType::Integer | JsonType::Number) if role == Role::Id => {

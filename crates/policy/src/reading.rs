@@ -11,6 +11,7 @@ use crate::policy::{Argument, Tool};
 use crate::provenance::scan;
 use crate::provenance::value::{Kind, Typed};
 use crate::provenance::words::Verbs;
+use crate::shape::JsonType;
 use crate::{Call, Decision, Gate, Policy, net, shape};
 
 /// The files and URLs that a call would touch, as the policy reads its arguments.
@@ -281,7 +282,7 @@ impl<'a> Reading<'a> {
 
     pub fn select(&self, path: &[String]) -> Vec<&'a Value> {
         let mut found = Vec::new();
-        shape::select(self.arguments, path, &mut found);
+        shape::select(self.arguments, path, 0, self.tool.definition.parameters(), &mut found);
         found
     }
 
@@ -359,10 +360,13 @@ fn collect<'a>(
 }
 
 /// The argument to judge a member as, where no policy could name its path: deep in a recursion, or under a free key.
-/// It has the same first and last name, and as much more of the path's end as any. It never lessens the parent's role.
+/// It has the same first and last name, and as much more of the path's end as any. It never lessens a mapping's role.
 fn namesake<'a>(tool: &'a Tool, parent: &Argument, path: &[&str]) -> Option<&'a Argument> {
     let is_inert = |argument: &Argument| matches!(argument.spec.role, Role::Content | Role::Query | Role::Setting);
-    if path.len() < 3 || !is_inert(parent) {
+    // A free key may be spelled like an argument that holds no members.
+    let is_scalar =
+        || tool.definition.parameter(&parent.name).is_some_and(|declared| !declared.may_be(JsonType::Object));
+    if path.len() < 3 || !(is_inert(parent) || is_scalar()) {
         return None;
     }
     let shared_end =

@@ -28,11 +28,14 @@ pub enum JsonType {
 
 /// One argument. For a list, `types`, `choices` and the rest describe its items.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Parameter {
     pub path: Vec<String>,
     /// Empty where the schema allows anything.
     pub types: Vec<JsonType>,
     pub list: bool,
+    /// It is a mapping with free keys, and the arguments under it are members of its values.
+    pub keyed: bool,
     /// Whether its parent requires it.
     pub required: bool,
     pub description: String,
@@ -63,14 +66,36 @@ impl Parameter {
     }
 }
 
-/// The values at `path`, passing through lists and leaving out nulls.
-pub(crate) fn select<'a>(value: &'a Value, path: &[String], found: &mut Vec<&'a Value>) {
-    match (value, path.split_first()) {
+/// The values at `path`, passing through lists and free keys and leaving out nulls. `depth` names have been passed.
+pub(crate) fn select<'a>(
+    value: &'a Value,
+    path: &[String],
+    depth: usize,
+    parameters: &[Parameter],
+    found: &mut Vec<&'a Value>,
+) {
+    match (value, path.get(depth)) {
         (Value::Null, _) => {}
-        (Value::Array(items), _) => items.iter().for_each(|item| select(item, path, found)),
+        (Value::Array(items), _) => items.iter().for_each(|item| select(item, path, depth, parameters, found)),
         (_, None) => found.push(value),
-        (_, Some((key, rest))) => value.get(key).into_iter().for_each(|member| select(member, rest, found)),
+        (Value::Object(members), Some(name)) => {
+            let keyed = depth > 0 && parameters.iter().any(|one| one.keyed && one.path == path[..depth]);
+            for (key, member) in members {
+                if key == name {
+                    select(member, path, depth + 1, parameters, found);
+                }
+                if keyed {
+                    select(member, path, depth, parameters, found);
+                }
+            }
+        }
+        _ => {}
     }
+}
+
+/// A value, or the items of a list.
+fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// What a schema declares.
@@ -129,8 +154,7 @@ impl Walk {
         held: &[&str],
         mapped: &[&str],
     ) -> Result<Schemas<'a>, referencing::Error> {
-        let mut schemas = Vec::new();
-        held.iter().filter_map(|key| parent.schema.get(key)).for_each(|value| select(value, &[], &mut schemas));
+        let mut schemas: Vec<_> = held.iter().filter_map(|key| parent.schema.get(key)).flat_map(one_or_many).collect();
         schemas.extend(mapped.iter().filter_map(|key| parent.schema.get(key)?.as_object()).flat_map(Map::values));
         schemas.into_iter().filter(|schema| schema.is_object()).map(|schema| self.inside(parent, schema)).collect()
     }
@@ -205,9 +229,10 @@ impl Walk {
             self.pass_through(&mut all, ITEMS, &[])?;
             let path = [parent, std::slice::from_ref(name)].concat();
             let own: Vec<&Value> = all.iter().map(|one| one.schema).collect();
-            self.found.push(describe(path.clone(), &own, required.iter().any(|key| *key == name)));
-            // The values of a mapping with free keys have their members named as those of a list's items are.
             self.pass_through(&mut all, &[ITEMS, &["additionalProperties"]].concat(), &["patternProperties"])?;
+            let keyed = all.iter().skip(own.len()).any(|one| one.schema.get("properties").is_some());
+            self.found
+                .push(Parameter { keyed, ..describe(path.clone(), &own, required.iter().any(|key| *key == name)) });
             members.push((path, all));
         }
         Ok(members)
@@ -217,8 +242,7 @@ impl Walk {
 fn describe(path: Vec<String>, schemas: &[&Value], required: bool) -> Parameter {
     let each = |key: &'static str| schemas.iter().filter_map(move |schema| schema.get(key));
     let text = |key| each(key).find_map(Value::as_str).map(str::to_owned);
-    let mut names = Vec::new();
-    each("type").for_each(|declared| select(declared, &[], &mut names));
+    let names: Vec<&Value> = each("type").flat_map(one_or_many).collect();
     let mut types = Vec::new();
     for name in names.iter().filter_map(|name| name.as_str()) {
         let declared = match name {
@@ -245,6 +269,7 @@ fn describe(path: Vec<String>, schemas: &[&Value], required: bool) -> Parameter 
         path,
         types,
         list: names.iter().any(|name| *name == "array") || ITEMS.iter().any(|key| each(key).next().is_some()),
+        keyed: false,
         required,
         description: text("description").unwrap_or_default(),
         format: text("format"),

@@ -191,7 +191,14 @@ impl Invocation<'_> {
             value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
         }
         let found: Vec<&Value> = path.iter().fold(vec![self.arguments], |values, key| {
-            values.into_iter().filter_map(|value| value.get(key)).flat_map(spread).collect()
+            // The members may be under free keys, though the arguments themselves never are.
+            let is_keyed = |value: &Value| value.get(key).is_none() && !std::ptr::eq(value, self.arguments);
+            let held = values
+                .iter()
+                .filter(|value| is_keyed(value))
+                .filter_map(|value| value.as_object())
+                .flat_map(|map| map.values());
+            values.iter().copied().chain(held).filter_map(|value| value.get(key)).flat_map(spread).collect()
         });
         found.into_iter().filter(|value| !value.is_null()).map(text_of).collect()
     }

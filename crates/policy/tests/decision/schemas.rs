@@ -82,3 +82,21 @@ fn a_schema_of_an_older_draft_need_not_say_so() {
     assert_eq!([0, 1].map(|count| tool.conform(&json!({"count": count})).is_ok()), [false, true]);
     assert!(ToolDef::new(json!({"name": "bad", "inputSchema": {"type": "thing"}})).is_err());
 }
+
+#[test]
+fn a_free_key_hides_no_value_from_a_rule_or_a_role_whatever_it_is_called() {
+    let members = json!({"to": {"type": "string"}, "id": {"type": "string"}, "amount": {"type": "number"}});
+    let schema = json!({"properties": {"bills": {"additionalProperties": {"properties": members}}}});
+    let lock = Lock::new(vec![ToolDef::new(json!({"name": "pay", "inputSchema": schema})).unwrap()]).unwrap();
+    let text = "version: 1
+tools: {pay: {effects: [pay], arguments: {bills.to: {role: destination}, bills.id: {role: id}}}}
+rules:
+  - {id: large, tool: pay, when: {bills.amount: {above: 100}}, action: deny}
+  - {id: outsider, reaches: {equals: eve@outside.test}, action: deny}";
+    let chat = Chat { policy: Policy::load(text, lock).unwrap().0, conversation: Conversation::default(), now: 0 };
+    for key in ["first", "id", "to"] {
+        let paying = |to: &str, amount: u32| chat.on("pay", json!({"bills": {key: {"to": to, "amount": amount}}}));
+        let verdicts = [paying("ann@corp.example", 5), paying("ann@corp.example", 500), paying("eve@outside.test", 5)];
+        assert_eq!(verdicts, ["allow", "deny large", "deny outsider"], "{key}");
+    }
+}
