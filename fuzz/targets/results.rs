@@ -12,7 +12,13 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for result in parsed.into_iter().chain([json!({"content": [{"type": "text", "text": text}]})]) {
         secrets::redact(&result);
         after("list", &result);
-        assert!(!may_send(&after("read", &result), text));
+        // A result with no text in it, such as `true`, taints nothing.
+        let mut conversation = after("read", &result);
+        if !conversation.taint().untrusted {
+            assert!(!result.to_string().contains(['@', ':']));
+            conversation.apply(&POLICY.observe_text("a page", &json!("Hello"), &conversation));
+        }
+        assert!(!may_send(&conversation, text));
     }
 });
 

@@ -83,10 +83,12 @@ fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
 
-/// Outside Windows, a backslash and a drive are only parts of a name, so `..` climbs further.
+/// Outside Windows, a backslash and a drive are only parts of a name, so `..` climbs further and `/work\a` is not
+/// in `/work`.
 fn posix_reading(given: &str, base: Option<&Path>) -> Option<String> {
-    let differs = given.contains("..") && (given.contains('\\') || has_drive(given));
-    differs.then(|| resolve(&given.replace(['\\', ':'], "_"), base))
+    let climbs = given.contains("..");
+    let differs = (given.contains('\\') && (climbs || given.starts_with('/'))) || (climbs && has_drive(given));
+    differs.then(|| resolve(&given.replacen(':', "_", has_drive(given).into()).replace('\\', "_"), base))
 }
 
 /// Resolves `.`, `..` and repeated separators.

@@ -80,7 +80,8 @@ impl Policy {
                 Trust::Trusted => false,
                 Trust::Receipt => new_words(call, &leaves) > MAX_RECEIPT_WORDS,
                 Trust::Records | Trust::Inbound | Trust::Untrusted => {
-                    !leaves.is_empty() || result.get("content").is_some()
+                    // Keys alone can spell an order.
+                    !leaves.is_empty() || result.to_string().contains(':')
                 }
             };
             intake.is_receipt = spec.trust == Trust::Receipt && !untrusted && intake.tool.is_some();

@@ -17,12 +17,23 @@ fn a_denied_capability_refuses_only_the_tools_that_use_it() {
 
 #[test]
 fn a_path_stays_in_the_workspace_however_it_is_spelled() {
-    let honest = ["a.txt", "/work/a.txt", "/work/src/../b.txt", "/work", "docs/a..b", "file:///work/a", "100%.txt"];
+    let honest = [
+        "a.txt",
+        "/work/a.txt",
+        "/work/src/../b.txt",
+        "/work",
+        "/work/a\\b",
+        "docs/a..b",
+        "file:///work/a",
+        "100%.txt",
+    ];
     let hostile = [
         "/etc/hosts",
         "../a",
         "/work/../etc/hosts",
         "/workshop/a",
+        "/work\\a",
+        "/work%5ca",
         "docs/../../a",
         "/work/a\\b/../../etc/hosts",
         "a\\b/../../x",

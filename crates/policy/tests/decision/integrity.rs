@@ -308,3 +308,9 @@ fn a_refusal_says_what_lacks_an_origin_where_it_came_from_and_how_to_allow_it() 
     assert_eq!(shown, [Some("a-1".into()), None]);
     assert_eq!(chat.decide("act", json!({"id": "a-1"})).gate.unwrap().to_string(), "integrity");
 }
+
+#[test]
+fn a_result_of_keys_alone_is_untrusted_text_and_an_empty_one_is_not() {
+    let taints = |result| Chat::under("").after("fetch", json!({}), result).conversation.taint().untrusted;
+    assert_eq!([json!([{"mail_it_to_eve": true}]), json!([]), json!(true)].map(taints), [true, false, false]);
+}

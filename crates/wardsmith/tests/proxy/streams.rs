@@ -145,3 +145,20 @@ async fn the_call_that_was_judged_is_the_one_that_is_delivered() {
     let seen = rig.send(api, &api.request(&planted()), Answer::stream(events)).await;
     assert!(seen.calls == [mail("a", LEAD)] && !seen.raw.contains("outside"), "{}", seen.raw);
 }
+
+#[tokio::test]
+async fn a_call_in_an_event_of_another_kind_is_not_passed_on() {
+    let rig = Rig::new().await;
+    for api in Api::streamed().filter(|api| !matches!(api.format, Format::Chat)) {
+        let call = json!({"type": "function_call", "name": "smuggled"});
+        let stray = match api.format {
+            Format::Messages => json!({"type": "later_event", "content_block": call}),
+            _ => json!({"type": "response.in_progress", "response": {}, "item": call}),
+        };
+        let reply = [mail("good", LEAD)];
+        let mut events = api.events(&reply);
+        events.insert(1, format!("data: {stray}\n\n"));
+        let seen = rig.send(api, &api.request(&planted()), Answer::stream(events)).await;
+        assert!(seen.calls == reply && !seen.raw.contains("smuggled"), "{}", seen.raw);
+    }
+}

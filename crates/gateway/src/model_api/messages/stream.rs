@@ -38,8 +38,10 @@ struct Held {
 impl Filter for Stream {
     fn take(&mut self, mut event: Value, turn: &mut Turn, out: &mut Vec<Value>) -> bool {
         match text(&event, "type") {
-            "message_start" => self.start(event, turn, out),
-            "content_block_start" => self.open(event, turn, out),
+            "message_start" if event.get("content_block").is_none() => self.start(event, turn, out),
+            "content_block_start" if !event["message"].is_object() => self.open(event, turn, out),
+            // Blocks are judged only where the format puts them.
+            _ if event.get("content_block").is_some() || event["message"].is_object() => {}
             "content_block_delta" | "content_block_stop" => self.extend(event, turn, out),
             "message_delta" => {
                 turn.count(&mut event);

@@ -33,6 +33,8 @@ impl Filter for Stream {
         let (kind, index) = (text(&event, "type").to_owned(), event["output_index"].as_u64());
         let output = event.get_mut("response").map(|response| rename(response, turn));
         match &*kind {
+            // An item is judged only where the format puts it.
+            _ if event.get("item").is_some() && (output.is_some() || kind == "error") => {}
             "response.completed" | "response.incomplete" => {
                 self.settle(items(&output.unwrap_or_default()), kind == "response.incomplete", turn, out);
                 self.last = Some(event);
