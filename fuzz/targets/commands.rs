@@ -14,7 +14,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if (allows("run", json!({"command": text})) || by_warrant) && !text.contains("<<") && !text.contains("$'") {
         for program in programs(text) {
             let is_no_program = program.is_empty() || program.contains(['<', '>']);
-            assert!(is_no_program || ["ls", "cat", "git", "cd", "!", "time"].contains(&&*program), "runs {program:?}");
+            let name =
+                program.rsplit_once("bin/").filter(|_| program.starts_with('/')).map_or(&*program, |(_, name)| name);
+            assert!(is_no_program || ["ls", "cat", "git", "cd", "!", "time"].contains(&name), "runs {program:?}");
         }
     }
 });

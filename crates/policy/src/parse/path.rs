@@ -17,8 +17,9 @@ pub(crate) struct Path {
 impl Path {
     /// Reads `given`, from the folder `base` if it is relative. Control characters and overlong paths are refused.
     pub fn parse(given: &str, base: Option<&Path>) -> Option<Self> {
+        let written = given;
         let given = given.trim().trim_matches(['"', '\'']);
-        if given.len() > MAX_BYTES || given.contains(char::is_control) {
+        if written.len() > MAX_BYTES || given.contains(char::is_control) {
             return None;
         }
         let given = match given.get(..5) {
@@ -27,6 +28,11 @@ impl Path {
         };
         let text = resolve(given, base);
         let mut aliases = Vec::from_iter(posix_reading(given, base));
+        // Not every target drops blanks, quotes and `file:`.
+        if written != given && (written.starts_with('/') || written.contains("..")) {
+            aliases.push(resolve(written, base));
+            aliases.extend(posix_reading(written, base));
+        }
         let mut decoded = given.to_owned();
         // Twice, since a server and the library under it may each decode once.
         for _ in 0..2 {

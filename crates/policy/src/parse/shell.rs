@@ -39,6 +39,11 @@ impl Script {
     /// Parses a line for a shell.
     pub fn parse(line: &str, base: Option<&Path>) -> Result<Self, Refusal> {
         check_size(line)?;
+        if line.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1 {
+            return Err(UNPARSED);
+        }
+        // The tokenizer never returns if the text ends on the line that opens a here-document with an empty tag.
+        let line = &format!("{line}\n\n");
         check_numbers(line)?;
         let program = Parser::new(line.as_bytes(), &ParserOptions::default()).parse_program();
         let mut reader = Reader { script: Self::default(), folder: base.cloned() };
