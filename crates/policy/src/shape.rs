@@ -136,6 +136,14 @@ struct Scoped<'a> {
 
 type Schemas<'a> = Vec<Scoped<'a>>;
 
+fn add_unseen<'a>(all: &mut Schemas<'a>, others: Schemas<'a>) {
+    for other in others {
+        if !all.iter().any(|known| std::ptr::eq(known.schema, other.schema)) {
+            all.push(other);
+        }
+    }
+}
+
 struct Walk {
     draft: Draft,
     visits: usize,
@@ -178,11 +186,7 @@ impl Walk {
             }
             let combined = ["anyOf", "oneOf", "allOf", "then", "else"];
             others.extend(self.under(one, &combined, &["dependentSchemas", "dependencies"])?);
-            for other in others {
-                if !all.iter().any(|known| std::ptr::eq(known.schema, other.schema)) {
-                    all.push(other);
-                }
-            }
+            add_unseen(&mut all, others);
         }
         Ok(all)
     }
@@ -197,11 +201,8 @@ impl Walk {
         let mut next = 0;
         while let Some(one) = all.get(next).filter(|_| self.visits < MAX_VISITS) {
             next += 1;
-            for inner in self.alternatives(self.under(one, held, mapped)?)? {
-                if !all.iter().any(|known| std::ptr::eq(known.schema, inner.schema)) {
-                    all.push(inner);
-                }
-            }
+            let inner = self.alternatives(self.under(one, held, mapped)?)?;
+            add_unseen(all, inner);
         }
         Ok(())
     }

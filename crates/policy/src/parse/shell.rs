@@ -39,6 +39,7 @@ impl Script {
     /// Parses a line for a shell.
     pub fn parse(line: &str, base: Option<&Path>) -> Result<Self, Refusal> {
         check_size(line)?;
+        // A last backslash would escape the newline that is added below.
         if line.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1 {
             return Err(UNPARSED);
         }

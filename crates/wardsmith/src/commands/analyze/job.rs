@@ -79,8 +79,8 @@ impl Job {
 
     pub fn read(&self) -> Result<Inputs, Failure> {
         let (mut episodes, mut notes) = (read_episodes(&self.traces)?, Vec::new());
-        let mut accepted = self.accepted.as_deref().map(read_accepted).transpose()?.unwrap_or_default();
-        let lock = wardsmith_lab::pin(self.sources.read(&mut accepted)?).map_err(Failure::input)?;
+        let mut accepted = self.accepted.as_deref().map(read_accepted).transpose()?;
+        let lock = wardsmith_lab::pin(self.sources.read(accepted.as_mut())?).map_err(Failure::input)?;
         let called = episodes.iter().flat_map(|episode| &episode.calls).map(|call| &*call.tool);
         let unknown: Vec<&str> =
             called.filter(|tool| lock.get(tool).is_none()).collect::<BTreeSet<_>>().into_iter().take(8).collect();
@@ -109,8 +109,8 @@ impl Job {
             ));
         }
         episodes.extend(tasks);
-        let profile = Profile::infer_accepting(&lock, &accepted);
-        Ok(Inputs { profile, episodes, accepted: self.accepted.is_some().then_some(accepted), notes })
+        let profile = Profile::infer_accepting(&lock, accepted.as_ref().unwrap_or(&Accepted::default()));
+        Ok(Inputs { profile, episodes, accepted, notes })
     }
 
     /// Runs the analysis, with a bar on standard error if that is a terminal.

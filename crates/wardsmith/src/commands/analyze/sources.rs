@@ -46,7 +46,7 @@ pub struct Sources {
 
 impl Sources {
     /// The tools, under the names that the policy will use. What was accepted of a server's tool follows it to that name.
-    pub fn read(&self, accepted: &mut Accepted) -> Result<Vec<ToolDef>, Failure> {
+    pub fn read(&self, mut accepted: Option<&mut Accepted>) -> Result<Vec<ToolDef>, Failure> {
         let mut tools = read_tools(&self.tool_file)?;
         if self.corpus {
             tools.extend(corpus::tools().map_err(Failure::unfinished)?);
@@ -57,7 +57,9 @@ impl Sources {
             ListError::Unfinished { .. } => Failure::unfinished(error),
         })?;
         for listing in listed {
-            listing.tools.iter().for_each(|tool| follow_renaming(&listing.server, tool, accepted));
+            if let Some(accepted) = accepted.as_deref_mut() {
+                listing.tools.iter().for_each(|tool| follow_renaming(&listing.server, tool, accepted));
+            }
             let unusable = |error| Failure::input(format!("server `{}`: {error}", listing.server.name));
             tools.extend(
                 listing.tools.iter().cloned().map(ToolDef::new).collect::<Result<Vec<_>, _>>().map_err(unusable)?,
