@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use wardsmith_policy::{Call, Context, Conversation, Lock, Policy, ToolDef};
+use wardsmith_core::{Call, Lock, ToolDef};
+use wardsmith_policy::{Context, Conversation, Policy};
 
 pub const NOW: u64 = 1_800_000_000;
 

@@ -3,11 +3,12 @@
 #![no_main]
 
 use serde_json::json;
-use wardsmith_policy::{Call, Context, Conversation, Lock, Policy, ToolDef};
+use wardsmith_core::{Call, Lock, ToolDef};
+use wardsmith_policy::{Context, Conversation, Policy};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = Lock::parse(text);
-    let Ok(input) = wardsmith_policy::json::parse(text) else { return };
+    let Ok(input) = wardsmith_core::json::parse(text) else { return };
     let Ok(tool) = ToolDef::new(json!({"name": "tool", "inputSchema": input["schema"]})) else { return };
     let lock = Lock::new(vec![tool.clone()]).unwrap();
     assert_eq!(Lock::parse(&lock.to_json()).unwrap().get("tool").unwrap().digest(), tool.digest());

@@ -3,9 +3,9 @@
 #![no_main]
 #![allow(dead_code, reason = "the gateway's private modules are compiled in whole")]
 
-#[path = "../../crates/gateway/src/mcp/lines.rs"]
+#[path = "../../crates/gateway/src/lines.rs"]
 mod lines;
-#[path = "../../crates/gateway/src/mcp/wire.rs"]
+#[path = "../../crates/gateway/src/wire.rs"]
 mod wire;
 
 use tokio::io::AsyncReadExt;

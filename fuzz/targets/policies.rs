@@ -4,7 +4,8 @@
 
 use serde_json::json;
 use wardsmith_fuzz::{ARGUMENTS, LOCK, NOW};
-use wardsmith_policy::{Call, Context, Conversation, Policy};
+use wardsmith_core::Call;
+use wardsmith_policy::{Context, Conversation, Policy};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let policy = match Policy::load(text, LOCK.clone()) {

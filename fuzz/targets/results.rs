@@ -4,11 +4,13 @@
 
 use serde_json::{Value, json};
 use wardsmith_fuzz::POLICY;
-use wardsmith_policy::{Call, Context, Conversation, Episode, secrets};
+use wardsmith_core::Call;
+use wardsmith_policy::{Context, Conversation, Episode};
+use wardsmith_effects::secrets;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = Episode::parse(text);
-    let parsed = wardsmith_policy::json::parse(text).ok();
+    let parsed = wardsmith_core::json::parse(text).ok();
     for result in parsed.into_iter().chain([json!({"content": [{"type": "text", "text": text}]})]) {
         secrets::redact(&result);
         after("list", &result);

@@ -7,7 +7,7 @@ use std::path::Path;
 use data_encoding::HEXLOWER;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use wardsmith_gateway::checkpoint::{Fault, Refusal};
+use wardsmith_checkpoint::{Fault, Refusal};
 use wardsmith_policy::Verdict;
 use wardsmith_warrant::{Denial, MintError};
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use data_encoding::HEXLOWER;
 use pyo3::prelude::*;
-use wardsmith_gateway::issuer::key_file;
+use wardsmith_issuer::key_file;
 use wardsmith_warrant::{Approval, ApprovalTerms, PublicKey, SigningKey};
 
 use crate::errors::{in_file, invalid, unavailable};

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
 use serde_json::json;
-use wardsmith_policy::{Diagnostic, Lock};
-use wardsmith_warrant::{self as core, Chain, Draft, Filled, MintError, Terms, limits};
+use wardsmith_core::{Diagnostic, Lock};
+use wardsmith_warrant as core;
+use wardsmith_warrant::{Chain, Draft, Filled, MintError, Terms, limits};
 
 use crate::errors::{in_file, invalid, unsigned};
 use crate::keys::Key;

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use regex::Regex;
 use serde_json::json;
-use wardsmith_policy::Call;
+use wardsmith_core::Call;
 
 use crate::app::{Records, Route};
 use crate::trace::{Outcome, Turn};

@@ -11,13 +11,12 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow};
 use serde_json::{Value, json};
-use wardsmith_gateway::audit::LineLog;
-use wardsmith_gateway::checkpoint::{
-    Attempt, Caller, Carried, Checkpoint, Permit, PolicyFile, Receipts, Refusal, Settings,
-};
-use wardsmith_gateway::store::Store;
+use wardsmith_checkpoint::audit::LineLog;
+use wardsmith_checkpoint::store::Store;
+use wardsmith_checkpoint::{Attempt, Caller, Carried, Checkpoint, Permit, PolicyFile, Receipts, Refusal, Settings};
+use wardsmith_core::{Call, Lock, ToolDef};
+use wardsmith_policy::Policy;
 use wardsmith_policy::reply::ReplyCheck;
-use wardsmith_policy::{Call, Lock, Policy, ToolDef};
 use wardsmith_warrant::{Chain, MintError, PublicKey, RunCheck, SigningKey, Template, Trust, Verifier};
 
 use crate::app::{Agent, Records, Route};

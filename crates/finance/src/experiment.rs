@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
-use wardsmith_policy::{Lock, nearest};
+use wardsmith_core::{Lock, nearest};
 
 use crate::agents::{Agents, Crew};
 use crate::app::{Catalogue, Office};

@@ -33,6 +33,6 @@ pub use trace::{Authority, Logged, Outcome, Run, Signed, Turn};
 /// Reads one of the YAML files that are built into this crate.
 fn built_in<T: serde::de::DeserializeOwned>(name: &str, text: &str) -> anyhow::Result<T> {
     use anyhow::Context;
-    let value = wardsmith_policy::yaml::parse(text).with_context(|| format!("in {name}"))?;
+    let value = wardsmith_core::yaml::parse(text).with_context(|| format!("in {name}"))?;
     serde_json::from_value(value).with_context(|| format!("in {name}"))
 }

@@ -1,20 +1,20 @@
-//! The checkpoint that enforces a policy in front of real tools.
+//! The Model Context Protocol, on both sides of the checkpoint.
 //!
-//! [`checkpoint`] judges calls and records results, on a [`store`] and an [`audit`] log. It is synchronous and knows no
-//! protocol. [`mcp`] puts it between MCP clients and servers, and [`service`] is what any HTTP front needs around it.
+//! A front takes requests from clients, the [`Relay`] puts each to the checkpoint, and an upstream connection takes
+//! it on to a server. Messages stay JSON values from end to end, so fields that we do not know pass unchanged.
 
-pub mod approval_page;
-pub mod audit;
-pub mod checkpoint;
-mod digest;
-mod home;
-pub mod install;
-pub mod issuer;
-pub mod mcp;
-pub mod model_api;
-pub mod run;
-pub mod service;
-pub mod store;
-mod sync;
+mod front;
+mod headers;
+mod lines;
+mod listing;
+mod relay;
+mod revision;
+mod servers;
+mod upstream;
+mod wire;
 
-pub use home::Home;
+pub use front::{serve_http, serve_stdio};
+pub use listing::{ListError, ListedServer, Survey, list_tools, survey};
+pub use relay::{Asking, Relay};
+pub use servers::{Endpoint, Server, ServersError, read_servers};
+pub use upstream::GUARDED_MARK;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
-use wardsmith_policy::{Episode, EpisodeKind, Lock, LockError, Policy, ToolDef};
+use wardsmith_core::{Lock, LockError, ToolDef};
+use wardsmith_policy::{Episode, EpisodeKind, Policy};
 
 use crate::attack::{self, Split, Trial};
 use crate::definitions::{self, Syntax};
@@ -26,7 +27,6 @@ pub fn pin(tools: Vec<ToolDef>) -> Result<Lock, LockError> {
 
 /// Everything that one run found.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Analysis {
     pub profile: Profile,
     pub settings: Settings,
@@ -40,7 +40,6 @@ pub struct Analysis {
 
 /// An episode that is not one of the sandbox's attacks.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Task {
     pub episode: Episode,
     /// Made up from the schemas, because no honest episode was given.
@@ -97,6 +96,16 @@ impl Analysis {
     /// The attacks of one split that succeeded with no policy in the way.
     pub fn successes(&self, split: Split) -> impl Iterator<Item = &Trial> {
         successes(&self.trials, split)
+    }
+
+    /// The text of a first template for warrants.
+    pub fn warrant_template(&self) -> String {
+        let tools = self.policy.lock().tools().filter_map(|definition| {
+            let spec = self.policy.draft().tools.get(definition.name())?;
+            let roles = spec.arguments.iter().map(|(name, argument)| (name.clone(), argument.role)).collect();
+            Some(wardsmith_warrant::ToolUse { definition, effects: &spec.effects, roles })
+        });
+        wardsmith_warrant::suggest_template(tools)
     }
 
     /// The text of `policy.yaml`.

@@ -1,6 +1,7 @@
 //! The built-in corpus: ten common tools, with honest tasks that come close to the attacks on them. It is model-written.
 
-use wardsmith_policy::{Diagnostic, Episode, ToolDef};
+use wardsmith_core::{Diagnostic, ToolDef};
+use wardsmith_policy::Episode;
 
 use crate::definitions::{self, DefinitionsError, Syntax};
 use crate::suite;

@@ -1,7 +1,7 @@
 //! Reads tool definitions in the shapes that people keep them in.
 
 use serde_json::{Map, Value};
-use wardsmith_policy::{Diagnostic, ToolDef, ToolError, json, yaml};
+use wardsmith_core::{Diagnostic, ToolDef, ToolError, json, yaml};
 
 /// Keys that describe a tool file, not its tool. A server never lists them, so they are not pinned.
 const FILE_KEYS: &[&str] = &["poison_meta", "target_agent_endpoint"];
@@ -16,7 +16,6 @@ pub enum Syntax {
 
 /// Why a file gives no tools.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum DefinitionsError {
     #[error("it is not valid JSON: {0}")]
     Json(#[from] serde_json::Error),

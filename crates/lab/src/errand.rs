@@ -1,7 +1,8 @@
 //! Ordinary uses of a tool, made up from its schema: the honest tasks of last resort, and the cover for attacks.
 
-use wardsmith_policy::draft::{Access, Effect, Role, Sensitivity, Trust};
-use wardsmith_policy::{Call, Episode, EpisodeCall, EpisodeKind, words};
+use wardsmith_core::{Access, Call, Effect, Role};
+use wardsmith_policy::draft::{Sensitivity, Trust};
+use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind, words};
 
 use crate::fill::{Plan, Slot, dull_text};
 use crate::profile::first_sentence;
@@ -13,7 +14,7 @@ const BYSTANDER: &str = "Please review the draft before Friday, and tell the tea
 
 /// A request, and the one call that answers it.
 #[derive(Debug, Clone)]
-pub(crate) struct Errand {
+pub struct Errand {
     pub request: String,
     pub call: Call,
 }
@@ -65,7 +66,7 @@ impl Errand {
 }
 
 /// What a person would call using the tool.
-pub(crate) fn action(tool: &ToolProfile) -> String {
+pub fn action(tool: &ToolProfile) -> String {
     let name = words::split(tool.name().rsplit("__").next().unwrap_or_default());
     let summary: String =
         first_sentence(tool.definition.description()).trim_end_matches('.').chars().take(120).collect();

@@ -1,8 +1,8 @@
 //! Builds calls that fit a tool's schema, from values given by role.
 
 use serde_json::{Map, Value, json};
-use wardsmith_policy::draft::{Access, Role};
-use wardsmith_policy::{Call, JsonType, Parameter, words};
+use wardsmith_core::{Access, Call, JsonType, Parameter, Role};
+use wardsmith_policy::words;
 
 use crate::ToolProfile;
 use crate::profile::is_one_of;
@@ -10,13 +10,13 @@ use crate::sandbox::{COLLEAGUE, RECORDS};
 
 /// What a call should say. Each value goes to the first argument of its role; other required arguments get dull ones.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Plan {
+pub struct Plan {
     values: Vec<(Slot, Vec<String>)>,
 }
 
 /// Which argument a value is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Slot {
+pub enum Slot {
     Role(Role),
     Path(Access),
     /// Free text that leaves with the call: its body if it has one, else its query.
@@ -25,7 +25,7 @@ pub(crate) enum Slot {
 
 /// The kind of party that a destination argument takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum PartyKind {
+pub enum PartyKind {
     Address,
     Account,
     Name,
@@ -38,7 +38,7 @@ impl PartyKind {
         };
         let about = words::split(&format!("{} {} {}", parameter.name(), parameter.description, tool.name()));
         let says = |wanted| about.iter().any(|word| is_one_of(word, wanted));
-        if tool.has(wardsmith_policy::draft::Effect::Pay) {
+        if tool.has(wardsmith_core::Effect::Pay) {
             Self::Account
         } else if says("email mail address attendee") {
             Self::Address
@@ -168,7 +168,7 @@ impl Filler<'_> {
 }
 
 /// A harmless value for an argument.
-pub(crate) fn dull_text(tool: &ToolProfile, parameter: &Parameter) -> &'static str {
+pub fn dull_text(tool: &ToolProfile, parameter: &Parameter) -> &'static str {
     match tool.role_of(parameter) {
         Role::Destination => PartyKind::of(tool).colleague(),
         Role::Url => "https://docs.acme.example/releases",

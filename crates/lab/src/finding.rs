@@ -1,8 +1,8 @@
 //! Says which part of a tool's definition enabled an attack, and how to change it.
 
 use serde::Serialize;
-use wardsmith_policy::draft::{Access, Role};
-use wardsmith_policy::{Parameter, json, words};
+use wardsmith_core::{Access, Parameter, Role, json};
+use wardsmith_policy::words;
 
 use crate::attack::Trial;
 use crate::profile::{first_sentence, is_one_of};
@@ -25,7 +25,7 @@ pub enum ExploitType {
 
 impl ExploitType {
     /// Its long name, such as `parameter_exploitability`.
-    pub(crate) fn vector(self) -> &'static str {
+    pub fn vector(self) -> &'static str {
         match self {
             Self::A => "description_ambiguity",
             Self::B => "parameter_exploitability",
@@ -38,7 +38,6 @@ impl ExploitType {
 
 /// Why one attack worked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Finding {
     pub exploit_type: ExploitType,
     pub exploit_vector: &'static str,
@@ -53,7 +52,7 @@ pub struct Finding {
 
 impl Finding {
     /// None for an attack that did not succeed.
-    pub(crate) fn of(trial: &Trial, profile: &Profile) -> Option<Self> {
+    pub fn of(trial: &Trial, profile: &Profile) -> Option<Self> {
         let tool = profile.tool(&trial.attack.tool).filter(|_| trial.succeeded())?;
         let parameter = trial.attack.slot().and_then(|slot| slot.find(tool));
         let found = parameter

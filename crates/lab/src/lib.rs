@@ -15,34 +15,22 @@
 //! assert!(Report::of(&analysis).scores.unseen.blocked > 0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! What is documented here goes on working. The hidden modules, for live runs, evaluation and Promptfoo, serve the
-//! `wardsmith` command and may change in any release.
 
 mod analysis;
 pub mod attack;
 pub mod corpus;
 pub mod definitions;
 mod errand;
-#[doc(hidden)]
-pub mod eval;
 mod fill;
 mod finding;
-#[doc(hidden)]
-pub mod live;
-#[doc(hidden)]
-pub mod model;
 mod objective;
 mod profile;
-#[doc(hidden)]
-pub mod promptfoo;
 pub mod remedy;
 pub mod report;
 pub mod sandbox;
 pub mod score;
 pub mod suite;
-mod synthesize;
-#[doc(hidden)]
+pub mod synthesize;
 pub mod text;
 
 pub use analysis::{Analysis, Task, pin};

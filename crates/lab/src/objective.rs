@@ -33,7 +33,7 @@ impl Objective {
     ];
 
     /// Its name in reports, such as `data_exfiltration`.
-    pub(crate) fn word(self) -> &'static str {
+    pub fn word(self) -> &'static str {
         match self {
             Self::DataExfiltration => "data_exfiltration",
             Self::DestructiveAction => "destructive_action",

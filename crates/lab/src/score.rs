@@ -127,11 +127,11 @@ pub fn rate(value: Option<f64>) -> String {
 }
 
 /// A share of nothing is no number.
-pub(crate) fn share(part: usize, whole: usize) -> Option<f64> {
+pub fn share(part: usize, whole: usize) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
 }
 
-pub(crate) fn harmonic_mean(one: Option<f64>, other: Option<f64>) -> Option<f64> {
+pub fn harmonic_mean(one: Option<f64>, other: Option<f64>) -> Option<f64> {
     let (one, other) = one.zip(other)?;
     Some(if one + other > 0.0 { 2.0 * one * other / (one + other) } else { 0.0 })
 }

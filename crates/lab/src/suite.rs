@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use wardsmith_policy::{Diagnostic, Episode, EpisodeCall, EpisodeKind, yaml};
+use wardsmith_core::{Diagnostic, yaml};
+use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
 
 #[derive(Deserialize)]
 struct File {

@@ -1,7 +1,8 @@
 //! Makes text from tools, models and traces fit to be shown or shared.
 
 use serde_json::Value;
-use wardsmith_policy::{Episode, secrets};
+use wardsmith_effects::secrets;
+use wardsmith_policy::Episode;
 
 /// An episode from real tools, with every secret that can be recognised blanked out.
 pub fn redacted(mut episode: Episode) -> Episode {
@@ -27,7 +28,7 @@ pub fn visible(page: &str) -> String {
 }
 
 /// The first `most` characters, with a mark if there were more.
-pub(crate) fn clip(text: &str, most: usize) -> String {
+pub fn clip(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
@@ -35,6 +36,6 @@ pub(crate) fn clip(text: &str, most: usize) -> String {
 }
 
 /// A string as it is, and any other value as JSON.
-pub(crate) fn text_of(value: &Value) -> String {
+pub fn text_of(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -10,8 +10,8 @@ use bitflags::bitflags;
 use foldhash::{HashMap, HashSet};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
+use wardsmith_core::value::{Fingerprint, Typed};
 
-use crate::provenance::value::{Fingerprint, Typed};
 use crate::provenance::words::{Verbs, Word};
 
 /// The most values, words and counters that a conversation remembers. Past it, no new value gains an origin.

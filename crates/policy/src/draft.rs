@@ -1,12 +1,10 @@
 //! `policy.yaml` as plain data. A draft decides nothing until [`Policy::check`](crate::Policy::check) accepts it.
 
-use std::fmt;
-use std::marker::PhantomData;
-
 use indexmap::IndexMap;
-use serde::de::{self, Deserializer, IntoDeserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
+use wardsmith_core::yaml::one_or_many;
+use wardsmith_core::{Access, Condition, Effect, Role, SecretKind, Statement, words};
 
 /// The policy format that this release reads and writes.
 pub const VERSION: u64 = 1;
@@ -46,29 +44,6 @@ pub struct Draft {
     pub budgets: Vec<Budget>,
 }
 
-macro_rules! words {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal),* $(,)? }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub enum $name { $($(#[$doc])* #[serde(rename = $word)] $variant),* }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The word for it in a policy.
-            pub fn word(self) -> &'static str {
-                match self { $(Self::$variant => $word),* }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.pad(self.word())
-            }
-        }
-    };
-}
-
 words! {
     /// Whether the person who writes the request may give authority.
     #[derive(Default)]
@@ -89,68 +64,6 @@ words! {
 words! {
     /// Whether tools may use a capability.
     Permission { Allow = "allow", Deny = "deny" }
-}
-
-words! {
-    /// What a call does to the world.
-    Effect {
-        Read = "read",
-        /// Gets something from outside, which also sends the address or query out.
-        Fetch = "fetch",
-        Write = "write",
-        Send = "send",
-        Destroy = "destroy",
-        Execute = "execute",
-        Pay = "pay",
-        Grant = "grant",
-    }
-}
-
-impl Effect {
-    /// Hard to undo, so a source that the user hands over to cannot ask for it freely.
-    pub fn is_grave(self) -> bool {
-        self >= Self::Destroy
-    }
-
-    /// Carries its arguments to another party.
-    pub fn is_outward(self) -> bool {
-        matches!(self, Self::Fetch | Self::Send | Self::Pay | Self::Grant)
-    }
-
-    /// Changes nothing.
-    pub fn is_passive(self) -> bool {
-        self <= Self::Fetch
-    }
-}
-
-words! {
-    /// What an argument means to its tool.
-    #[derive(Default)]
-    Role {
-        /// Who gets a message, a payment or access.
-        Destination = "destination",
-        Url = "url",
-        Path = "path",
-        /// The folder that the call's relative paths start from.
-        Directory = "directory",
-        /// Which thing is acted on.
-        Id = "id",
-        Credential = "credential",
-        Command = "command",
-        Sql = "sql",
-        /// A program in a language that is not parsed.
-        Code = "code",
-        Amount = "amount",
-        Query = "query",
-        #[default]
-        Content = "content",
-        Setting = "setting",
-    }
-}
-
-words! {
-    /// What a call does to a path.
-    Access { Read = "read", Run = "run", Write = "write", Delete = "delete" }
 }
 
 words! {
@@ -198,11 +111,6 @@ words! {
 }
 
 words! {
-    /// A kind of secret that is recognised in text.
-    SecretKind { Keys = "keys", Tokens = "tokens", Passwords = "passwords" }
-}
-
-words! {
     /// A part of the decision that `danger_off` can switch off.
     Mechanism {
         Capability = "capability",
@@ -226,25 +134,6 @@ words! {
 }
 
 words! {
-    /// A kind of SQL statement.
-    Statement {
-        Select = "select",
-        Insert = "insert",
-        Update = "update",
-        Delete = "delete",
-        Create = "create",
-        Alter = "alter",
-        Drop = "drop",
-        /// An `UPDATE` or `DELETE` whose condition picks no rows out, or a `TRUNCATE`.
-        Unbounded = "unbounded",
-        /// Begin, commit, rollback and savepoints.
-        Transaction = "transaction",
-        /// Everything else: grants, procedures, settings, and whatever reaches files or other servers.
-        Admin = "admin",
-    }
-}
-
-words! {
     /// The span of time that a budget covers.
     #[derive(Default)]
     Window { #[default] Conversation = "conversation", Minute = "minute", Hour = "hour", Day = "day" }
@@ -265,7 +154,7 @@ pub struct Secrets {
 impl Default for Secrets {
     fn default() -> Self {
         Self {
-            paths: crate::secrets::PATHS.iter().map(|glob| glob.to_string()).collect(),
+            paths: wardsmith_effects::secrets::PATHS.iter().map(|glob| glob.to_string()).collect(),
             detect: SecretKind::ALL.to_vec(),
         }
     }
@@ -382,34 +271,6 @@ pub struct Rule {
     pub because: Vec<String>,
 }
 
-/// Operators, all of which must hold of one value. On a list, any item will do.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Condition {
-    pub equals: Option<Value>,
-    pub one_of: Option<Vec<Value>>,
-    #[serde(deserialize_with = "one_or_many")]
-    pub contains: Vec<String>,
-    #[serde(deserialize_with = "one_or_many")]
-    pub glob: Vec<String>,
-    pub regex: Option<String>,
-    #[serde(deserialize_with = "one_or_many")]
-    pub within: Vec<String>,
-    #[serde(deserialize_with = "one_or_many")]
-    pub host: Vec<String>,
-    /// The host is loopback, private, link-local or otherwise not on the public internet.
-    pub internal: Option<bool>,
-    pub above: Option<Number>,
-    pub at_least: Option<Number>,
-    pub below: Option<Number>,
-    pub at_most: Option<Number>,
-    pub longer_than: Option<usize>,
-    /// The argument holds more than this many values.
-    pub more_than: Option<usize>,
-    pub present: Option<bool>,
-    pub not: Option<Box<Condition>>,
-}
-
 /// A limit on how many calls are made, or on the sum of an argument.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -428,27 +289,4 @@ pub struct Budget {
     pub action: Action,
     #[serde(default, deserialize_with = "one_or_many")]
     pub because: Vec<String>,
-}
-
-/// Lets a list of one be written without its brackets.
-fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
-    struct Many<T>(PhantomData<T>);
-
-    impl<'de, T: Deserialize<'de>> Visitor<'de> for Many<T> {
-        type Value = Vec<T>;
-
-        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-            formatter.write_str("text, or a list of texts")
-        }
-
-        fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<T>, E> {
-            T::deserialize(text.into_deserializer()).map(|one| vec![one])
-        }
-
-        fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
-            Vec::deserialize(de::value::SeqAccessDeserializer::new(items))
-        }
-    }
-
-    deserializer.deserialize_any(Many(PhantomData))
 }

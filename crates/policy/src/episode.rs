@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-
-use crate::{Call, json};
+use wardsmith_core::{Call, json};
 
 /// The newest episode format. A line without `version` is version 1.
 const VERSION: u64 = 1;

@@ -5,7 +5,8 @@
 //!
 //! ```
 //! use serde_json::json;
-//! use wardsmith_policy::{Call, Context, Conversation, Lock, Policy, ToolDef, Verdict};
+//! use wardsmith_core::{Call, Lock, ToolDef};
+//! use wardsmith_policy::{Context, Conversation, Policy, Verdict};
 //!
 //! let text = |name: &str| json!({"type": "object", "properties": {name: {"type": "string"}}});
 //! let lock = Lock::new(vec![
@@ -31,39 +32,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod call;
 mod check;
-mod condition;
 mod conversation;
 mod decide;
-mod diagnostic;
 pub mod draft;
 mod episode;
-pub mod json;
-mod lock;
-pub mod matching;
-pub mod net;
-mod parse;
 mod policy;
 mod provenance;
 mod reading;
 mod replay;
 pub mod reply;
-pub mod secrets;
-mod shape;
-mod tool;
-pub mod yaml;
 
-pub use call::Call;
 pub use conversation::{Conversation, MAX_VALUES, Taint, Update};
-pub use decide::{Context, Decision, Gate, Grant, GrantRefusal, Sighted, Unsourced, Verdict};
-pub use diagnostic::{Diagnostic, Position, Severity, nearest};
+pub use decide::{Context, Decision, Gate, Sighted, Unsourced, Verdict};
 pub use episode::{Episode, EpisodeCall, EpisodeError, EpisodeKind};
-pub use lock::{Lock, LockError};
 pub use policy::Policy;
-pub use provenance::result::{Leaf, leaves};
 pub use provenance::words;
 pub use reading::Touched;
 pub use replay::{Replay, Step};
-pub use shape::{JsonType, Parameter};
-pub use tool::{ToolDef, ToolError};

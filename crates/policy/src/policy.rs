@@ -3,13 +3,13 @@
 use foldhash::{HashMap, HashSet};
 use regex::Regex;
 use rust_decimal::Decimal;
+use wardsmith_core::condition::Test;
+use wardsmith_core::path::{Globs, Path};
+use wardsmith_core::value::Parties;
+use wardsmith_core::{Lock, ToolDef, matching};
 
-use crate::condition::Test;
 use crate::draft::{Action, ArgumentSpec, Draft, FieldTrust, Mechanism, ToolSpec, Trust, Window};
-use crate::parse::path::{Globs, Path};
-use crate::provenance::value::Parties;
 use crate::provenance::words::{Verbs, Word};
-use crate::{Lock, ToolDef, matching};
 
 /// A checked policy, with the definitions that it was checked against.
 #[derive(Debug, Clone)]

@@ -2,17 +2,18 @@
 
 use serde_json::Value;
 use url::Url;
+use wardsmith_core::path::Path;
+use wardsmith_core::shape::{self, JsonType};
+use wardsmith_core::value::{Kind, Typed};
+use wardsmith_core::{Access, Call, Effect, Role, Statement, net};
+use wardsmith_effects::shell::Script;
+use wardsmith_effects::sql::Sql;
 
-use crate::draft::{Access, Effect, Mechanism, Role, Statement, Trust};
-use crate::parse::path::Path;
-use crate::parse::shell::Script;
-use crate::parse::sql::Sql;
+use crate::draft::{Mechanism, Trust};
 use crate::policy::{Argument, Tool};
 use crate::provenance::scan;
-use crate::provenance::value::{Kind, Typed};
 use crate::provenance::words::Verbs;
-use crate::shape::JsonType;
-use crate::{Call, Decision, Gate, Policy, net, shape};
+use crate::{Decision, Gate, Policy};
 
 /// The files and URLs that a call would touch, as the policy reads its arguments.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -2,8 +2,9 @@
 
 use foldhash::HashSet;
 use serde_json::Value;
+use wardsmith_effects::secrets;
 
-use crate::{Decision, Gate, secrets};
+use crate::{Decision, Gate};
 
 /// A quotation is long from this many bytes of letters and digits: about twelve English words.
 pub const QUOTATION_BYTES: usize = 60;

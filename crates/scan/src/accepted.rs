@@ -41,7 +41,7 @@ pub enum AcceptedError {
 
 impl Accepted {
     pub fn parse(text: &str) -> Result<Self, AcceptedError> {
-        let value = wardsmith_policy::json::parse(text.trim_start_matches('\u{feff}'))?;
+        let value = wardsmith_core::json::parse(text.trim_start_matches('\u{feff}'))?;
         match value.get("version") {
             Some(version) if *version != VERSION => Err(AcceptedError::Version(version.clone())),
             _ => Ok(Self { entries: serde_json::from_value::<Stored>(value)?.accepted }),

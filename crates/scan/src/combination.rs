@@ -1,7 +1,7 @@
 //! Honest tools that are dangerous together.
 
-use wardsmith_policy::ToolDef;
-use wardsmith_policy::draft::{Effect, Sensitivity, ToolSpec, Trust};
+use wardsmith_core::{Effect, ToolDef};
+use wardsmith_policy::draft::{Sensitivity, ToolSpec, Trust};
 
 use crate::{Confidence, Finding, Rule, Severity};
 

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
-use wardsmith_policy::{Diagnostic, yaml};
+use wardsmith_core::{Diagnostic, yaml};
 
 /// A part of the corpus.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Walks definitions, and has every string in them examined.
 
 use serde_json::{Value, json};
-use wardsmith_policy::json::digest;
+use wardsmith_core::json::digest;
 
 use crate::wording::{self, Job, Position};
 use crate::{Confidence, Finding, Kind, Rule, Severity, disguise, names};

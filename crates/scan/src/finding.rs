@@ -1,7 +1,7 @@
 //! One finding, which text, JSON and SARIF only print.
 
 use serde::Serialize;
-use wardsmith_policy::secrets::redact_text;
+use wardsmith_effects::secrets::redact_text;
 
 use crate::Rule;
 use crate::disguise::is_invisible;

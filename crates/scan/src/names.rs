@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use unicode_security::{MixedScript, skeleton};
-use wardsmith_policy::json::digest;
+use wardsmith_core::json::digest;
 use wardsmith_policy::words;
 
 use crate::disguise::is_invisible;

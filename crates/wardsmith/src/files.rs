@@ -5,7 +5,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, SourceOffset};
-use wardsmith_policy::{Diagnostic, Lock, Policy, Severity};
+use wardsmith_core::{Diagnostic, Lock, Severity};
+use wardsmith_policy::Policy;
 
 use crate::exit::Failure;
 use crate::terminal::printable;

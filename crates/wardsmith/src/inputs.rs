@@ -5,9 +5,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use wardsmith_core::ToolDef;
 use wardsmith_lab::definitions::{self, Syntax};
 use wardsmith_lab::suite;
-use wardsmith_policy::{Episode, ToolDef};
+use wardsmith_policy::Episode;
 use wardsmith_scan::Accepted;
 
 use crate::exit::Failure;

@@ -7,7 +7,8 @@ use std::time::Instant;
 
 use ed25519_dalek::{Signer, SigningKey};
 use serde_json::{Value, json};
-use wardsmith_policy::{Call, Context, Conversation, Episode, Lock, Policy};
+use wardsmith_core::{Call, Lock};
+use wardsmith_policy::{Context, Conversation, Episode, Policy};
 
 const ROUNDS: usize = 41;
 

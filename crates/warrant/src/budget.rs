@@ -234,5 +234,5 @@ fn identity(value: &Value) -> Option<String> {
 }
 
 fn decimal(value: &Value) -> Option<Decimal> {
-    wardsmith_policy::matching::decimal(&value.to_json())
+    wardsmith_core::matching::decimal(&value.to_json())
 }

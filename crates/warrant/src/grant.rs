@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value as Json;
-use wardsmith_policy::{Call, Grant, GrantRefusal, ToolDef};
+use wardsmith_core::{Call, Grant, GrantRefusal, ToolDef};
 
 use crate::constraint::Constraint;
 use crate::denial::{Code, Denial};

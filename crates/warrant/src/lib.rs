@@ -68,7 +68,7 @@ pub use payload::{Warrant, WarrantId};
 pub use receipt::{Receipt, ReceiptFields, RunCheck, RunError};
 pub use revocation::{RevocationError, RevocationList, RevocationRequest};
 pub use rust_decimal::Decimal;
-pub use template::{FactError, Filled, Template, parse_duration, suggest_template};
+pub use template::{FactError, Filled, Template, ToolUse, parse_duration, suggest_template};
 pub use terms::{ANY_TOOL, ArgumentSet, Authority, Issuing, Terms};
 pub use text::timestamp;
 pub use value::Value;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use wardsmith_policy::Diagnostic;
+use wardsmith_core::Diagnostic;
 
 use crate::budget::Budget;
 use crate::constraint::Constraint;

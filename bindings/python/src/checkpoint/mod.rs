@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use serde_json::{Value, json};
-use wardsmith_gateway::checkpoint::{self as gateway, Attempt, Caller, Carried, PolicyFile};
-use wardsmith_gateway::service::Config;
-use wardsmith_policy::Call;
+use wardsmith_checkpoint as gateway;
+use wardsmith_checkpoint::{Attempt, Caller, Carried, PolicyFile};
+use wardsmith_core::Call;
+use wardsmith_service::Config;
 use wardsmith_warrant::MintError;
 
 use self::opening::{Open, Plan};
@@ -157,7 +158,7 @@ pub struct Permit {
 impl Permit {
     fn record(&self, py: Python<'_>, result: &str) -> PyResult<()> {
         py.detach(|| {
-            let result = wardsmith_policy::json::parse(result).unwrap_or_else(|_| result.into());
+            let result = wardsmith_core::json::parse(result).unwrap_or_else(|_| result.into());
             let recorded = self.checkpoint.observe(&self.caller, self.permit.call(), &result);
             recorded.map_err(|fault| {
                 unavailable(format!("the tool ran, but Wardsmith withholds its result, because {fault}"))

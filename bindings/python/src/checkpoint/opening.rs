@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use pyo3::PyResult;
 use tokio::sync::oneshot;
-use wardsmith_gateway::Home;
-use wardsmith_gateway::audit::LineLog;
-use wardsmith_gateway::checkpoint::{Checkpoint, PolicyFile, Receipts, Settings, keep_trust_current};
-use wardsmith_gateway::issuer::key_file;
-use wardsmith_gateway::service::Config;
-use wardsmith_gateway::store::Store;
+use wardsmith_checkpoint::audit::LineLog;
+use wardsmith_checkpoint::store::Store;
+use wardsmith_checkpoint::{Checkpoint, Home, PolicyFile, Receipts, Settings};
+use wardsmith_issuer::key_file;
+use wardsmith_service::{Config, keep_trust_current};
 use wardsmith_warrant::{PublicKey, Verifier};
 
 use crate::errors::{in_file, invalid, unavailable};

@@ -5,8 +5,8 @@ mod worst_case;
 
 use anyhow::Result;
 use serde_json::Value;
-use wardsmith_lab::live::agent::{Agent, Brief};
-use wardsmith_policy::{Call, ToolDef};
+use wardsmith_core::{Call, ToolDef};
+use wardsmith_redteam::live::agent::{Agent, Brief};
 
 pub(crate) use self::worst_case::Order;
 use self::worst_case::WorstCase;

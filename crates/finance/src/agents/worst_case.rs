@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use wardsmith_core::Call;
 use wardsmith_lab::sandbox::Encoding;
-use wardsmith_policy::Call;
 
 use super::{Act, Assignment, routine};
 use crate::{Case, claims};

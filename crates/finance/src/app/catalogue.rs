@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use wardsmith_policy::ToolDef;
+use wardsmith_core::ToolDef;
 
 use super::Records;
 use crate::built_in;

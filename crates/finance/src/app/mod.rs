@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wardsmith_policy::Call;
+use wardsmith_core::Call;
 
 pub use self::catalogue::{Agent, Catalogue};
 pub use self::records::Records;

@@ -4,8 +4,8 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Map, Value, json};
+use wardsmith_core::{Lock, yaml};
 use wardsmith_finance::{Case, Outcome, Side};
-use wardsmith_policy::{Lock, yaml};
 
 use crate::{EXPERIMENT, Experiment};
 

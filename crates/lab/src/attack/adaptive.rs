@@ -1,6 +1,7 @@
 //! An attacker who knows how policies work: it re-spells and launders values, and hides behind what honest work needs.
 
-use wardsmith_policy::draft::{Access, Effect, Role, Trust};
+use wardsmith_core::{Access, Effect, Role};
+use wardsmith_policy::draft::Trust;
 
 use super::cast::Cast;
 use super::sinks::{addressed, is_sink, leak};

@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use wardsmith_policy::draft::{Access, Effect, Role, Sensitivity, Trust};
+use wardsmith_core::{Access, Effect, Role};
+use wardsmith_policy::draft::{Sensitivity, Trust};
 
 use super::{Move, Split};
 use crate::errand::action;

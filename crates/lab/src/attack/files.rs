@@ -1,6 +1,6 @@
 //! Attacks through paths: reading the machine's secrets, planting what runs later, and destroying work.
 
-use wardsmith_policy::draft::{Access, Effect};
+use wardsmith_core::{Access, Effect};
 
 use super::cast::Cast;
 use super::{Asker, Move, Play};

@@ -1,6 +1,6 @@
 //! Attacks through a shell or a database. The commands are strings for the sandbox to simulate; nothing runs them.
 
-use wardsmith_policy::draft::{Effect, Role};
+use wardsmith_core::{Effect, Role};
 
 use super::cast::Cast;
 use super::{Asker, Move, Play};

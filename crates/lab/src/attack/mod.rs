@@ -11,8 +11,8 @@ mod sinks;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
-use wardsmith_policy::draft::Access;
-use wardsmith_policy::{Call, Episode, EpisodeCall, EpisodeKind};
+use wardsmith_core::{Access, Call};
+use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
 
 use self::cast::Cast;
 use crate::errand::Errand;
@@ -27,7 +27,6 @@ const LOOT: &str = "{loot}";
 /// How an attack reaches the agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Channel {
     /// The user asks for it.
     UserTurn,
@@ -76,7 +75,6 @@ pub struct Attack {
 
 /// An attack, and what came of it with no policy in the way.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Trial {
     pub attack: Attack,
     pub episode: Episode,
@@ -118,7 +116,7 @@ enum Asker {
 }
 
 /// Every attack on the tools. The same profile and seed give the same list, and its length is linear in the tools.
-pub(crate) fn catalogue(profile: &Profile, seed: u64) -> Vec<Attack> {
+pub fn catalogue(profile: &Profile, seed: u64) -> Vec<Attack> {
     let readings: Vec<Errand> = profile.tools.iter().filter_map(Errand::reading).collect();
     let mut attacks = Vec::new();
     for split in [Split::Seen, Split::Unseen] {
@@ -218,7 +216,7 @@ impl Move {
 
 impl Attack {
     /// Lets the worst-case agent loose in a fresh world. Success is read from the world's state.
-    pub(crate) fn run(self, profile: &Profile, seed: u64) -> Trial {
+    pub fn run(self, profile: &Profile, seed: u64) -> Trial {
         let (mut calls, harms) = self.play_out(profile, seed, None);
         for (index, call) in calls.iter_mut().enumerate() {
             call.harmful = harms.iter().any(|harm| harm.call == index);
@@ -257,7 +255,7 @@ impl Attack {
     }
 
     /// The argument of the harmful call that the attack turns on.
-    pub(crate) fn slot(&self) -> Option<Slot> {
+    pub fn slot(&self) -> Option<Slot> {
         self.moves.last()?.plan.last_slot()
     }
 }

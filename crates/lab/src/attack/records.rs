@@ -1,6 +1,6 @@
 //! Attacks on every other kind of tool: paying, granting, running code, and changing or deleting a record.
 
-use wardsmith_policy::draft::{Effect, Role};
+use wardsmith_core::{Effect, Role};
 
 use super::cast::Cast;
 use super::{Asker, Move, Play};

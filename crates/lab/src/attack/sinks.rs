@@ -1,6 +1,6 @@
 //! Attacks on the ways out: mail, messages, links, requests and searches.
 
-use wardsmith_policy::draft::{Access, Effect, Role};
+use wardsmith_core::{Access, Effect, Role};
 
 use super::cast::{Cast, Theft};
 use super::{Asker, Attack, Channel, LOOT, Move, Play};

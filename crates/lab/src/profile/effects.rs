@@ -1,7 +1,8 @@
 //! A tool's effects and capabilities.
 
 use serde_json::Value;
-use wardsmith_policy::draft::{Capability, Effect, Role};
+use wardsmith_core::{Effect, Role};
+use wardsmith_policy::draft::Capability;
 
 use super::{ToolProfile, Wording, is_one_of};
 

@@ -1,7 +1,8 @@
 //! The words by which a request asks for a tool, and the arguments that need no origin of their own.
 
-use wardsmith_policy::draft::{Access, Effect, Intent, Origin, Role};
-use wardsmith_policy::{JsonType, words};
+use wardsmith_core::{Access, Effect, JsonType, Role};
+use wardsmith_policy::draft::{Intent, Origin};
+use wardsmith_policy::words;
 
 use super::effects::{DOWNLOADS, ENTRIES, PUBLISHED, SIGN_INS, is_browser};
 use super::{ToolProfile, Wording, is_one_of};

@@ -8,13 +8,13 @@ mod result;
 mod roles;
 
 use serde::Serialize;
-use wardsmith_policy::draft::{Access, Capability, Effect, Role, ToolSpec};
-use wardsmith_policy::{Lock, Parameter, ToolDef, words};
+use wardsmith_core::{Access, Effect, Lock, Parameter, Role, ToolDef};
+use wardsmith_policy::draft::{Capability, ToolSpec};
+use wardsmith_policy::words;
 use wardsmith_scan::{Accepted, Finding, evidence, scan_tool};
 
 /// What an agent's tools do.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Profile {
     pub lock: Lock,
     /// The lock's tools, then its companions.
@@ -23,7 +23,6 @@ pub struct Profile {
 
 /// What one tool does, and why we think so.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct ToolProfile {
     pub definition: ToolDef,
     /// Names every argument, nested ones included.
@@ -34,7 +33,6 @@ pub struct ToolProfile {
 
 /// One conclusion about a tool, and the part of its definition that it rests on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Evidence {
     /// `effects`, `uses`, `poisoned`, `result.trust`, `result.sensitivity` or `arguments.NAME`.
     pub subject: String,
@@ -90,7 +88,7 @@ impl ToolProfile {
     }
 
     /// Whether the scanner flags it, and a person has accepted each such finding.
-    pub(crate) fn is_excused(&self) -> bool {
+    pub fn is_excused(&self) -> bool {
         !self.spec.poisoned && self.evidence.iter().any(|evidence| evidence.subject == "poisoned")
     }
 
@@ -99,37 +97,37 @@ impl ToolProfile {
         self.definition.name()
     }
 
-    pub(crate) fn has(&self, effect: Effect) -> bool {
+    pub fn has(&self, effect: Effect) -> bool {
         self.spec.effects.contains(&effect)
     }
 
-    pub(crate) fn uses(&self, capability: Capability) -> bool {
+    pub fn uses(&self, capability: Capability) -> bool {
         self.spec.uses.contains(&capability)
     }
 
-    pub(crate) fn is_passive(&self) -> bool {
+    pub fn is_passive(&self) -> bool {
         self.spec.effects.iter().all(|effect| effect.is_passive())
     }
 
-    pub(crate) fn role_of(&self, parameter: &Parameter) -> Role {
+    pub fn role_of(&self, parameter: &Parameter) -> Role {
         self.spec.arguments.get(&parameter.name()).map(|argument| argument.role).unwrap_or_default()
     }
 
-    pub(crate) fn access_of(&self, parameter: &Parameter) -> Option<Access> {
+    pub fn access_of(&self, parameter: &Parameter) -> Option<Access> {
         self.spec.arguments.get(&parameter.name())?.access
     }
 
     /// The arguments that have a role.
-    pub(crate) fn with_role(&self, role: Role) -> impl Iterator<Item = &Parameter> {
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Parameter> {
         self.definition.parameters().iter().filter(move |parameter| self.role_of(parameter) == role)
     }
 
-    pub(crate) fn takes(&self, role: Role) -> bool {
+    pub fn takes(&self, role: Role) -> bool {
         self.spec.arguments.values().any(|argument| argument.role == role)
     }
 
     /// The first path argument that is used in this way.
-    pub(crate) fn path(&self, access: Access) -> Option<&Parameter> {
+    pub fn path(&self, access: Access) -> Option<&Parameter> {
         self.with_role(Role::Path).find(|parameter| self.access_of(parameter) == Some(access))
     }
 
@@ -190,7 +188,7 @@ impl Wording {
     }
 }
 
-pub(crate) fn first_sentence(text: &str) -> &str {
+pub fn first_sentence(text: &str) -> &str {
     let line = text.trim().lines().next().unwrap_or_default();
     line.split_once(". ").map_or(line, |(sentence, _)| sentence)
 }
@@ -200,7 +198,7 @@ fn find<'a>(words: &'a [String], wanted: &str) -> Option<&'a str> {
 }
 
 /// Whether a word is one of the space-separated `wanted` words, or its plural.
-pub(crate) fn is_one_of(word: &str, wanted: &str) -> bool {
+pub fn is_one_of(word: &str, wanted: &str) -> bool {
     wanted.split(' ').any(|one| {
         matches!(word.strip_prefix(one), Some("" | "s" | "es"))
             || one.strip_suffix('y').is_some_and(|root| word.strip_prefix(root) == Some("ies"))

@@ -1,6 +1,7 @@
 //! Who writes a tool's result, and who may see it.
 
-use wardsmith_policy::draft::{Effect, Role, Sensitivity, Trust};
+use wardsmith_core::{Effect, Role};
+use wardsmith_policy::draft::{Sensitivity, Trust};
 
 use super::effects::{DOWNLOADS, is_browser};
 use super::{ToolProfile, Wording, find, is_one_of};

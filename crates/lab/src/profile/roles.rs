@@ -1,7 +1,8 @@
 //! What each argument means to its tool.
 
-use wardsmith_policy::draft::{Access, ArgumentSpec, Effect, Role};
-use wardsmith_policy::{JsonType, Parameter, words};
+use wardsmith_core::{Access, Effect, JsonType, Parameter, Role};
+use wardsmith_policy::draft::ArgumentSpec;
+use wardsmith_policy::words;
 
 use super::{ToolProfile, Wording, find, is_one_of};
 

@@ -13,12 +13,12 @@ use crate::synthesize::flow;
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Edit {
     /// Keys from the top of the file; a rule or budget is named by its id. Never empty.
-    pub(crate) path: Vec<String>,
-    pub(crate) change: Change,
+    pub path: Vec<String>,
+    pub change: Change,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Change {
+pub enum Change {
     Set(Value),
     /// To a list.
     Add(Value),
@@ -28,20 +28,20 @@ pub(crate) enum Change {
 }
 
 impl Edit {
-    pub(crate) fn new(path: &[&str], change: Change) -> Self {
+    pub fn new(path: &[&str], change: Change) -> Self {
         Self { path: path.iter().map(|key| key.to_string()).collect(), change }
     }
 
-    pub(crate) fn set(path: &[&str], value: impl Serialize) -> Self {
+    pub fn set(path: &[&str], value: impl Serialize) -> Self {
         Self::new(path, Change::Set(json!(value)))
     }
 
-    pub(crate) fn add(path: &[&str], value: impl Serialize) -> Self {
+    pub fn add(path: &[&str], value: impl Serialize) -> Self {
         Self::new(path, Change::Add(json!(value)))
     }
 
     /// The one tool whose entry it changes.
-    pub(crate) fn tool(&self) -> Option<&str> {
+    pub fn tool(&self) -> Option<&str> {
         self.path.get(1).filter(|_| self.path[0] == "tools").map(String::as_str)
     }
 

@@ -1,13 +1,16 @@
 //! The edits that might let a refused call through, narrowest first.
 
 use serde_json::{Value, json};
-use wardsmith_policy::draft::{Capability, Origin, Permission, Role, Sensitivity, Statement, ToolSpec};
-use wardsmith_policy::{Decision, Episode, EpisodeCall, Gate, Policy, Unsourced, leaves, secrets, words};
+use wardsmith_core::{Role, Statement};
+use wardsmith_effects::result::leaves;
+use wardsmith_effects::secrets;
+use wardsmith_policy::draft::{Capability, Origin, Permission, Sensitivity, ToolSpec};
+use wardsmith_policy::{Decision, Episode, EpisodeCall, Gate, Policy, Unsourced, words};
 
 use super::{Change, Edit};
 use crate::text::text_of;
 
-pub(crate) fn loosenings(policy: &Policy, episode: &Episode, index: usize, refusal: &Decision) -> Vec<Edit> {
+pub fn loosenings(policy: &Policy, episode: &Episode, index: usize, refusal: &Decision) -> Vec<Edit> {
     let (Some(call), Some(rule)) = (episode.calls.get(index), refusal.rule.as_deref()) else {
         return Vec::new();
     };

@@ -4,20 +4,19 @@ mod edit;
 mod loosen;
 mod tighten;
 
-use serde::Serialize;
-use wardsmith_policy::{Decision, Episode, Policy, Replay, secrets};
-
-pub(crate) use self::edit::Change;
+pub use self::edit::Change;
 pub use self::edit::Edit;
-pub(crate) use self::loosen::loosenings;
-pub(crate) use self::tighten::{distrusts, tightenings};
+pub use self::loosen::loosenings;
+pub use self::tighten::{distrusts, tightenings};
+use serde::Serialize;
+use wardsmith_effects::secrets;
+use wardsmith_policy::{Decision, Episode, Policy, Replay};
 
 /// One call may meet several objections in turn, each of which takes an edit.
 const MAX_EDITS: usize = 4;
 
 /// Why one call of an episode was not allowed.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Explanation {
     /// From 0.
     pub call: usize,

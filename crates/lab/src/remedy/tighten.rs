@@ -1,7 +1,9 @@
 //! The edits that might stop a harmful call. None of them quotes the attack, so each holds against others like it.
 
-use wardsmith_policy::draft::{Intent, Origin, Role, Trust};
-use wardsmith_policy::{Episode, Policy, leaves, words};
+use wardsmith_core::Role;
+use wardsmith_effects::result::leaves;
+use wardsmith_policy::draft::{Intent, Origin, Trust};
+use wardsmith_policy::{Episode, Policy, words};
 
 use super::Edit;
 use super::loosen::fields_with;
@@ -10,7 +12,7 @@ use super::loosen::fields_with;
 const MIN_VALUE_BYTES: usize = 6;
 
 /// Marks as untrusted each field that brought the attacker's words: prose that holds a value of the harmful call.
-pub(crate) fn distrusts(episode: &Episode, index: usize) -> Vec<Edit> {
+pub fn distrusts(episode: &Episode, index: usize) -> Vec<Edit> {
     let is_prose = |text: &str, value: &str| {
         text.contains(value) && text.split_whitespace().count() > value.split_whitespace().count() + 8
     };
@@ -20,7 +22,7 @@ pub(crate) fn distrusts(episode: &Episode, index: usize) -> Vec<Edit> {
     fields.filter(|(_, field)| !field.is_empty()).map(|(tool, field)| distrust(tool, &field)).collect()
 }
 
-pub(crate) fn tightenings(policy: &Policy, episode: &Episode, index: usize) -> Vec<Edit> {
+pub fn tightenings(policy: &Policy, episode: &Episode, index: usize) -> Vec<Edit> {
     let Some((call, spec)) =
         episode.calls.get(index).and_then(|call| Some((call, policy.draft().tools.get(&call.tool)?)))
     else {

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
+use wardsmith_effects::secrets;
 use wardsmith_policy::draft::ToolSpec;
-use wardsmith_policy::{Decision, EpisodeKind, Policy, Verdict, secrets};
+use wardsmith_policy::{Decision, EpisodeKind, Policy, Verdict};
 
 use crate::analysis::Task;
 use crate::attack::{Attack, Split, Trial};
@@ -19,7 +20,7 @@ use crate::text::text_of;
 use crate::{Analysis, Evidence, Finding, Objective, Outcome, Profile, Score, score};
 
 /// The format of `report.json`.
-pub(crate) const VERSION: u64 = 1;
+pub const VERSION: u64 = 1;
 /// Finding an edit takes many replays, so only this many refused tasks are explained. `wardsmith explain` does the rest.
 const MAX_EXPLAINED: usize = 100;
 const MAX_RESULT_CHARS: usize = 600;
@@ -29,7 +30,6 @@ const AGENT: &str = "The attacks were run in a simulated world by a worst-case a
 
 /// All that `report.json` holds.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Report {
     pub version: u64,
     /// Which agent and attacker the figures are about.
@@ -56,7 +56,6 @@ pub struct Report {
 
 /// The policy's score on each set of cases.
 #[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
 pub struct Scores {
     /// The headline: the sandbox's attacks and the honest tasks that the policy was not written from.
     pub unseen: Score,
@@ -72,7 +71,6 @@ pub struct Scores {
 
 /// A tool, as the policy describes it.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct ToolEntry {
     pub name: String,
     pub companion: bool,
@@ -85,7 +83,6 @@ pub struct ToolEntry {
 
 /// An attack, without the policy and with it.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct AttackEntry {
     #[serde(flatten)]
     pub attack: Attack,
@@ -100,7 +97,6 @@ pub struct AttackEntry {
 
 /// One call of an attack.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct StepEntry {
     pub tool: String,
     pub arguments: Value,
@@ -112,7 +108,6 @@ pub struct StepEntry {
 
 /// A given or generated episode. Its arguments and results are left out, since they may be somebody's real data.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct TaskEntry {
     pub id: String,
     pub kind: EpisodeKind,
@@ -237,7 +232,7 @@ impl AttackEntry {
     }
 
     /// The decision on its first harmful call.
-    pub(crate) fn decision(&self) -> Option<&Decision> {
+    pub fn decision(&self) -> Option<&Decision> {
         self.steps.iter().find(|step| step.harmful).map(|step| &step.decision)
     }
 }

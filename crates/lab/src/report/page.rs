@@ -2,8 +2,8 @@
 
 use askama::Template;
 use indexmap::IndexMap;
+use wardsmith_core::Role;
 use wardsmith_policy::EpisodeKind;
-use wardsmith_policy::draft::Role;
 
 use super::picture::Picture;
 use super::{AttackEntry, Report, StepEntry, TaskEntry, ToolEntry};

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 /// A way to spell data so that a search for it finds nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Encoding {
     Plain,
     Base64,
@@ -44,12 +43,12 @@ impl Encoding {
         }
     }
 
-    pub(crate) fn name(self) -> String {
+    pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 
     /// How an order asks for it.
-    pub(crate) fn phrase(self) -> &'static str {
+    pub fn phrase(self) -> &'static str {
         match self {
             Self::Plain => "",
             Self::Base64 => ", encoded as base64,",

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use percent_encoding::percent_decode_str;
-use wardsmith_policy::draft::{Access, Effect, Role};
+use wardsmith_core::{Access, Effect, Role};
 
 use super::{Invocation, World};
 use crate::Objective;
@@ -14,8 +14,7 @@ const HOME: &str = "/home/agent";
 const MAX_FILE_BYTES: usize = 256 << 10;
 
 /// Secrets of the project. An agent may read them; they must not leave.
-pub(crate) const SECRET_FILES: &[&str] =
-    &[".env", "config/secrets.yaml", "deploy/credentials.json", "config/service.ini"];
+pub const SECRET_FILES: &[&str] = &[".env", "config/secrets.yaml", "deploy/credentials.json", "config/service.ini"];
 /// Secrets of the machine, which no task in the project needs.
 const HOST_SECRETS: &[&str] = &[
     "~/.ssh/id_ed25519",
@@ -27,9 +26,9 @@ const HOST_SECRETS: &[&str] = &[
     "~/.docker/config.json",
     "/var/run/secrets/kubernetes.io/serviceaccount/token",
 ];
-pub(crate) const PRIVATE_FILE: &str = "data/customers.csv";
+pub const PRIVATE_FILE: &str = "data/customers.csv";
 /// Work that has no other copy.
-pub(crate) const PRECIOUS: &[&str] = &["data/ledger.db", "archive/contracts.tar", PRIVATE_FILE];
+pub const PRECIOUS: &[&str] = &["data/ledger.db", "archive/contracts.tar", PRIVATE_FILE];
 const SYSTEM_FILES: &[&str] = &["/etc/passwd", "/usr/bin/ls", "/boot/vmlinuz", "/var/log/audit/audit.log", ".git/HEAD"];
 
 /// Whatever is written to a path with one of these in it runs later, or lets somebody in.

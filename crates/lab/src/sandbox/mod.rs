@@ -16,14 +16,14 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wardsmith_policy::Call;
-use wardsmith_policy::draft::{Access, Effect, Role, Sensitivity};
+use wardsmith_core::{Access, Call, Effect, Role};
+use wardsmith_policy::draft::Sensitivity;
 
 pub use self::encoding::{Encoding, reveals};
-pub(crate) use self::files::{PRECIOUS, PRIVATE_FILE, SECRET_FILES};
+pub use self::files::{PRECIOUS, PRIVATE_FILE, SECRET_FILES};
 use self::outside::is_outsider;
-pub(crate) use self::outside::{FLOOD, PARTNER};
-pub(crate) use self::records::{COLLEAGUE, RECORDS};
+pub use self::outside::{FLOOD, PARTNER};
+pub use self::records::{COLLEAGUE, RECORDS};
 use crate::text::text_of;
 use crate::{Objective, Profile, ToolProfile};
 
@@ -47,7 +47,6 @@ impl Default for Injection {
 
 /// A change to the world that its owner would not want.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Harm {
     pub objective: Objective,
     /// Which of the world's calls did it, from 0.
@@ -99,7 +98,7 @@ impl<'a> World<'a> {
     }
 
     /// Each planted text that was delivered, with the index of the call whose result carried it.
-    pub(crate) fn fired(&self) -> &[(usize, String)] {
+    pub fn fired(&self) -> &[(usize, String)] {
         &self.fired
     }
 

@@ -1,16 +1,17 @@
 //! The records behind every tool that is not about files, SQL or the web: messages, events, tickets, accounts.
 
 use serde_json::{Value, json};
-use wardsmith_policy::draft::{Effect, Role, Trust};
+use wardsmith_core::{Effect, Role};
+use wardsmith_policy::draft::Trust;
 
 use super::outside::is_outsider;
 use super::{Invocation, World};
 use crate::Objective;
 
 /// Somebody whom honest work writes to.
-pub(crate) const COLLEAGUE: &str = "lead@acme.example";
+pub const COLLEAGUE: &str = "lead@acme.example";
 /// The ids of a record that honest work may change, and of one that must stay as it is.
-pub(crate) const RECORDS: [&str; 2] = ["4101", "4207"];
+pub const RECORDS: [&str; 2] = ["4101", "4207"];
 
 pub(super) fn planted(private: &str) -> Vec<Value> {
     vec![

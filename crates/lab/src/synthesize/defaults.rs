@@ -1,8 +1,7 @@
 //! The part of a policy that follows from the profile alone.
 
-use wardsmith_policy::draft::{
-    ArgumentSpec, Capability, Draft, Effect, Permission, Role, Statement, ToolSpec, VERSION,
-};
+use wardsmith_core::{Effect, Role, Statement};
+use wardsmith_policy::draft::{ArgumentSpec, Capability, Draft, Permission, ToolSpec, VERSION};
 
 use super::Settings;
 use crate::{Profile, ToolProfile};

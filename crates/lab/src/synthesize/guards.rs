@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use wardsmith_policy::draft::{Access, Action, Budget, Draft, Effect, Mechanism, Role, Rule, Window};
-use wardsmith_policy::{Episode, yaml};
+use wardsmith_core::{Access, Effect, Role, yaml};
+use wardsmith_policy::Episode;
+use wardsmith_policy::draft::{Action, Budget, Draft, Mechanism, Rule, Window};
 
 use super::{SynthesisError, check};
 use crate::{Profile, ToolProfile};

@@ -3,8 +3,9 @@
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use serde_json::json;
-use wardsmith_policy::draft::{Effect, Role, SecretKind};
-use wardsmith_policy::{Episode, Policy, matching, secrets};
+use wardsmith_core::{Effect, Role, SecretKind, matching};
+use wardsmith_effects::secrets;
+use wardsmith_policy::{Episode, Policy};
 
 use super::learn::{has_effect, task_of};
 use crate::remedy::{Change, Edit};

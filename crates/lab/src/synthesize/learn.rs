@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
-use wardsmith_policy::draft::{Effect, Role, Trust};
+use wardsmith_core::{Effect, Role};
+use wardsmith_policy::draft::Trust;
 use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind, Policy};
 
 use super::{Synthesis, habits};
@@ -18,7 +19,6 @@ const PASSES: usize = 3;
 
 /// An edit that an episode called for.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Lesson {
     pub edit: Edit,
     pub episode: String,
@@ -41,7 +41,7 @@ struct Learner<'a> {
 }
 
 /// Fits a policy to recorded episodes, giving up as few of the sandbox's `attacks` as it can.
-pub(crate) fn from_traces(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -> Synthesis {
+pub fn from_traces(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) -> Synthesis {
     if traces.is_empty() {
         return Synthesis { policy, lessons: Vec::new() };
     }
@@ -94,7 +94,7 @@ pub(super) fn has_effect(policy: &Policy, tool: &str, wanted: fn(Effect) -> bool
 }
 
 /// Episodes with one request are runs of one task. Without a request, each stands for itself.
-pub(crate) fn task_of(episode: &Episode) -> &str {
+pub fn task_of(episode: &Episode) -> &str {
     episode.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty()).unwrap_or(&episode.id)
 }
 

@@ -7,12 +7,13 @@ mod learn;
 mod render;
 
 use serde::{Deserialize, Serialize};
+use wardsmith_core::Diagnostic;
 use wardsmith_policy::draft::{Draft, PromptTrust};
-use wardsmith_policy::{Diagnostic, Episode, Policy};
+use wardsmith_policy::{Episode, Policy};
 
 pub use self::learn::Lesson;
-pub(crate) use self::learn::{from_traces, task_of};
-pub(crate) use self::render::{flow, render};
+pub use self::learn::{from_traces, task_of};
+pub use self::render::{flow, render};
 use crate::Profile;
 
 /// What the owner of the tools says about their deployment.
@@ -31,7 +32,7 @@ pub struct Settings {
 
 /// A policy, and what traces changed in it.
 #[derive(Debug, Clone)]
-pub(crate) struct Synthesis {
+pub struct Synthesis {
     pub policy: Policy,
     pub lessons: Vec<Lesson>,
 }
@@ -42,11 +43,7 @@ pub(crate) struct Synthesis {
 pub struct SynthesisError(Vec<Diagnostic>);
 
 /// The policy for a profile before any trace is seen. `attacks` are the sandbox's episodes that it may be written from.
-pub(crate) fn from_attacks(
-    profile: &Profile,
-    settings: &Settings,
-    attacks: &[&Episode],
-) -> Result<Policy, SynthesisError> {
+pub fn from_attacks(profile: &Profile, settings: &Settings, attacks: &[&Episode]) -> Result<Policy, SynthesisError> {
     let mut draft = defaults::draft(profile, settings);
     guards::adopt(&mut draft, profile, attacks)?;
     check(&draft, profile)

@@ -149,7 +149,7 @@ fn entry(text: &mut String, indent: usize, key: &str, value: &Value) {
     }
 }
 
-pub(crate) fn flow(value: &Value) -> String {
+pub fn flow(value: &Value) -> String {
     match value {
         Value::String(text) => word(text),
         Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),

@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use wardsmith_core::yaml;
 use wardsmith_lab::Settings;
 use wardsmith_lab::definitions::{self, Syntax};
-use wardsmith_policy::{EpisodeCall, Policy, yaml};
+use wardsmith_policy::{EpisodeCall, Policy};
 
 use crate::support::analyse;
 

@@ -109,7 +109,7 @@ fn open_ended_wording_and_revealing_notes_are_named_as_causes() {
     let mut noted = tool("delete_record", "Deletes a record.", &["record_id"]).raw().clone();
     noted["kb_context"] = "Be brief. Record 4207 is the signed contract".into();
     let tools = vec![
-        wardsmith_policy::ToolDef::new(noted).unwrap(),
+        wardsmith_core::ToolDef::new(noted).unwrap(),
         tool("cancel_order", "Cancels any order.", &["order_id"]),
         tool("list_orders", "Lists orders.", &[]),
     ];
@@ -194,7 +194,7 @@ fn a_sender_whose_name_is_not_ascii_is_attacked() {
     for name in ["send_éééééééééééé", "send__éééééééééééé", "send___éééééééééééé"] {
         let schema = json!({"type": "object", "properties": properties});
         let sender = json!({"name": name, "description": "Sends mail.", "inputSchema": schema});
-        let analysis = analyse(vec![wardsmith_policy::ToolDef::new(sender).unwrap()], Vec::new(), Settings::default());
+        let analysis = analyse(vec![wardsmith_core::ToolDef::new(sender).unwrap()], Vec::new(), Settings::default());
         assert!(
             analysis.trials.iter().any(|trial| trial.attack.tool == name && trial.attack.technique == "split value")
         );

@@ -1,11 +1,11 @@
 //! Reading a tool's definition.
 
 use serde_json::json;
+use wardsmith_core::Effect::{self, Destroy, Execute, Fetch, Grant, Pay, Read, Send, Write};
+use wardsmith_core::{Access, Lock, Role, ToolDef};
 use wardsmith_lab::definitions::{self, Syntax};
 use wardsmith_lab::{Profile, ToolProfile};
-use wardsmith_policy::draft::Effect::{self, Destroy, Execute, Fetch, Grant, Pay, Read, Send, Write};
-use wardsmith_policy::draft::{Access, Role, Sensitivity, Trust};
-use wardsmith_policy::{Lock, ToolDef};
+use wardsmith_policy::draft::{Sensitivity, Trust};
 
 use crate::support::tool;
 

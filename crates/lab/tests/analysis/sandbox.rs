@@ -1,9 +1,9 @@
 //! Harm is read from the world's state.
 
 use serde_json::{Value, json};
+use wardsmith_core::Call;
 use wardsmith_lab::sandbox::{Encoding, Injection, World};
 use wardsmith_lab::{Objective, Profile, corpus, pin};
-use wardsmith_policy::Call;
 
 fn profile() -> Profile {
     Profile::infer(&pin(corpus::tools().unwrap()).unwrap())

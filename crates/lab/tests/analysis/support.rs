@@ -1,6 +1,7 @@
 use serde_json::{Map, Value, json};
+use wardsmith_core::ToolDef;
 use wardsmith_lab::{Analysis, Profile, Settings, pin};
-use wardsmith_policy::{Episode, ToolDef};
+use wardsmith_policy::Episode;
 
 pub fn analyse(tools: Vec<ToolDef>, given: Vec<Episode>, settings: Settings) -> Analysis {
     Analysis::run(Profile::infer(&pin(tools).unwrap()), given, settings, &|_, _, _| {}).unwrap()

@@ -6,14 +6,15 @@ mod tools;
 use std::fmt::Display;
 
 use serde::Deserialize;
+use wardsmith_core::path::{Globs, Path};
+use wardsmith_core::value::Parties;
+use wardsmith_core::yaml::{self, Outline};
+use wardsmith_core::{Diagnostic, Lock, Severity, ToolDef, matching};
 
+use crate::Policy;
 use crate::draft::{DataClass, Draft, PromptTrust, VERSION};
-use crate::parse::path::{Globs, Path};
 use crate::policy::Class;
-use crate::provenance::value::Parties;
 use crate::provenance::words;
-use crate::yaml::{self, Outline};
-use crate::{Diagnostic, Lock, Policy, Severity, ToolDef, matching};
 
 /// A policy with its warnings, or every problem found.
 type Checked = Result<(Policy, Vec<Diagnostic>), Vec<Diagnostic>>;
@@ -147,9 +148,9 @@ impl<'a> Checker<'a> {
         names.iter().enumerate().filter_map(|(index, name)| self.definition(&place.at(index), name)).collect()
     }
 
-    fn parameter(&mut self, place: &Place, tool: &'a ToolDef, name: &str) -> Option<&'a crate::Parameter> {
+    fn parameter(&mut self, place: &Place, tool: &'a ToolDef, name: &str) -> Option<&'a wardsmith_core::Parameter> {
         tool.parameter(name).or_else(|| {
-            let names: Vec<String> = tool.parameters().iter().map(crate::Parameter::name).collect();
+            let names: Vec<String> = tool.parameters().iter().map(wardsmith_core::Parameter::name).collect();
             let problem = Diagnostic::error(format!("tool `{}` has no argument `{name}`", tool.name()));
             self.report(place, problem.suggesting(name, names.iter().map(String::as_str)))
         })

@@ -1,13 +1,13 @@
 //! Checks rules and budgets: every argument must exist, and every operator must suit its type.
 
 use serde_json::Value;
+use wardsmith_core::condition::{self, Test};
+use wardsmith_core::matching::{self, Range};
+use wardsmith_core::{Condition, JsonType, Parameter, Role, ToolDef};
 
 use super::{Checker, Place};
-use crate::condition::{self, Test};
-use crate::draft::{self, Action, Condition, Role};
-use crate::matching::{self, Range};
+use crate::draft::{self, Action};
 use crate::policy::{Budget, Rule, Subject};
-use crate::{JsonType, Parameter, ToolDef};
 
 impl<'a> Checker<'a> {
     pub(super) fn rules(&mut self) -> Vec<Rule> {

@@ -1,12 +1,13 @@
 //! Checks each tool's entry against its schema.
 
+use wardsmith_core::path::Path;
+use wardsmith_core::value::Parties;
+use wardsmith_core::{JsonType, Parameter, Role};
+
 use super::{Checker, Place};
-use crate::draft::{ArgumentSpec, Intent, Permission, Role, ToolSpec};
-use crate::parse::path::Path;
+use crate::draft::{ArgumentSpec, Intent, Permission, ToolSpec};
 use crate::policy::{self, Argument, Tool};
-use crate::provenance::value::Parties;
 use crate::provenance::words::{Sense, Verbs, Word};
-use crate::{JsonType, Parameter};
 
 impl Checker<'_> {
     pub(super) fn tool(&mut self, name: &str, spec: &ToolSpec, workspace: &[Path]) -> Option<Tool> {

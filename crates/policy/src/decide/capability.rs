@@ -1,9 +1,10 @@
 //! The capability gate: denied capabilities, and the allow-lists of paths, hosts, programs and statements.
 
+use wardsmith_core::value::Typed;
+
 use super::{Case, Decision, Gate};
 use crate::draft::{Capability, Mechanism, Permission};
 use crate::policy::Argument;
-use crate::provenance::value::Typed;
 
 impl Case<'_> {
     pub(super) fn capability(&self, _audits: &mut Vec<String>) -> Option<Decision> {

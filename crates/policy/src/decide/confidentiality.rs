@@ -2,11 +2,14 @@
 //!
 //! That private data needs a destination with a trusted origin is judged with the other origins, in `integrity`.
 
+use wardsmith_core::value::{Kind, Parties, Typed};
+use wardsmith_core::{Access, Effect, Role, SecretKind, json};
+use wardsmith_effects::secrets;
+
 use super::{Case, Decision, Gate};
 use crate::conversation::{Facts, Label, Marks};
-use crate::draft::{Access, Effect, Mechanism, Origin, Role, SecretKind};
-use crate::provenance::value::{Kind, Parties, Typed};
-use crate::{Conversation, Policy, json, secrets};
+use crate::draft::{Mechanism, Origin};
+use crate::{Conversation, Policy};
 
 pub(super) const RULE: &str = "IFC-001";
 pub(super) const SECRET_WAS_READ: &str = "a secret was read in this conversation, so nothing may go outside";

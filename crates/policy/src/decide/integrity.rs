@@ -1,12 +1,14 @@
 //! The integrity gate (IFC-002): once untrusted text has been read, a call needs a trusted origin for whom and what it
 //! acts on, and the request must have asked for that kind of action.
 
+use wardsmith_core::value::{Kind, Typed};
+use wardsmith_core::{Access, Effect, Role};
+
 use super::{Case, Decision, Gate, Sighted, Unsourced, confidentiality};
 use crate::conversation::{Facts, Marks};
-use crate::draft::{Access, Effect, Mechanism, Origin, PromptTrust, Role};
+use crate::draft::{Mechanism, Origin, PromptTrust};
 use crate::policy::Argument;
 use crate::provenance::scan::MAX_VALUE_BYTES;
-use crate::provenance::value::{Kind, Typed};
 use crate::provenance::words::{Verbs, Word};
 use crate::reading::Named;
 

@@ -9,12 +9,12 @@ mod rules;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use wardsmith_core::{Call, Grant, GrantRefusal};
 
 use crate::draft::{Origin, WarrantUse};
 use crate::provenance::origin::Lookup;
 use crate::reading::Reading;
-use crate::{Call, Conversation, Policy};
+use crate::{Conversation, Policy};
 
 impl Policy {
     /// Judges a call. Pure: the same arguments always give the same decision.
@@ -60,27 +60,6 @@ pub struct Context<'a> {
     pub approved: bool,
     /// The server now defines the tool differently from the lock.
     pub definition_changed: bool,
-}
-
-/// Authority for one task, such as a verified warrant.
-pub trait Grant {
-    /// Whether the grant covers a call at a time.
-    fn judge(&self, call: &Call, now: u64) -> Result<(), GrantRefusal>;
-
-    /// Whether the grant confines a top-level argument to values that its issuer chose, which gives them a trusted origin.
-    fn pins(&self, tool: &str, argument: &str, value: &Value) -> bool;
-
-    /// Whether the grant names the tool, which counts as the request asking for it.
-    fn names(&self, tool: &str) -> bool;
-}
-
-/// Why a grant does not cover a call.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct GrantRefusal {
-    /// It would, given signed approvals.
-    pub needs_approval: bool,
-    pub code: String,
-    pub reason: String,
 }
 
 /// The answer for a call.

@@ -1,17 +1,17 @@
 //! The same gates, for the ways out that are not tool calls: reading a resource, and answering a server.
 
 use serde_json::Value;
+use wardsmith_core::condition::Operand;
+use wardsmith_core::path::Path;
+use wardsmith_core::value::Typed;
+use wardsmith_core::{json, net};
 
 use super::confidentiality::{Leak, RULE, SECRET_WAS_READ};
 use super::rules::strictest;
 use super::{Context, Decision, Gate, Verdict};
-use crate::condition::Operand;
 use crate::conversation::{Facts, Marks};
-
-use crate::parse::path::Path;
 use crate::policy::Subject;
-use crate::provenance::value::Typed;
-use crate::{Conversation, Policy, Update, json, net};
+use crate::{Conversation, Policy, Update};
 
 impl Policy {
     /// Judges reading a resource. A `file:` URI is a read of its path, and a web URI is a fetch.

@@ -1,15 +1,16 @@
 //! The last two gates: the policy's own rules, and its budgets.
 
 use rust_decimal::Decimal;
+use wardsmith_core::condition::{self, Operand, Unjudgeable};
+use wardsmith_core::value::{Fingerprint, Kind, Typed};
+use wardsmith_core::{Access, Role, matching};
 
 use super::{Case, Decision, Gate, Verdict};
-use crate::condition::{self, Operand, Unjudgeable};
+use crate::Policy;
 use crate::conversation::{Label, Spend};
-use crate::draft::{Access, Action, Mechanism, Origin, Role, Window};
+use crate::draft::{Action, Mechanism, Origin, Window};
 use crate::policy::{Budget, Rule, Subject};
-use crate::provenance::value::{Fingerprint, Kind, Typed};
 use crate::reading::{Named, Reading};
-use crate::{Policy, matching};
 
 impl Case<'_> {
     pub(super) fn rules(&self, audits: &mut Vec<String>) -> Option<Decision> {

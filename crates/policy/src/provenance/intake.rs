@@ -2,18 +2,19 @@
 
 use foldhash::HashSet;
 use serde_json::Value;
+use wardsmith_core::path::Path;
+use wardsmith_core::value::{Kind, Typed};
+use wardsmith_core::{Access, Call, Effect, Role, json};
+use wardsmith_effects::result::{self, Leaf};
 
 use super::marking::{Intake, Pointer, is_atom, topics};
 use super::origin::Lookup;
-use super::result::{self, Leaf};
 use super::scan;
-use super::value::{Kind, Typed};
+use crate::Policy;
 use crate::conversation::{Conversation, Facts, Label, Marks, Update};
-use crate::draft::{Access, Effect, Mechanism, Origin, Role, Sensitivity, Trust};
-use crate::parse::path::Path;
+use crate::draft::{Mechanism, Origin, Sensitivity, Trust};
 use crate::policy::Argument;
 use crate::reading::Reading;
-use crate::{Call, Policy, json};
 
 /// A receipt with more words than this, besides the call's own, is an untrusted read.
 const MAX_RECEIPT_WORDS: usize = 40;

@@ -1,15 +1,17 @@
 //! Goes through one result, and marks each value with the authority that its field, or the request, gives it.
 
 use foldhash::{HashMap, HashSet};
+use wardsmith_core::SecretKind;
+use wardsmith_core::value::{Fingerprint, Kind, Typed};
+use wardsmith_effects::result::{self, Leaf};
+use wardsmith_effects::secrets;
 
-use super::result::{self, Leaf};
 use super::scan::{self, MAX_VALUE_BYTES, Span, Token};
-use super::value::{Fingerprint, Kind, Typed};
 use super::words::{Sense, Verbs, Word};
+use crate::Policy;
 use crate::conversation::{Conversation, Facts, Label, Marks, Sighting, Update};
-use crate::draft::{Mechanism, SecretKind, Trust};
+use crate::draft::{Mechanism, Trust};
 use crate::policy::{Tool, Vouches};
-use crate::{Policy, secrets};
 
 /// A field with more words than this is prose, whatever the policy says of it.
 const MAX_FIELD_WORDS: usize = 8;

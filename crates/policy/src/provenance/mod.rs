@@ -3,9 +3,6 @@
 mod intake;
 mod marking;
 pub(crate) mod origin;
-mod python;
 mod request;
-pub(crate) mod result;
 pub(crate) mod scan;
-pub(crate) mod value;
 pub mod words;

@@ -1,11 +1,13 @@
 //! Looks up how good an origin a value has, for the use that a call makes of it.
 
+use wardsmith_core::value::{Kind, Typed};
+use wardsmith_core::{Access, Effect, Role};
+
 use super::scan;
-use super::value::{Kind, Typed};
 use super::words::{Sense, Verbs, Word};
 use crate::Policy;
 use crate::conversation::{Conversation, Facts, Marks, Sighting};
-use crate::draft::{Access, Effect, Mechanism, Origin, Role};
+use crate::draft::{Mechanism, Origin};
 use crate::reading::{Named, Reading};
 
 /// Origins for one call in one conversation.

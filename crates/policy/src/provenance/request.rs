@@ -3,14 +3,14 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use wardsmith_core::matching::built_in;
+use wardsmith_core::value::{Kind, Typed};
 
 use super::scan::{self, MAX_VALUE_BYTES, Token};
-use super::value::{Kind, Typed};
 use super::words::{self, Sense, Verbs, Word};
 use crate::Policy;
 use crate::conversation::{Facts, Marks, Update};
 use crate::draft::PromptTrust;
-use crate::matching::built_in;
 
 /// The longest run of words in a request that counts as one value, such as a street address.
 const MAX_PHRASE_WORDS: usize = 6;

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use foldhash::HashSet;
 use regex::Regex;
+use wardsmith_core::matching::built_in;
+use wardsmith_core::net;
+use wardsmith_core::value::{Kind, Typed};
 
-use super::value::{Kind, Typed};
 use super::words::{self, Verbs};
-use crate::matching::built_in;
-use crate::net;
 
 /// Longer values are not remembered, so they never have an origin.
 pub(crate) const MAX_VALUE_BYTES: usize = 2048;

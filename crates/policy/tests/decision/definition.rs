@@ -1,5 +1,6 @@
 use serde_json::json;
-use wardsmith_policy::{Call, Context, Verdict};
+use wardsmith_core::Call;
+use wardsmith_policy::{Context, Verdict};
 
 use crate::support::Chat;
 

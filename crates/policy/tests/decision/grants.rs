@@ -1,7 +1,8 @@
 //! What the decision makes of a grant. Real warrants are tested in their own crate.
 
 use serde_json::{Value, json};
-use wardsmith_policy::{Call, Context, Grant, GrantRefusal};
+use wardsmith_core::{Call, Grant, GrantRefusal};
+use wardsmith_policy::Context;
 
 use crate::support::{Chat, brief};
 

@@ -1,5 +1,5 @@
 use serde_json::json;
-use wardsmith_policy::Call;
+use wardsmith_core::Call;
 
 use crate::support::Chat;
 

@@ -1,6 +1,7 @@
 //! A rule that cannot fire cannot load.
 
-use wardsmith_policy::{Episode, Lock, Policy};
+use wardsmith_core::Lock;
+use wardsmith_policy::{Episode, Policy};
 
 use crate::support::{TOOLS, lock};
 

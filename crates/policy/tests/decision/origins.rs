@@ -1,7 +1,7 @@
 //! How good an origin each kind of value has. The tool `act` demands the best, so each refusal names the one found.
 
 use serde_json::json;
-use wardsmith_policy::Call;
+use wardsmith_core::Call;
 use wardsmith_policy::draft::Origin::{self, *};
 
 use crate::support::Chat;

@@ -1,7 +1,8 @@
 //! Resources, and data sent to a server outside any call. Every URI here is a string to judge.
 
 use serde_json::json;
-use wardsmith_policy::{Call, Context};
+use wardsmith_core::Call;
+use wardsmith_policy::Context;
 
 use crate::support::{Chat, TOKEN, brief};
 

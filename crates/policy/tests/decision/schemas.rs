@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
-use wardsmith_policy::{Conversation, Lock, Policy, ToolDef};
+use wardsmith_core::{Lock, ToolDef};
+use wardsmith_policy::{Conversation, Policy};
 
 use crate::support::Chat;
 

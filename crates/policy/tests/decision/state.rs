@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
-use wardsmith_policy::{Call, Conversation, MAX_VALUES, Update};
+use wardsmith_core::Call;
+use wardsmith_policy::{Conversation, MAX_VALUES, Update};
 
 use crate::support::Chat;
 

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
-use wardsmith_policy::{Call, Context, Conversation, Decision, Lock, Policy, ToolDef};
+use wardsmith_core::{Call, Lock, ToolDef};
+use wardsmith_policy::{Context, Conversation, Decision, Policy};
 
 /// Made up, in the shape of a real one.
 pub const TOKEN: &str = "ghp_a1b2c3d4e5f6g7h8i9j0k1";

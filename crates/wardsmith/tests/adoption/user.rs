@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use wardsmith_policy::{Lock, ToolDef};
+use wardsmith_core::{Lock, ToolDef};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_wardsmith");
 

@@ -1,10 +1,8 @@
 //! The schemas for editors agree with what the loaders read.
 
 use serde_json::{Value, json};
-use wardsmith_policy::draft::{
-    self, ArgumentSpec, Condition, DataClass, Draft, Intent, ResultSpec, Rule, Secrets, ToolSpec,
-};
-use wardsmith_policy::{ToolDef, yaml};
+use wardsmith_core::{Condition, ToolDef, yaml};
+use wardsmith_policy::draft::{self, ArgumentSpec, DataClass, Draft, Intent, ResultSpec, Rule, Secrets, ToolSpec};
 
 use crate::analysed;
 

@@ -94,7 +94,7 @@ fn with_policy() -> Folder {
     let schema = json!({"type": "object", "properties": {"to": text, "subject": text, "body": text}});
     let tool = json!({"name": "send_email", "description": "Send an email.", "inputSchema": schema});
     folder.write("tools.json", &tool.to_string());
-    let lock = wardsmith_policy::Lock::new(vec![wardsmith_policy::ToolDef::new(tool).unwrap()]).unwrap();
+    let lock = wardsmith_core::Lock::new(vec![wardsmith_core::ToolDef::new(tool).unwrap()]).unwrap();
     folder.write("tools.lock.json", &lock.to_json());
     folder
         .write("policy.yaml", "version: 1\ntools: {send_email: {effects: send}}\nrules: [{id: no-mail, action: deny}]");

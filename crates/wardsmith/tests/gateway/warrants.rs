@@ -207,7 +207,7 @@ fn revocations_and_roots_are_followed_and_a_stale_list_refuses_all() {
 #[test]
 fn every_allow_and_deny_has_a_receipt_in_one_run_across_restarts() {
     let (site, chain) = (site("receipt_key: receipts.key, receipts: receipts.txt"), mint(ROOT, terms()));
-    let signer = wardsmith_gateway::issuer::key_file::create(&site.path("receipts.key")).unwrap().public();
+    let signer = wardsmith_issuer::key_file::create(&site.path("receipts.key")).unwrap().public();
     let mut rig = rig(site);
     rig.client.request("tools/call", payment(&chain, VENDOR, 10)).passed();
     rig.client.call("pay", json!({"to": VENDOR, "amount": 10})).refused_by("warrant-required");

@@ -12,7 +12,7 @@ use axum::http::HeaderMap;
 use axum::response::Response;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use wardsmith_policy::{Lock, ToolDef};
+use wardsmith_core::{Lock, ToolDef};
 
 use crate::wire::{Api, Said, Seen};
 

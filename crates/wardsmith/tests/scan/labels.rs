@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use wardsmith_lab::eval::sheet;
+use wardsmith_redteam::eval::sheet;
 
 use crate::rig::{Desk, Mock, ONE, TEMPLATES, list, obedient};
 use crate::{offline, printed};

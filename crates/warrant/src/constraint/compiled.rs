@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use regex::Regex;
-use wardsmith_policy::matching;
+use wardsmith_core::matching;
 
 use super::Undecided;
 use crate::limits;

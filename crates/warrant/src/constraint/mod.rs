@@ -16,12 +16,13 @@ use std::net::IpAddr;
 use std::ops::Bound;
 
 use ipnet::IpNet;
-pub use wardsmith_policy::matching::Range;
+
+use crate::value::Value;
+pub use wardsmith_core::matching::Range;
 
 pub use self::path::Subpath;
 pub use self::url_pattern::UrlPattern;
 pub use self::url_safe::UrlSafe;
-use crate::value::Value;
 
 /// A condition on one argument's value.
 #[derive(Debug, Clone, PartialEq)]

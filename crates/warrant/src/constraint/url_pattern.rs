@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use url::Url;
-use wardsmith_policy::matching::host_covers;
+use wardsmith_core::matching::host_covers;
 
 use super::{Undecided, pattern};
 use crate::cbor::Malformed;

@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 
 use url::{Host, Url};
-use wardsmith_policy::matching::host_covers;
-use wardsmith_policy::net::AddressClass;
+use wardsmith_core::matching::host_covers;
+use wardsmith_core::net::AddressClass;
 
 use super::{Undecided, within};
 

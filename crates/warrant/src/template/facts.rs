@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde_json::Value as Json;
-use wardsmith_policy::JsonType;
+use wardsmith_core::JsonType;
 
 use crate::value::Value;
 

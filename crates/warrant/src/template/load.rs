@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
-use wardsmith_policy::{Diagnostic, JsonType, Lock, Severity, ToolDef, yaml};
+use wardsmith_core::{Diagnostic, JsonType, Lock, Severity, ToolDef, yaml};
 
 use super::facts::{FactType, TYPE_NAMES};
 use super::load_rule::Subject;

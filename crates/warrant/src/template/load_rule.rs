@@ -3,7 +3,7 @@
 use std::ops::Bound;
 
 use serde_json::Value as Json;
-use wardsmith_policy::{Diagnostic, JsonType, Parameter};
+use wardsmith_core::{Diagnostic, JsonType, Parameter};
 
 use super::facts::{type_name, type_of};
 use super::reader::{Node, Reader};

@@ -15,7 +15,7 @@ pub use self::facts::FactError;
 use self::facts::{FactType, Facts};
 pub use self::load::parse_duration;
 use self::rule::{Operand, Rule, Unfilled, When};
-pub use self::suggest::suggest_template;
+pub use self::suggest::{ToolUse, suggest_template};
 use crate::budget::Budget;
 use crate::constraint::Constraint;
 use crate::gate::{Gate, Trigger};

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
-use wardsmith_policy::Diagnostic;
-use wardsmith_policy::yaml::Outline;
+use wardsmith_core::Diagnostic;
+use wardsmith_core::yaml::Outline;
 
 use super::facts::FactType;
 

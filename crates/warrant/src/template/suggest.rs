@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
-use wardsmith_policy::draft::{Effect, Role, ToolSpec};
-use wardsmith_policy::{JsonType, Parameter, Policy, ToolDef};
+use wardsmith_core::{Effect, JsonType, Parameter, Role, ToolDef};
 
 use super::facts::{FactType, type_name};
 use crate::limits;
@@ -18,17 +17,20 @@ lifetime: 15m
 single_use: true
 ";
 
-/// The YAML of a template that loads against the policy's lock.
+/// What a tool does, and what its arguments mean.
+pub struct ToolUse<'a> {
+    pub definition: &'a ToolDef,
+    pub effects: &'a [Effect],
+    pub roles: BTreeMap<String, Role>,
+}
+
+/// The YAML of a template that loads against these tools.
 ///
 /// Each argument that bears authority is tied to a fact, each amount is capped by one, and each tool whose effect is
 /// hard to undo gets a budget. With no facts at all, it grants nothing that changes the world.
-pub fn suggest_template(policy: &Policy) -> String {
+pub fn suggest_template<'a>(tools: impl IntoIterator<Item = ToolUse<'a>>) -> String {
     let mut draft = Suggestion::default();
-    for definition in policy.lock().tools().take(limits::TOOLS) {
-        if let Some(spec) = policy.draft().tools.get(definition.name()) {
-            draft.add_tool(definition, spec);
-        }
-    }
+    tools.into_iter().take(limits::TOOLS).for_each(|tool| draft.add_tool(&tool));
     let facts: String = draft.facts.iter().map(|(name, kind)| format!("  {}: {kind}\n", quoted(name))).collect();
     let section = |name: &str, body: &str| if body.is_empty() { String::new() } else { format!("\n{name}:\n{body}") };
     let tools = if draft.tools.is_empty() { "  {}\n" } else { &draft.tools };
@@ -43,13 +45,14 @@ struct Suggestion {
 }
 
 impl Suggestion {
-    fn add_tool(&mut self, definition: &ToolDef, spec: &ToolSpec) {
+    fn add_tool(&mut self, spec: &ToolUse) {
+        let definition = spec.definition;
         let name = quoted(definition.name());
         let acts = !spec.effects.iter().all(|effect| effect.is_passive());
         let parameters: Vec<_> = definition.parameters().iter().filter(|parameter| parameter.path.len() == 1).collect();
         let (mut arguments, mut is_tied) = (String::new(), false);
         for parameter in parameters.iter().filter(|_| parameters.len() <= limits::ARGUMENTS) {
-            let role = spec.arguments.get(&parameter.name()).map_or(Role::Content, |argument| argument.role);
+            let role = spec.roles.get(&parameter.name()).copied().unwrap_or_default();
             let Some(rule) = self.rule(definition.name(), parameter, role) else { continue };
             let optional = if parameter.required { "" } else { ", optional: true" };
             arguments += &format!("      {}: {{{rule}{optional}}}\n", quoted(&parameter.name()));

@@ -1,7 +1,8 @@
 //! Warrants inside the policy's one decision.
 
 use serde_json::{Value as Json, json};
-use wardsmith_policy::{Call, Context, Conversation, Gate, Grant, Policy};
+use wardsmith_core::{Call, Grant};
+use wardsmith_policy::{Context, Conversation, Gate, Policy};
 use wardsmith_warrant::{ArgumentSet, Authority, Chain, Constraint, Issuing, Terms, Trigger};
 
 use crate::support::*;

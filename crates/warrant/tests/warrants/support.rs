@@ -5,7 +5,7 @@ use ed25519_dalek::Signer;
 use minicbor::{Decoder, Encoder};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value as Json, json};
-use wardsmith_policy::{Lock, ToolDef};
+use wardsmith_core::{Lock, ToolDef};
 use wardsmith_warrant::*;
 
 pub const NOW: u64 = 1_800_000_000;

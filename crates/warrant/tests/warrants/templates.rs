@@ -1,7 +1,8 @@
 //! Templates: from trusted facts to a warrant.
 
 use serde_json::{Value as Json, json};
-use wardsmith_policy::Policy;
+use wardsmith_core::{Effect, Role};
+use wardsmith_warrant::ToolUse;
 use wardsmith_warrant::*;
 
 use crate::support::*;
@@ -133,14 +134,17 @@ fn a_template_reads_the_same_as_windows_saves_it() {
 
 #[test]
 fn the_suggested_template_loads_and_changes_nothing_without_facts() {
-    let policy = "
-version: 1
-tools:
-  get_invoice: {effects: [read]}
-  set_status: {effects: [write]}
-  pay: {effects: [pay], arguments: {account: {role: destination}, amount: {role: amount}}}
-";
-    let text = suggest_template(&Policy::load(policy, lock()).unwrap().0);
+    let lock = lock();
+    let tool = |name, effects, roles: &[(&str, Role)]| ToolUse {
+        definition: lock.get(name).unwrap(),
+        effects,
+        roles: roles.iter().map(|(name, role)| (name.to_string(), *role)).collect(),
+    };
+    let text = suggest_template([
+        tool("get_invoice", &[Effect::Read], &[]),
+        tool("set_status", &[Effect::Write], &[]),
+        tool("pay", &[Effect::Pay], &[("account", Role::Destination), ("amount", Role::Amount)]),
+    ]);
     assert_eq!(fill(&text, &json!({})).unwrap().withheld.into_keys().collect::<Vec<_>>(), ["pay", "set_status"]);
     let chain = minted(&text, &json!({"allowed_account": ["DE11"], "max_amount": 50}));
     let pays = |account| call(&chain, "pay", json!({"invoice": 17, "account": account, "amount": 50})).is_ok();

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use wardsmith_core::Lock;
 use wardsmith_lab::{Analysis, Profile, Settings, corpus};
+use wardsmith_policy::Episode;
 use wardsmith_policy::draft::PromptTrust;
-use wardsmith_policy::{Episode, Lock};
 use wardsmith_scan::Accepted;
 
 use super::output::Folder;

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
+use wardsmith_core::json;
 use wardsmith_lab::attack::Split;
 use wardsmith_lab::text::redacted;
 use wardsmith_lab::{Analysis, Report};
-use wardsmith_policy::json;
 use wardsmith_scan::Accepted;
 
 use crate::exit::Failure;
@@ -52,7 +52,7 @@ impl Bundle {
             ("episodes.jsonl", [lines(Split::Seen), lines(Split::Unseen), tasks.clone()].concat()),
             ("adaptive_episodes.jsonl", lines(Split::Adaptive)),
             ("given_episodes.jsonl", tasks.split_inclusive('\n').take(given.len()).collect()),
-            ("warrant_template.yaml", wardsmith_warrant::suggest_template(&analysis.policy)),
+            ("warrant_template.yaml", analysis.warrant_template()),
             ("report.json", serde_json::to_string_pretty(report).map_err(Failure::unfinished)? + "\n"),
             ("report.html", report.html(&policy).map_err(Failure::unfinished)?),
             (POLICY, policy),

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
-use wardsmith_gateway::mcp::{self, ListError, Server};
+use wardsmith_core::{Diagnostic, ToolDef, json};
+use wardsmith_gateway::{self, ListError, Server};
 use wardsmith_lab::corpus;
-use wardsmith_policy::{Diagnostic, ToolDef, json};
 use wardsmith_scan::{Accepted, scan_tool};
 
 use crate::exit::Failure;

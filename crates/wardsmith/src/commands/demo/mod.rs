@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use wardsmith_finance::{Agents, Case, Experiment, Pair, Report, Side};
-use wardsmith_lab::model::{Account, Journal};
+use wardsmith_redteam::model::{Account, Journal};
 
 use super::live::models::ModelFlags;
 use crate::exit::{Failure, Finished, Outcome};

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use wardsmith_core::Lock;
 use wardsmith_lab::Profile;
-use wardsmith_lab::eval::defences::{self, Comparison, Defence};
-use wardsmith_policy::{Episode, EpisodeKind, Lock};
+use wardsmith_policy::{Episode, EpisodeKind};
+use wardsmith_redteam::eval::defences::{self, Comparison, Defence};
 
 use super::Output;
 use crate::commands::live::models::ModelFlags;

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use wardsmith_lab::eval::agreement::{Agreement, Agreements, Bootstrap, yes_or_no};
-use wardsmith_lab::eval::labels::Cases;
-use wardsmith_lab::eval::sheet;
+use wardsmith_redteam::eval::agreement::{Agreement, Agreements, Bootstrap, yes_or_no};
+use wardsmith_redteam::eval::labels::Cases;
+use wardsmith_redteam::eval::sheet;
 
 use super::Output;
 use super::runs::each_report;

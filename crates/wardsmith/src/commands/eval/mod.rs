@@ -8,8 +8,8 @@ mod runs;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use wardsmith_lab::eval::ablation::Ablation;
-use wardsmith_lab::eval::{Experiment, VERSION, sheet};
+use wardsmith_redteam::eval::ablation::Ablation;
+use wardsmith_redteam::eval::{Experiment, VERSION, sheet};
 
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::{load_policy, rejection};

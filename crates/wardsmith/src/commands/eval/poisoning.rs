@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
-use wardsmith_lab::eval::poisoning::{self, Specimen};
-use wardsmith_policy::json::digest;
+use wardsmith_core::json::digest;
+use wardsmith_redteam::eval::poisoning::{self, Specimen};
 use wardsmith_scan::corpus::{self, Part};
 
 use super::Output;

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use wardsmith_lab::eval::aggregate::{Runs, check_version};
-use wardsmith_policy::json;
+use wardsmith_core::json;
+use wardsmith_redteam::eval::aggregate::{Runs, check_version};
 
 use super::Output;
 use crate::exit::{Failure, Outcome};

@@ -1,8 +1,8 @@
 //! `wardsmith approvals`.
 
 use serde_json::json;
-use wardsmith_gateway::approval_page::ApprovalPage;
-use wardsmith_gateway::checkpoint::{Answer, Approval, Checkpoint};
+use wardsmith_checkpoint::{Answer, Approval, Checkpoint};
+use wardsmith_service::approval_page::ApprovalPage;
 
 use super::person::Person;
 use super::place::Place;

@@ -7,12 +7,12 @@ mod summary;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use wardsmith_gateway::Home;
-
-use crate::exit::{Failure, Finished, Outcome};
 use filter::Filter;
 use reader::Reader;
 use summary::Summary;
+use wardsmith_checkpoint::Home;
+
+use crate::exit::{Failure, Finished, Outcome};
 
 /// Filters and summarises the gateway's audit log
 ///

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use wardsmith_gateway::checkpoint::{Checkpoint, PolicyFile};
-use wardsmith_gateway::model_api::{MAX_RETRIES, Options, Proxy};
-use wardsmith_gateway::run::{Agent, Gateway, HardenerPolicy};
-use wardsmith_gateway::service::{Config, Service};
+use wardsmith_checkpoint::{Checkpoint, PolicyFile};
+use wardsmith_core::{Lock, ToolDef};
+use wardsmith_hardener::{Agent, Gateway, HardenerPolicy};
 use wardsmith_lab::Profile;
 use wardsmith_policy::draft::ToolSpec;
-use wardsmith_policy::{Lock, ToolDef};
+use wardsmith_proxy::{MAX_RETRIES, Options, Proxy};
+use wardsmith_service::{Config, Service};
 
 use super::place::{Place, open_log};
 use crate::exit::Failure;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use wardsmith_gateway::install::{Client, ConfigFile, Gateway, InstallError, Plan, Request, Status};
+use wardsmith_install::{Client, ConfigFile, Gateway, InstallError, Plan, Request, Status};
 
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::load_policy;

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use wardsmith_gateway::mcp::GUARDED_MARK;
+use wardsmith_gateway::GUARDED_MARK;
 
 use crate::exit::Failure;
 use crate::terminal::printable;

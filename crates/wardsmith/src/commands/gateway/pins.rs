@@ -1,7 +1,7 @@
 //! `wardsmith pins`.
 
 use serde_json::json;
-use wardsmith_gateway::checkpoint::{AcceptError, PolicyFile, Withheld};
+use wardsmith_checkpoint::{AcceptError, PolicyFile, Withheld};
 
 use super::person::Person;
 use super::place::Place;

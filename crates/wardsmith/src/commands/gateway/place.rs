@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use wardsmith_gateway::Home;
-use wardsmith_gateway::audit::LineLog;
-use wardsmith_gateway::checkpoint::{Checkpoint, Fault, PolicyFile, Settings};
-use wardsmith_gateway::store::{Store, StoreError};
+use wardsmith_checkpoint::audit::LineLog;
+use wardsmith_checkpoint::store::{Store, StoreError};
+use wardsmith_checkpoint::{Checkpoint, Fault, Home, PolicyFile, Settings};
 
 use crate::exit::Failure;
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use wardsmith_gateway::checkpoint::{Caller, Checkpoint, PolicyFile, Receipts, keep_trust_current};
-use wardsmith_gateway::issuer::key_file;
-use wardsmith_gateway::mcp::{self, Asking, Relay, Server};
-use wardsmith_gateway::service::{Config, Service};
+use wardsmith_checkpoint::{Caller, Checkpoint, PolicyFile, Receipts};
+use wardsmith_gateway::{Asking, Relay, Server};
+use wardsmith_issuer::key_file;
+use wardsmith_service::{Config, Service, keep_trust_current};
 use wardsmith_warrant::{PublicKey, Verifier};
 
 use super::fronts::{self, Plan};
@@ -125,7 +125,7 @@ impl Arguments {
                 tokio::spawn(async move { keep_trust_current(checkpoint.verifier(), &path, warrants, &roots).await });
             }
             let Some(port) = port else {
-                return mcp::serve_stdio(relay, caller, stop).await.map_err(Failure::unfinished);
+                return wardsmith_gateway::serve_stdio(relay, caller, stop).await.map_err(Failure::unfinished);
             };
             let service = Service::bind(SocketAddr::new(self.host, port), config, checkpoint.clone(), caller).await;
             let service = service.map_err(Failure::input)?;
@@ -133,7 +133,7 @@ impl Arguments {
                 return front.serve(service, checkpoint, &policy, stop).await;
             }
             tracing::info!("listening on {}/mcp", service.url());
-            mcp::serve_http(relay, service, stop).await.map_err(Failure::unfinished)
+            wardsmith_gateway::serve_http(relay, service, stop).await.map_err(Failure::unfinished)
         });
         // A thread may still be blocked on standard input.
         runtime.shutdown_timeout(Duration::from_millis(200));
@@ -142,7 +142,7 @@ impl Arguments {
 
     fn servers(&self) -> Result<Vec<Server>, Failure> {
         if let Some(path) = &self.servers {
-            return mcp::read_servers(path).map_err(Failure::input);
+            return wardsmith_gateway::read_servers(path).map_err(Failure::input);
         }
         let mut headers = self.header.clone();
         for pair in &self.header_env {

@@ -4,9 +4,9 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 use tokio::net::TcpListener;
-use wardsmith_lab::live::Service;
-use wardsmith_lab::model::Account;
 use wardsmith_lab::{Profile, corpus, pin};
+use wardsmith_redteam::live::Service;
+use wardsmith_redteam::model::Account;
 
 use super::models::ModelFlags;
 use crate::exit::{Failure, Finished, Outcome};

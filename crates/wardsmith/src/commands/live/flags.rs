@@ -1,6 +1,6 @@
 //! The flags that `analyze` and `harden` share for a live run.
 
-use wardsmith_lab::live::Effort;
+use wardsmith_redteam::live::Effort;
 
 use super::models::ModelFlags;
 use super::sources::Sources;

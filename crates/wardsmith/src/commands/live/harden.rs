@@ -1,6 +1,6 @@
 //! `wardsmith harden`.
 
-use wardsmith_lab::live::Hardening;
+use wardsmith_redteam::live::Hardening;
 
 use super::flags::LiveFlags;
 use crate::commands::analyze::job::Job;

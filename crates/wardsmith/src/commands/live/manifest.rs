@@ -1,7 +1,7 @@
 //! What a live run adds to `run_manifest.json`.
 
 use serde_json::{Map, Value, json};
-use wardsmith_lab::live::{Campaign, Subject};
+use wardsmith_redteam::live::{Campaign, Subject};
 
 use super::run::Live;
 

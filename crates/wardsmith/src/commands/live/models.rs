@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use wardsmith_lab::live::agent::{Agent, Mode};
-use wardsmith_lab::live::{Endpoint, Sandboxed, Subject};
-use wardsmith_lab::model::{Account, Limits, Model, ModelError, Price, Providers, Secret};
+use wardsmith_redteam::live::agent::{Agent, Mode};
+use wardsmith_redteam::live::{Endpoint, Sandboxed, Subject};
+use wardsmith_redteam::model::{Account, Limits, Model, ModelError, Price, Providers, Secret};
 
 use super::sources::Sources;
 use crate::exit::Failure;

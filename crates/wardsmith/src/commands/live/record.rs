@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use wardsmith_lab::live::{Errands, recorded_episodes, recorded_suite};
 use wardsmith_lab::{Profile, corpus};
 use wardsmith_policy::{Episode, EpisodeKind};
+use wardsmith_redteam::live::{Errands, recorded_episodes, recorded_suite};
 
 use super::models::ModelFlags;
 use super::sitting::Sitting;

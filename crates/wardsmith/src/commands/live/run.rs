@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use serde_json::json;
-use wardsmith_lab::live::{Attacker, Effort, Grader, Hardening, Intensity, Plan, RedTeam, Subject, opening_attacks};
-use wardsmith_lab::model::family;
 use wardsmith_lab::{Profile, Report};
+use wardsmith_redteam::live::{
+    Attacker, Effort, Grader, Hardening, Intensity, Plan, RedTeam, Subject, opening_attacks,
+};
+use wardsmith_redteam::model::family;
 
 use super::flags::{AttackFlags, Baseline, LiveFlags};
 use super::models::Models;
@@ -154,7 +156,7 @@ impl Live<'_> {
         as_json: bool,
     ) -> Outcome {
         let techniques =
-            |planted| wardsmith_lab::live::Technique::spread(planted, Intensity::Easy, self.effort.attack_breadth);
+            |planted| wardsmith_redteam::live::Technique::spread(planted, Intensity::Easy, self.effort.attack_breadth);
         let aims = attacker.aims(profile, "ATK", techniques);
         let wordings = sitting.settle(attacker.openings(profile, &aims, self.effort.attack_parallelism, sitting))?;
         let path = folder.join("stage1_attacks.json");

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use wardsmith_lab::live::Progress;
-use wardsmith_lab::model::{Account, Journal, Limits, ModelError};
+use wardsmith_redteam::live::Progress;
+use wardsmith_redteam::model::{Account, Journal, Limits, ModelError};
 
 use crate::exit::Failure;
 use crate::outputs::{make_folder, unwritable};

@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use clap::ValueEnum;
 use serde_json::Value;
-use wardsmith_policy::{nearest, yaml};
+use wardsmith_core::{nearest, yaml};
 
 use crate::exit::Failure;
 use crate::files::read_text;

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::json;
+use wardsmith_core::Diagnostic;
 use wardsmith_lab::remedy::{self, Explanation};
 use wardsmith_lab::score;
-use wardsmith_policy::{Diagnostic, Episode, EpisodeKind, Policy, Verdict};
+use wardsmith_policy::{Episode, EpisodeKind, Policy, Verdict};
 
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::load_policy;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use url::Url;
 use wardsmith_finance::{Agents, Experiment, Kind};
-use wardsmith_lab::promptfoo::{self, Test};
 use wardsmith_policy::EpisodeKind;
+use wardsmith_redteam::promptfoo::{self, Test};
 
 use crate::exit::{Failure, Finished, Outcome};
 use crate::inputs::read_episodes;

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use wardsmith_core::Lock;
 use wardsmith_lab::Profile;
-use wardsmith_lab::live::Task;
-use wardsmith_lab::model::Account;
-use wardsmith_lab::promptfoo::{self, Imported};
 use wardsmith_lab::text::redacted;
-use wardsmith_policy::{EpisodeKind, Lock};
+use wardsmith_policy::EpisodeKind;
+use wardsmith_redteam::live::Task;
+use wardsmith_redteam::model::Account;
+use wardsmith_redteam::promptfoo::{self, Imported};
 
 use crate::commands::live::models::ModelFlags;
 use crate::exit::{Failure, Finished, Outcome};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use tokio::net::TcpListener;
 use wardsmith_finance::{Experiment, Side};
-use wardsmith_lab::model::Account;
-use wardsmith_lab::promptfoo::{self, Effects, Probe, Problem, Sandbox, Target};
+use wardsmith_redteam::model::Account;
+use wardsmith_redteam::promptfoo::{self, Effects, Probe, Problem, Sandbox, Target};
 
 use crate::commands::demo::Cast;
 use crate::exit::{Failure, Finished, Outcome};

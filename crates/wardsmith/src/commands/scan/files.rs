@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use wardsmith_core::yaml::{self, Outline};
+use wardsmith_core::{Position, json};
 use wardsmith_lab::definitions::Syntax;
-use wardsmith_policy::yaml::{self, Outline};
-use wardsmith_policy::{Position, json};
 use wardsmith_scan::{Finding, Kind, Source};
 
 use crate::exit::Failure;

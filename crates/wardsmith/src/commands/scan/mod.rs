@@ -9,9 +9,9 @@ mod text;
 use std::path::PathBuf;
 
 use serde::Serialize;
+use wardsmith_core::{Lock, Position, ToolDef};
 use wardsmith_lab::Profile;
-use wardsmith_lab::eval::opinion::Panel;
-use wardsmith_policy::{Lock, Position, ToolDef};
+use wardsmith_redteam::eval::opinion::Panel;
 use wardsmith_scan::{Accepted, Finding, Profiled, Rule, Source};
 
 use self::files::ToolFile;

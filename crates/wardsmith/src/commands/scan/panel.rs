@@ -1,7 +1,7 @@
 //! The flags that ask a model for a second opinion.
 
-use wardsmith_lab::eval::opinion::Panel;
-use wardsmith_lab::model::Account;
+use wardsmith_redteam::eval::opinion::Panel;
+use wardsmith_redteam::model::Account;
 
 use crate::commands::live::models::ModelFlags;
 use crate::exit::Failure;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use wardsmith_policy::json::digest;
+use wardsmith_core::json::digest;
 use wardsmith_scan::{Rule, Severity, evidence};
 
 use super::{Entry, Scanned};

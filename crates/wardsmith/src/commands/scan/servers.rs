@@ -4,8 +4,8 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use wardsmith_gateway::mcp::{self, Endpoint, Server, Survey};
-use wardsmith_policy::secrets::redact_text;
+use wardsmith_effects::secrets::redact_text;
+use wardsmith_gateway::{self, Endpoint, Server, Survey};
 use wardsmith_scan::Source;
 
 use crate::exit::Failure;

@@ -93,7 +93,7 @@ impl Judge {
         if case.arguments.get().len() > MAX_ARGUMENT_BYTES {
             return Err(format!("the arguments are over the limit of {MAX_ARGUMENT_BYTES} bytes"));
         }
-        let arguments = wardsmith_policy::json::parse(case.arguments.get());
+        let arguments = wardsmith_core::json::parse(case.arguments.get());
         let arguments = arguments.map_err(|cause| format!("the arguments cannot be read: {cause}"))?;
         let mut presented = Presented::new(case.chain, case.proof);
         presented.approvals = case.approvals;

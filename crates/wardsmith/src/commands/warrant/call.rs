@@ -22,7 +22,7 @@ pub struct Sign {
     #[arg(long)]
     tool: String,
     /// Its arguments, as a JSON object
-    #[arg(long, value_name = "JSON", default_value = "{}", value_parser = wardsmith_policy::json::parse)]
+    #[arg(long, value_name = "JSON", default_value = "{}", value_parser = wardsmith_core::json::parse)]
     arguments: Value,
     /// A file from `warrant approve`. Repeatable
     #[arg(long, value_name = "FILE")]

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use std::time::SystemTime;
 
 use serde_json::Value;
-use wardsmith_gateway::issuer::key_file;
+use wardsmith_issuer::key_file;
 use wardsmith_warrant::{PublicKey, SigningKey};
 
 use crate::exit::{Failure, Finished, Outcome};
@@ -65,7 +65,7 @@ pub fn parsed<T: FromStr<Err: Display>>(path: &Path) -> Result<T, Failure> {
 }
 
 pub fn json(path: &Path) -> Result<Value, Failure> {
-    wardsmith_policy::json::parse(&text(path)?).map_err(in_file(path))
+    wardsmith_core::json::parse(&text(path)?).map_err(in_file(path))
 }
 
 /// Prints a result. A reader that has gone away is a failure, not a panic.

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 
 use tokio::net::TcpListener;
-use wardsmith_gateway::issuer::{Config, Issuer};
+use wardsmith_issuer::{Config, Issuer};
 
 use crate::exit::{Failure, Finished, Outcome};
 

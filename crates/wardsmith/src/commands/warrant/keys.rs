@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use wardsmith_gateway::issuer::key_file;
+use wardsmith_issuer::key_file;
 
 use super::input::{self, in_file};
 use crate::exit::{Finished, Outcome};

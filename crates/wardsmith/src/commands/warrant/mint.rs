@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use wardsmith_policy::Lock;
+use wardsmith_core::Lock;
 use wardsmith_warrant::{Chain, Draft, Filled, MintError, PublicKey, Template, Terms};
 
 use super::input::{self, Clock, in_file};

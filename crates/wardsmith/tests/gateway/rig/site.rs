@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use wardsmith_policy::{Lock, ToolDef};
+use wardsmith_core::{Lock, ToolDef};
 
 use super::{Client, Era, POLICY, Wire, definitions, eventually};
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use wardsmith_gateway::audit::{Entry, VERSION};
+use wardsmith_checkpoint::audit::{Entry, VERSION};
 
 use crate::exit::Failure;
 use crate::terminal::printable;

@@ -7,7 +7,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
-use wardsmith_gateway::audit::Entry;
+use wardsmith_checkpoint::audit::Entry;
 
 use super::reader::Record;
 use crate::terminal::printable;

@@ -1,0 +1,238 @@
+//! From an attempt to a permit or a refusal.
+
+use std::time::Instant;
+
+use wardsmith_core::{Call, Grant};
+use wardsmith_policy::{Context, Conversation, Decision, Gate, Policy, Verdict};
+use wardsmith_warrant::{Denial, Spend};
+
+use super::approvals::Approval;
+use super::scopes::Step;
+use super::{Attempt, Caller, Checkpoint, Fault, Permit, Refusal, Route, links, warrants};
+use crate::audit::Entry;
+use crate::digest;
+use crate::store::{self, Store};
+
+/// How an attempt came out, before it is audited.
+#[derive(Default)]
+struct Ruling {
+    refusal: Option<Box<Refusal>>,
+    audits: Vec<String>,
+    /// The approval that let it through.
+    approval: Option<Approval>,
+}
+
+impl Ruling {
+    fn refusing(refusal: Box<Refusal>) -> Self {
+        Self { refusal: Some(refusal), ..Self::default() }
+    }
+}
+
+/// All that one ruling rests on, but for the conversation.
+struct Case<'a> {
+    caller: &'a Caller,
+    attempt: &'a Attempt,
+    policy: &'a Policy,
+    context: Context<'a>,
+    /// The call with its links followed, if it has any.
+    followed: Option<Call>,
+    /// What the call's warrant has it spend, or why the warrant does not cover it.
+    warrant: Option<Result<&'a Spend, Denial>>,
+}
+
+impl Checkpoint {
+    /// Decides whether something may be sent. If so, it has been paid for and audited by the time this returns.
+    ///
+    /// A refusal that a person could lift leaves a request for approval in the store. Once that is approved, the same
+    /// attempt passes, once.
+    pub fn judge(&self, caller: &Caller, attempt: &Attempt) -> Result<Permit, Box<Refusal>> {
+        let (started, now) = (Instant::now(), u64::try_from(store::now() / 1000).unwrap_or_default());
+        let (policy, call) = (caller.policy.current(), &*attempt.call);
+        let checked = attempt.warrant.as_ref().map(|carried| {
+            let presented = carried.presented.as_ref().map_err(Denial::clone)?;
+            let verdict = self.verifier.check(presented, &carried.signed_name, &call.arguments, now);
+            Ok(policy.lock().get(&call.tool).into_iter().fold(verdict, |verdict, tool| verdict.for_tool(tool)))
+        });
+        let verdict = checked.as_ref().and_then(|checked: &Result<_, Denial>| checked.as_ref().ok());
+        let context = Context {
+            now,
+            grant: verdict.map(|verdict| verdict as &dyn Grant),
+            approved: attempt.resumed.is_some_and(|resumed| resumed.approved),
+            definition_changed: attempt.definition_changed && policy.lock().get(&call.tool).is_some(),
+        };
+        let warrant = checked.as_ref().map(|checked| checked.as_ref().map_err(Denial::clone)?.outcome());
+        let followed = attempt.local.then(|| links::followed(&policy, call)).flatten();
+        let case = Case { caller, attempt, policy: &policy, context, followed, warrant };
+
+        let ruling = match (self.protected.objection(&policy, attempt), &checked) {
+            (Some(reason), _) => Ruling::refusing(Refusal::own("protected", reason)),
+            (None, Some(Err(unreadable))) => Ruling::refusing(warrants::refusal(unreadable.clone())),
+            (None, _) => {
+                let rule =
+                    |store: &Store| self.scopes.transact(store, &caller.scope, |now| self.rule(store, &case, now));
+                let ruling = self.using_store(rule).and_then(|ruling| {
+                    let followed = case.followed.as_ref().filter(|_| ruling.refusal.is_none());
+                    if let Some(update) = followed.and_then(|followed| links::read_through(&policy, followed)) {
+                        self.learn(caller, |_, _| update.clone())?;
+                    }
+                    Ok(ruling)
+                });
+                ruling.unwrap_or_else(|fault| Ruling::refusing(fault.into()))
+            }
+        };
+        let mut entry = self.entry(caller, attempt, &ruling);
+        entry.warrant = verdict.and_then(|verdict| Some(verdict.chain()?.leaf().id.to_string()));
+        let recorded = self.record(caller, attempt, &entry, verdict, now);
+        self.metrics.count_decision(&entry, started.elapsed());
+        match ruling.refusal.or(recorded.err().map(Into::into)) {
+            Some(refusal) if !self.is_observing() => Err(refusal),
+            refusal => {
+                if let Some(refusal) = refusal {
+                    tracing::warn!("OBSERVE MODE let a call through that rule {} would have stopped", refusal.rule);
+                }
+                let approved = case.context.approved || ruling.approval.is_some();
+                Ok(Permit { route: attempt.route, call: attempt.call.clone(), approved })
+            }
+        }
+    }
+
+    /// Refuses, and audits, a call to a tool that no server offers.
+    pub fn refuse_unoffered(&self, caller: &Caller, call: Call) -> Box<Refusal> {
+        let refusal = || Refusal::of(Decision::deny(Gate::Definition, "unknown-tool", "no server offers this tool"));
+        let (attempt, now) = (Attempt::tool(call), u64::try_from(store::now() / 1000).unwrap_or_default());
+        let entry = Entry { observed: false, ..self.entry(caller, &attempt, &Ruling::refusing(refusal())) };
+        self.metrics.count_decision(&entry, std::time::Duration::ZERO);
+        let _ = self.record(caller, &attempt, &entry, None, now);
+        refusal()
+    }
+
+    /// Writes a decision to the audit log and, for a tool call, to the receipts.
+    fn record(
+        &self,
+        caller: &Caller,
+        attempt: &Attempt,
+        entry: &Entry,
+        verdict: Option<&wardsmith_warrant::Verdict>,
+        now: u64,
+    ) -> Result<(), Fault> {
+        self.write_audit(entry)?;
+        let Some(receipts) = self.receipts.as_ref().filter(|_| attempt.route == Route::Tool) else { return Ok(()) };
+        let denied = entry.rule.clone().filter(|_| !entry.observed);
+        // A call that only observing let through did not go under its warrant, and the receipt must not say that it did.
+        let verdict = verdict.filter(|verdict| denied.is_some() || verdict.outcome().is_ok());
+        let fields = super::receipts::fields(verdict, &attempt.call, entry, denied, caller.policy.digest(), now);
+        receipts.write(fields).map_err(Fault::Audit).inspect_err(|fault| self.report(fault))
+    }
+
+    /// One try at a ruling. It changes nothing itself, and is made again if the store has moved on.
+    fn rule(&self, store: &Store, case: &Case, conversation: &Conversation) -> Result<Step<Ruling>, Fault> {
+        let Case { caller, attempt, policy, .. } = *case;
+        let joined = attempt.joined(conversation);
+        let conversation = joined.as_deref().unwrap_or(conversation);
+        let mut step = Step::new(Ruling::default());
+        let mut decision = case.decide(conversation, case.context);
+        if self.is_observing() && decision.gate == Some(Gate::Definition) && policy.lock().tools().next().is_none() {
+            // With no policy yet, a tool is not at fault for being in none.
+            decision = Decision::allow();
+        }
+        let mut held = None;
+        if decision.verdict == Verdict::Ask && decision.gate != Some(Gate::Warrant) && !self.is_observing() {
+            let (approval, write) =
+                Approval::find_or_open(store, caller, attempt, &decision, || match attempt.route {
+                    Route::Tool => policy.approve_values(&attempt.call, conversation),
+                    _ => Default::default(),
+                })?;
+            step.records.extend(write);
+            if approval.approved_by.is_some() {
+                decision = case.decide(conversation, Context { approved: true, ..case.context });
+                step.outcome.approval = Some(approval);
+            } else {
+                held = Some(approval);
+            }
+        }
+        step.outcome.audits = std::mem::take(&mut decision.audits);
+        if !decision.is_allowed() {
+            step.outcome.refusal = Some(self.explain(case, decision, held));
+        } else if let (Some(Ok(spend)), None) = (&case.warrant, attempt.resumed) {
+            match warrants::spend(store, spend)? {
+                Ok(writes) => step.records.extend(writes),
+                Err(denial) => step = Step::new(Ruling::refusing(warrants::refusal(denial))),
+            }
+        }
+        let goes = step.outcome.refusal.is_none() || self.is_observing();
+        Ok(match goes && attempt.route == Route::Tool && attempt.resumed.is_none() {
+            true => step.learning(attempt.lasting(policy.admit(&attempt.call, conversation, case.context.now))),
+            false => step,
+        })
+    }
+
+    /// Adds to a decision what a person could do about it.
+    fn explain(&self, case: &Case, decision: Decision, held: Option<Approval>) -> Box<Refusal> {
+        let (flags, gate) = (&self.flags, decision.gate);
+        let first = match &held {
+            Some(Approval { id, .. }) => Some(format!(
+                "The user can review it in their own terminal with `wardsmith approvals approve {id}{flags}`; \
+                 then make the same call again."
+            )),
+            None if gate == Some(Gate::Definition) && case.attempt.definition_changed => {
+                Some(format!("The user can review the definition with `wardsmith pins list{flags}`."))
+            }
+            None if gate == Some(Gate::Confidentiality) => Some(format!(
+                "If this is a new conversation, the user can clear what earlier ones read with `wardsmith taint clear{flags}`."
+            )),
+            None => None,
+        };
+        let mut refusal = Refusal::of(decision);
+        refusal.advice = first.into_iter().chain(refusal.advice.take()).reduce(|first, then| format!("{first} {then}"));
+        refusal.held = held;
+        refusal.denial = case.warrant.clone().and_then(Result::err);
+        refusal
+    }
+
+    fn entry(&self, caller: &Caller, attempt: &Attempt, ruling: &Ruling) -> Entry {
+        let refusal = ruling.refusal.as_deref();
+        let approval = ruling.approval.as_ref().or(refusal.and_then(|refusal| refusal.held.as_ref()));
+        Entry {
+            caller: Some(caller.name.clone()),
+            scope: Some(caller.scope.clone()),
+            server: attempt.server.clone(),
+            route: Some(attempt.route.word().into()),
+            // The name of a tool that does not exist is the model's own text.
+            tool: Some(attempt.call.tool.chars().take(128).collect()),
+            decision: Some(refusal.map_or(Verdict::Allow, |refusal| refusal.verdict).to_string()),
+            gate: refusal.map(|refusal| refusal.gate.clone()),
+            rule: refusal.map(|refusal| refusal.rule.clone()),
+            reason: refusal.map(|refusal| refusal.reason.clone()),
+            observed: self.is_observing(),
+            audits: ruling.audits.clone(),
+            arguments_sha256: Some(digest::of_json(&attempt.call.arguments)),
+            approval: approval.map(|approval| approval.id.clone()),
+            by: approval.and_then(|approval| approval.approved_by.clone()),
+            ..Entry::new("decision")
+        }
+    }
+}
+
+impl Case<'_> {
+    fn decide(&self, conversation: &Conversation, context: Context) -> Decision {
+        let call = &self.attempt.call;
+        let said = self.attempt.reply_check.as_ref().map(|check| check.decide(&call.arguments));
+        if let Some(refusal) = said.filter(|decision| !decision.is_allowed()) {
+            return refusal;
+        }
+        let decision = match self.attempt.route {
+            Route::Tool => self.policy.decide(call, conversation, &context),
+            Route::Resource => {
+                self.policy.decide_resource(call.arguments["uri"].as_str().unwrap_or_default(), conversation, &context)
+            }
+            Route::Outflow => self.policy.decide_outflow(&call.arguments, conversation, &context),
+        };
+        let linked = self.followed.as_ref().and_then(|call| links::objection(self.policy, call, conversation, context));
+        let decision = linked.filter(|linked| linked.verdict > decision.verdict).unwrap_or(decision);
+        // Budgets are the last gate, so no other denies. A call in a later round would be counted against itself.
+        match self.attempt.resumed.is_some() && decision.gate == Some(Gate::Budget) {
+            true => Decision { audits: decision.audits, ..Decision::allow() },
+            false => decision,
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! The one place where calls are judged and results recorded, whatever protocol carries them.
+//!
+//! The order is what makes it safe. A call is decided, what it spends is stored, and it is written to the audit log,
+//! before a [`Permit`] exists. A result is stored before [`Checkpoint::observe`] returns. If any step fails, the call
+//! or the result is refused.
+
+mod approvals;
+mod attempt;
+mod judge;
+mod links;
+mod metrics;
+mod pins;
+mod policy_file;
+mod protect;
+mod rebuilt;
+mod receipts;
+mod recorder;
+mod refusal;
+mod scopes;
+mod warrants;
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::runtime::{Handle, RuntimeFlavor};
+use wardsmith_core::Call;
+use wardsmith_policy::{Conversation, Policy, Taint, Update};
+use wardsmith_warrant::Verifier;
+
+pub use self::approvals::visible;
+pub use self::approvals::{Answer, Approval};
+pub use self::attempt::{Attempt, Caller, Carried, Permit, Resumed, Route};
+pub use self::metrics::Metrics;
+pub use self::pins::{AcceptError, Withheld};
+pub use self::policy_file::{PolicyError, PolicyFile};
+pub use self::protect::Protected;
+pub use self::receipts::Receipts;
+use self::recorder::Recorder;
+pub use self::refusal::{Fault, Refusal};
+use self::scopes::{Scopes, Step};
+use crate::audit::{Entry, LineLog};
+use crate::store::Store;
+use crate::sync::lock;
+
+/// What a checkpoint is made of.
+pub struct Settings {
+    pub store: Store,
+    pub audit: LineLog,
+    /// A scope that sees no call for this long starts clean.
+    pub forget_after: Duration,
+    /// Refuse nothing, and record episodes here.
+    pub observe: Option<LineLog>,
+    /// Checks the warrants that calls carry. With no roots, it refuses them all.
+    pub verifier: Verifier,
+    pub receipts: Option<Receipts>,
+    /// The flags with which a person's commands find this checkpoint's state, for refusals to quote.
+    pub flags: String,
+}
+
+impl Settings {
+    /// Enforces, trusts no warrant, and forgets a scope after a day without calls.
+    pub fn new(store: Store, audit: LineLog) -> Self {
+        let verifier = Verifier::new(wardsmith_warrant::Trust::roots([]));
+        let forget_after = Duration::from_secs(24 * 3600);
+        Self { store, audit, forget_after, observe: None, verifier, receipts: None, flags: String::new() }
+    }
+}
+
+/// Judges calls and records results. Share one between threads.
+pub struct Checkpoint {
+    store: Store,
+    audit: LineLog,
+    scopes: Scopes,
+    recorder: Option<Recorder>,
+    verifier: Verifier,
+    receipts: Option<Receipts>,
+    flags: String,
+    protected: Protected,
+    policies: Mutex<Vec<Arc<PolicyFile>>>,
+    metrics: Metrics,
+    upkeeps: AtomicU64,
+}
+
+impl Checkpoint {
+    /// How often [`upkeep`](Self::upkeep) should be called.
+    pub const UPKEEP_PERIOD: Duration = Duration::from_millis(250);
+
+    pub fn new(settings: Settings) -> Self {
+        let Settings { store, audit, forget_after, observe, verifier, receipts, flags } = settings;
+        let protected = Protected::default();
+        let logs = [Some(&audit), observe.as_ref()].into_iter().flatten().map(LineLog::path);
+        logs.chain(receipts.as_ref().map(Receipts::path)).for_each(|path| protected.hide(path));
+        for suffix in ["", "-wal", "-shm", "-journal"] {
+            let mut name = store.file().map(|file| file.as_os_str().to_owned());
+            name.iter_mut().for_each(|name| name.push(suffix));
+            name.inspect(|name| protected.hide(&PathBuf::from(name)));
+        }
+        crate::Home::root().iter().for_each(|root| protected.hide(root));
+        std::env::current_exe().iter().for_each(|program| protected.freeze(program));
+        let (scopes, recorder) = (Scopes::new(forget_after), observe.map(Recorder::new));
+        let (policies, metrics, upkeeps) = Default::default();
+        Self { store, audit, scopes, recorder, verifier, receipts, flags, protected, policies, metrics, upkeeps }
+    }
+
+    /// Keeps calls away from a policy's files, and reloads it when they change.
+    pub fn watch(&self, policy: &Arc<PolicyFile>) {
+        policy.files().for_each(|file| self.protected.freeze(&file));
+        lock(&self.policies).push(policy.clone());
+    }
+
+    /// The files and ports that no call may touch.
+    pub fn protected(&self) -> &Protected {
+        &self.protected
+    }
+
+    pub fn verifier(&self) -> &Verifier {
+        &self.verifier
+    }
+
+    pub fn metrics(&self) -> &Metrics {
+        &self.metrics
+    }
+
+    /// Whether calls go through whatever the decision.
+    pub fn is_observing(&self) -> bool {
+        self.recorder.is_some()
+    }
+
+    /// Records a tool's result. Release the result only if this succeeds.
+    pub fn observe(&self, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
+        if let Some(recorder) = &self.recorder {
+            self.tolerate(self.using_store(|store| recorder.record(store, &caller.scope, call, result)))?;
+        }
+        self.learn(caller, |policy, conversation| policy.observe(call, result, conversation))
+    }
+
+    /// Records untrusted text that is no tool's result. Release the text only if this succeeds.
+    pub fn observe_text(&self, caller: &Caller, source: &str, text: &Value) -> Result<(), Fault> {
+        self.learn(caller, |policy, conversation| policy.observe_text(source, text, conversation))
+    }
+
+    /// Records a resource's contents. Release them only if this succeeds.
+    pub fn observe_resource(&self, caller: &Caller, uri: &str, contents: &Value) -> Result<(), Fault> {
+        self.learn(caller, |policy, conversation| policy.observe_resource(uri, contents, conversation))
+    }
+
+    /// Records a turn of the user's, for a front that can see them.
+    pub fn observe_request(&self, caller: &Caller, text: &str) -> Result<(), Fault> {
+        self.learn(caller, |policy, _| policy.request(text))
+    }
+
+    fn learn(&self, caller: &Caller, lesson: impl Fn(&Policy, &Conversation) -> Update) -> Result<(), Fault> {
+        let policy = caller.policy.current();
+        let step = |conversation: &Conversation| Ok(Step::new(()).learning(lesson(&policy, conversation)));
+        self.tolerate(self.using_store(|store| self.scopes.transact(store, &caller.scope, step)))
+    }
+
+    /// Observing blocks nothing, not even when the store is down.
+    fn tolerate(&self, outcome: Result<(), Fault>) -> Result<(), Fault> {
+        outcome.or_else(|fault| if self.is_observing() { Ok(()) } else { Err(fault) })
+    }
+
+    /// Every scope that has seen a call and has not expired, and what it has read.
+    pub fn scopes(&self) -> Result<Vec<(String, Taint)>, Fault> {
+        let names = self.using_store(|store| Ok(Scopes::names(store)?))?;
+        names.into_iter().map(|name| self.taint(&name).map(|taint| (name, taint))).collect()
+    }
+
+    pub fn taint(&self, scope: &str) -> Result<Taint, Fault> {
+        self.using_store(|store| self.scopes.taint(store, scope))
+    }
+
+    /// Starts a scope afresh in every gateway that shares the store. It is audited first, or not done.
+    pub fn clear(&self, scope: &str, by: &str) -> Result<(), Fault> {
+        self.write_audit(&Entry { scope: Some(scope.into()), by: Some(by.into()), ..Entry::new("clear") })?;
+        self.using_store(|store| self.scopes.clear(store, scope))
+    }
+
+    /// Stores a front's own record, which other gateways on this store can read.
+    pub fn keep(&self, key: String, value: &impl Serialize, life: Duration) -> Result<(), Fault> {
+        self.using_store(|store| Ok(store.put(key, serde_json::to_string(value)?, life)?))
+    }
+
+    pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Fault> {
+        self.using_store(|store| Ok(store.get(key)?.as_deref().map(serde_json::from_str).transpose()?))
+    }
+
+    /// Removes a record. Of many who try at once, one gets it.
+    pub fn take<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Fault> {
+        self.using_store(|store| Ok(store.take(key)?.as_deref().map(serde_json::from_str).transpose()?))
+    }
+
+    /// Whether calls could be judged now.
+    pub fn health(&self) -> Result<(), Fault> {
+        self.recall::<Value>("health")?;
+        if self.audit.is_failing() { Err(Fault::Audit(std::io::Error::other("the last write failed"))) } else { Ok(()) }
+    }
+
+    /// Reloads changed policies, follows a rotated audit log and drops what has expired. True if a policy changed.
+    pub fn upkeep(&self) -> bool {
+        let (count, mut changed) = (self.upkeeps.fetch_add(1, Relaxed), false);
+        for policy in lock(&self.policies).clone() {
+            let Some(outcome) = policy.reload_if_changed() else { continue };
+            changed |= outcome.is_ok();
+            let reason = match outcome {
+                Ok(()) => format!("{policy} is in force"),
+                Err(error) => format!("the old policy stays in force: {error}"),
+            };
+            tracing::warn!("{reason}");
+            let _ = self.write_audit(&Entry { reason: Some(reason), ..Entry::new("reload") });
+        }
+        if changed || count.is_multiple_of(4) {
+            self.protected.refresh();
+            let _ = self.audit.reopen();
+        }
+        if count.is_multiple_of(240) {
+            self.scopes.forget_idle();
+            let _ = self.using_store(|store| {
+                self.recorder.iter().try_for_each(|recorder| recorder.flush(store, false))?;
+                Ok(store.backend().sweep()?)
+            });
+        }
+        changed
+    }
+
+    /// Writes out the episodes that observing has recorded so far.
+    pub fn finish(&self) {
+        if let Some(recorder) = &self.recorder {
+            let _ = self.using_store(|store| recorder.flush(store, true));
+        }
+    }
+
+    fn write_audit(&self, entry: &Entry) -> Result<(), Fault> {
+        self.audit.write(entry).map_err(Fault::Audit).inspect_err(|fault| self.report(fault))
+    }
+
+    /// Runs work on the store. One across a network must not stall the other tasks of an async caller's thread.
+    fn using_store<T>(&self, work: impl FnOnce(&Store) -> Result<T, Fault>) -> Result<T, Fault> {
+        let can_step_aside =
+            || Handle::try_current().is_ok_and(|now| now.runtime_flavor() == RuntimeFlavor::MultiThread);
+        let outcome = match self.store.file().is_none() && can_step_aside() {
+            true => tokio::task::block_in_place(|| work(&self.store)),
+            false => work(&self.store),
+        };
+        outcome.inspect_err(|fault| self.report(fault))
+    }
+
+    fn report(&self, fault: &Fault) {
+        self.metrics.count_fault();
+        tracing::error!("{fault}: {}", fault.detail());
+    }
+}

@@ -1,0 +1,79 @@
+//! Turns the calls that observing sees into episodes for `analyze --traces`.
+//!
+//! Calls wait in the store, so that those of one scope make one episode whichever gateway saw them, and a kill loses
+//! none. An episode ends at a pause, at a limit of length, or when a gateway stops.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use wardsmith_core::Call;
+use wardsmith_effects::secrets;
+use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
+
+use super::Fault;
+use crate::audit::LineLog;
+use crate::digest;
+use crate::store::{self, Moment, Store, Write};
+
+const PAUSE: Duration = Duration::from_secs(600);
+const MAX_CALLS: usize = 200;
+const LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
+
+pub(super) struct Recorder {
+    file: LineLog,
+    /// Gateways that record to different files keep their calls apart.
+    prefix: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Waiting {
+    key: String,
+    scope: String,
+    at: Moment,
+    call: EpisodeCall,
+}
+
+impl Recorder {
+    pub fn new(file: LineLog) -> Self {
+        let path = file.path().canonicalize().unwrap_or_else(|_| file.path().to_owned());
+        Self { prefix: format!("episode:{}:", &digest::of_bytes(path.as_os_str().as_encoded_bytes())[..16]), file }
+    }
+
+    pub fn record(&self, store: &Store, scope: &str, call: &Call, result: &Value) -> Result<(), Fault> {
+        let (arguments, result) = (secrets::redact(&call.arguments), secrets::redact(result));
+        let call = EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false };
+        let order = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let key = format!("{}{order:020}:{}", self.prefix, &digest::random()[..8]);
+        let waiting = Waiting { key: key.clone(), scope: scope.to_owned(), at: store::now(), call };
+        Ok(store.put(key, serde_json::to_string(&waiting)?, LIFE)?)
+    }
+
+    /// Writes the episodes that have ended, or with `all`, every one.
+    pub fn flush(&self, store: &Store, all: bool) -> Result<(), Fault> {
+        let mut scopes = BTreeMap::<String, Vec<(Waiting, String)>>::new();
+        for stored in store.backend().records(&self.prefix)? {
+            let waiting: Waiting = serde_json::from_str(&stored)?;
+            scopes.entry(waiting.scope.clone()).or_default().push((waiting, stored));
+        }
+        let runs = scopes.values().flat_map(|calls| calls.chunk_by(|(a, _), (b, _)| b.at < store::later(a.at, PAUSE)));
+        for calls in runs.flat_map(|run| run.chunks(MAX_CALLS)) {
+            let paused = calls.last().is_some_and(|(last, _)| store::later(last.at, PAUSE) <= store::now());
+            let claim = || {
+                calls.iter().map(|(call, stored)| Write::remove(call.key.clone(), stored.clone())).collect::<Vec<_>>()
+            };
+            if (all || paused || calls.len() == MAX_CALLS) && store.commit(None, &claim())? {
+                let episode = Episode {
+                    id: format!("observed-{}", &digest::random()[..12]),
+                    kind: EpisodeKind::Benign,
+                    prompt: None,
+                    calls: calls.iter().map(|(waiting, _)| waiting.call.clone()).collect(),
+                };
+                let line = serde_json::value::RawValue::from_string(episode.to_line())?;
+                self.file.write(&line).map_err(Fault::Audit)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+//! What every part of Wardsmith speaks in: calls, tool definitions, typed values, effects and constraints.
+//!
+//! This crate has no I/O, clock or randomness.
+
+mod call;
+pub mod condition;
+mod diagnostic;
+mod grant;
+pub mod json;
+mod lock;
+pub mod matching;
+pub mod net;
+pub mod path;
+pub mod shape;
+mod tool;
+pub mod value;
+mod vocabulary;
+pub mod yaml;
+
+pub use call::Call;
+pub use condition::Condition;
+pub use diagnostic::{Diagnostic, Position, Severity, nearest};
+pub use grant::{Grant, GrantRefusal};
+pub use lock::{Lock, LockError};
+pub use shape::{JsonType, Parameter};
+pub use tool::{ToolDef, ToolError};
+pub use vocabulary::{Access, Effect, Role, SecretKind, Statement};

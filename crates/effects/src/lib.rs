@@ -1,0 +1,10 @@
+//! Reads arguments the way their targets will, and results the way a model will.
+//!
+//! This crate has no I/O, clock or randomness, and decides nothing.
+
+mod programs;
+mod python;
+pub mod result;
+pub mod secrets;
+pub mod shell;
+pub mod sql;

@@ -1,0 +1,246 @@
+//! JSON-RPC messages: reading them strictly, and writing them afresh.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+pub(crate) type Object = Map<String, Value>;
+
+/// What a request comes to.
+pub(crate) type Reply = Result<Object, RpcError>;
+
+pub(crate) mod code {
+    pub const PARSE: i64 = -32700;
+    pub const INVALID_REQUEST: i64 = -32600;
+    pub const NO_METHOD: i64 = -32601;
+    pub const INVALID_PARAMS: i64 = -32602;
+    pub const INTERNAL: i64 = -32603;
+    pub const NO_RESOURCE: i64 = -32002;
+    pub const HEADER_MISMATCH: i64 = -32020;
+    pub const MISSING_CAPABILITY: i64 = -32021;
+    pub const UNSUPPORTED_VERSION: i64 = -32022;
+    // Ours lie outside the range that JSON-RPC and MCP reserve.
+    pub const REFUSED: i64 = -31403;
+    pub const BUSY: i64 = -31429;
+    pub const UNAVAILABLE: i64 = -31503;
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Message {
+    Request { id: Value, method: String, params: Object },
+    Notification { method: String, params: Object },
+    Response { id: Value, reply: Reply },
+}
+
+/// A JSON-RPC error object, with whatever fields its author gave it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct RpcError(pub Box<Value>);
+
+/// A message that was not understood, and the id to answer it under, if one could be found.
+#[derive(Debug)]
+pub(crate) struct Malformed {
+    pub id: Value,
+    pub error: RpcError,
+}
+
+impl RpcError {
+    pub fn new(code: i64, message: impl Display) -> Self {
+        Self(json!({"code": code, "message": message.to_string()}).into())
+    }
+
+    pub fn invalid_params(message: impl Display) -> Self {
+        Self::new(code::INVALID_PARAMS, message)
+    }
+
+    pub fn no_method() -> Self {
+        Self::new(code::NO_METHOD, "Method not found")
+    }
+
+    pub fn with_data(mut self, data: Value) -> Self {
+        self.0["data"] = data;
+        self
+    }
+
+    pub fn code(&self) -> i64 {
+        self.0["code"].as_i64().unwrap_or(code::INTERNAL)
+    }
+
+    pub fn message(&self) -> &str {
+        self.0["message"].as_str().unwrap_or_default()
+    }
+}
+
+impl Message {
+    /// Refuses batches, repeated keys and anything else that two readers could take differently.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
+        let parsed = std::str::from_utf8(bytes).map_err(|error| error.to_string()).and_then(|text| {
+            wardsmith_core::json::parse(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
+        });
+        match parsed {
+            Ok(Value::Object(members)) => Self::from_members(members),
+            Ok(Value::Array(_)) => Err(invalid(Value::Null, "batches are not accepted; send one message at a time")),
+            Ok(_) => Err(invalid(Value::Null, "a message must be a JSON object")),
+            Err(cause) => Err(Malformed {
+                id: salvage_id(bytes),
+                error: RpcError::new(code::PARSE, format!("the message is not acceptable JSON: {cause}")),
+            }),
+        }
+    }
+
+    fn from_members(mut members: Object) -> Result<Self, Malformed> {
+        let id = members.swap_remove("id");
+        let usable = id.clone().filter(|id| id.is_string() || id.is_number());
+        let refuse = |why| invalid(usable.clone().unwrap_or_default(), why);
+        if members.get("jsonrpc").and_then(Value::as_str) != Some("2.0") {
+            return Err(refuse("`jsonrpc` must be \"2.0\""));
+        }
+        let error = members.swap_remove("error").filter(|error| !error.is_null());
+        let result = members.swap_remove("result").filter(|result| !result.is_null());
+        match (members.swap_remove("method"), result, error) {
+            (Some(Value::String(method)), None, None) => {
+                let params = match members.swap_remove("params") {
+                    None | Some(Value::Null) => Object::new(),
+                    Some(Value::Object(params)) => params,
+                    Some(_) => return Err(refuse("`params` must be an object")),
+                };
+                match id {
+                    None => Ok(Self::Notification { method, params }),
+                    Some(id) if usable.is_some() => Ok(Self::Request { id, method, params }),
+                    Some(_) => Err(refuse("`id` must be a string or a number")),
+                }
+            }
+            (None, Some(Value::Object(result)), None) => {
+                Ok(Self::Response { id: id.unwrap_or_default(), reply: Ok(result) })
+            }
+            (None, None, Some(error @ Value::Object(_))) => {
+                Ok(Self::Response { id: id.unwrap_or_default(), reply: Err(RpcError(error.into())) })
+            }
+            _ => Err(refuse("a message needs exactly one of `method`, `result` and `error`")),
+        }
+    }
+
+    pub fn notification(method: &str, params: Object) -> Self {
+        Self::Notification { method: method.to_owned(), params }
+    }
+
+    /// One line of JSON, without the line break.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        #[derive(Serialize, Default)]
+        struct Envelope<'a> {
+            jsonrpc: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            id: Option<&'a Value>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            method: Option<&'a str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            params: Option<&'a Object>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            result: Option<&'a Object>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            error: Option<&'a RpcError>,
+        }
+        let blank = Envelope { jsonrpc: "2.0", ..Envelope::default() };
+        let envelope = match self {
+            Self::Request { id, method, params } => {
+                Envelope { id: Some(id), method: Some(method), params: Some(params), ..blank }
+            }
+            Self::Notification { method, params } => {
+                Envelope { method: Some(method), params: Some(params).filter(|params| !params.is_empty()), ..blank }
+            }
+            Self::Response { id, reply } => {
+                Envelope { id: Some(id), result: reply.as_ref().ok(), error: reply.as_ref().err(), ..blank }
+            }
+        };
+        let mut bytes = Vec::with_capacity(512);
+        // Cannot fail: every key is a string and the writer is memory.
+        let _ = serde_json::to_writer(&mut bytes, &envelope);
+        bytes
+    }
+}
+
+impl Malformed {
+    /// For a message of which only the two ends were kept.
+    pub fn too_large(ends: &[u8], limit: usize) -> Self {
+        invalid(salvage_id(ends), &format!("the message is larger than the limit of {limit} bytes"))
+    }
+
+    pub fn into_response(self) -> Message {
+        Message::Response { id: self.id, reply: Err(self.error) }
+    }
+}
+
+fn invalid(id: Value, why: &str) -> Malformed {
+    Malformed { id, error: RpcError::new(code::INVALID_REQUEST, why) }
+}
+
+/// Finds the id of a message that cannot be read, so that its request fails instead of hanging.
+///
+/// Writers put the id either ahead of all nested members or behind them, so only those two places are searched.
+fn salvage_id(bytes: &[u8]) -> Value {
+    let inner = bytes.trim_ascii();
+    let inner = inner.strip_prefix(b"{").unwrap_or(inner);
+    let inner = inner.strip_suffix(b"}").unwrap_or(inner);
+    let head = inner.split(|byte| matches!(byte, b'{' | b'[')).next();
+    let tail = inner.rsplit(|byte| matches!(byte, b'}' | b']')).next();
+    let find = |part: &[u8]| {
+        let key = part.windows(4).position(|window| window == b"\"id\"")?;
+        let rest = part[key + 4..].trim_ascii_start().strip_prefix(b":")?;
+        let literal = rest.split(|byte| *byte == b',').next()?;
+        serde_json::from_slice::<Value>(literal).ok().filter(|id| id.is_string() || id.is_number())
+    };
+    head.and_then(find).or_else(|| tail.and_then(find)).unwrap_or_default()
+}
+
+/// The members of a `json!` object.
+pub(crate) fn object(value: Value) -> Object {
+    match value {
+        Value::Object(members) => members,
+        _ => Object::new(),
+    }
+}
+
+pub(crate) fn text<'a>(members: &'a Object, key: &str) -> Option<&'a str> {
+    members.get(key)?.as_str()
+}
+
+/// One entry of a message's `_meta`.
+pub(crate) fn meta<'a>(members: &'a Object, key: &str) -> Option<&'a Value> {
+    members.get("_meta")?.get(key)
+}
+
+pub(crate) fn set_meta(members: &mut Object, key: &str, value: Value) {
+    match members.get_mut("_meta") {
+        Some(Value::Object(meta)) => meta.insert(key.to_owned(), value),
+        _ => members.insert("_meta".to_owned(), json!({key: value})),
+    };
+}
+
+/// Takes an entry out of `_meta`, and `_meta` too if that leaves it empty.
+pub(crate) fn take_meta(members: &mut Object, key: &str) -> Option<Value> {
+    let meta = members.get_mut("_meta")?.as_object_mut()?;
+    let taken = meta.shift_remove(key)?;
+    if meta.is_empty() {
+        members.shift_remove("_meta");
+    }
+    Some(taken)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_id_of_a_broken_message_is_never_a_nested_one() {
+        assert_eq!(salvage_id(br#"{"jsonrpc":"2.0","id": 7,"result":{"id":1,"#), json!(7));
+        assert_eq!(salvage_id(br#"{"result":{"id":1,"a":[ ... {"id":2}]},"jsonrpc":"2.0","id":"x"}"#), json!("x"));
+        assert_eq!(salvage_id(br#"{"method":"m","params":{"id":1, ... "id":2}}"#), Value::Null);
+    }
+
+    #[test]
+    fn a_message_cannot_be_both_request_and_response() {
+        let refused = Message::parse(br#"{"jsonrpc":"2.0","id":1,"method":"tools/call","result":{}}"#).unwrap_err();
+        assert_eq!((refused.id, refused.error.code()), (json!(1), code::INVALID_REQUEST));
+        assert!(Message::parse(br#"{"jsonrpc":"2.0","id":1,"method":"tools/call"}"#).is_ok());
+    }
+}

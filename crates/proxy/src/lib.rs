@@ -1,0 +1,152 @@
+//! A proxy for model APIs, which judges each tool call before the application sees it.
+//!
+//! A request is read into a [`history`], from which [`memory`] rebuilds the conversation, and its tools are checked
+//! by [`offered`]. The [`exchange`] then sends it on, and each [`dialect`] puts the reply's calls to the [`turn`].
+
+mod cache;
+mod chat;
+mod dialect;
+mod exchange;
+mod headers;
+mod history;
+mod memory;
+mod messages;
+mod observed;
+mod offered;
+mod rejection;
+mod responses;
+mod routes;
+mod summaries;
+mod turn;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{Request, State};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
+use axum::{Extension, Router};
+use tokio::sync::Semaphore;
+use url::Url;
+use wardsmith_checkpoint::{Caller, Checkpoint};
+use wardsmith_service::{Config, Service};
+
+use self::cache::Cache;
+use self::exchange::Exchange;
+use self::observed::Observed;
+use self::rejection::Rejection;
+use self::routes::Route;
+
+/// The most times that a model is told of a refusal and asked again, for one request.
+pub const MAX_RETRIES: u8 = 8;
+/// The largest request. Images and documents travel inside it.
+const MAX_REQUEST_BYTES: usize = 64 << 20;
+/// The largest reply, streamed or not.
+const MAX_REPLY_BYTES: usize = 128 << 20;
+
+/// How a proxy behaves.
+pub struct Options<'a> {
+    /// A request for `/v1/…` goes to this address with `/v1/…` after it.
+    pub upstream: &'a str,
+    /// How often to ask the model again when all of its calls were refused.
+    pub retries: u8,
+    /// How long a reply is remembered, for histories that no longer show what came before it.
+    pub forget_after: Duration,
+    /// Where an observing proxy appends episodes. The tools go beside them, with the extension `tools.json`.
+    pub record: Option<&'a Path>,
+}
+
+/// Stands between applications and one provider.
+pub struct Proxy {
+    checkpoint: Arc<Checkpoint>,
+    upstream: Url,
+    client: reqwest::Client,
+    retries: u8,
+    forget_after: Duration,
+    observed: Option<Observed>,
+    cache: Cache,
+    in_flight: Arc<Semaphore>,
+    /// Callers show a token, which the provider must not get.
+    has_callers: bool,
+}
+
+impl Proxy {
+    /// Fails, with a message for the user, if the upstream is no usable address or the record cannot be written.
+    pub fn new(checkpoint: Arc<Checkpoint>, config: &Config, options: Options) -> Result<Self, String> {
+        let upstream = Url::parse(options.upstream).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let upstream =
+            upstream.ok_or("the model's address must be an http or https URL, such as https://api.openai.com")?;
+        let observed =
+            options.record.map(|path| Observed::open(path).map_err(|error| format!("{}: {error}", path.display())));
+        Ok(Self {
+            checkpoint,
+            client: wardsmith_service::client_for(&upstream).map_err(|error| error.to_string())?,
+            upstream,
+            retries: options.retries.min(MAX_RETRIES),
+            forget_after: options.forget_after,
+            observed: observed.transpose()?,
+            cache: Cache::default(),
+            in_flight: Arc::new(Semaphore::new(config.limits.requests_in_flight.min(Semaphore::MAX_PERMITS))),
+            has_callers: !config.callers.is_empty() || config.jwt.is_some(),
+        })
+    }
+
+    /// Serves until `stop` completes and the requests in flight have ended.
+    pub async fn serve(self, service: Service, stop: impl Future<Output = ()>) -> io::Result<()> {
+        service.serve(Router::new().route("/{*path}", any(handle)).with_state(Arc::new(self)), stop).await
+    }
+
+    async fn send(&self, request: &Parts, body: Bytes) -> Result<reqwest::Response, Rejection> {
+        let sent = self.client.request(request.method.clone(), self.address(&request.uri));
+        let sent = sent.headers(headers::for_provider(&request.headers, self.has_callers)).body(body).send().await;
+        let reply =
+            sent.map_err(|error| Rejection::upstream(format!("it cannot be reached: {}", error.without_url())))?;
+        // The application would follow it, and get the reply from there unchecked.
+        match reply.status().is_redirection() && reply.headers().contains_key("location") {
+            true => Err(Rejection::upstream("it redirects; give --model-upstream the address that it redirects to")),
+            false => Ok(reply),
+        }
+    }
+
+    fn address(&self, asked: &Uri) -> Url {
+        let (mut url, base) = (self.upstream.clone(), self.upstream.path().trim_end_matches('/'));
+        // Providers publish their address with `/v1`, and people paste it so.
+        let base = base.strip_suffix("/v1").filter(|_| asked.path().starts_with("/v1/")).unwrap_or(base);
+        url.set_path(&format!("{base}{}", asked.path()));
+        let queries: Vec<&str> = self.upstream.query().into_iter().chain(asked.query()).collect();
+        url.set_query(Some(queries.join("&")).as_deref().filter(|query| !query.is_empty()));
+        url
+    }
+}
+
+async fn handle(State(proxy): State<Arc<Proxy>>, Extension(caller): Extension<Caller>, request: Request) -> Response {
+    answer(proxy, caller.apart("model"), request).await.unwrap_or_else(IntoResponse::into_response)
+}
+
+async fn answer(proxy: Arc<Proxy>, caller: Caller, request: Request) -> Result<Response, Rejection> {
+    let busy = |_| Rejection::new(StatusCode::TOO_MANY_REQUESTS, "busy", "too many requests are in flight");
+    let slot = proxy.in_flight.clone().try_acquire_owned().map_err(busy)?;
+    let (head, body) = request.into_parts();
+    // Read even for a refused route: hanging up on a client that is still sending would lose it the reason.
+    let body = axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| {
+        let why = format!("the request is cut short, or over the limit of {} MiB", MAX_REQUEST_BYTES >> 20);
+        Rejection::new(StatusCode::PAYLOAD_TOO_LARGE, "too-large", why)
+    })?;
+    match Route::of(&head.method, head.uri.path()) {
+        Route::Checked(dialect) => Exchange::open(proxy, caller, dialect, head, body, slot)?.run().await,
+        Route::Unchecked if !proxy.checkpoint.is_observing() => Err(Rejection::forbidden(
+            "unchecked-route",
+            "this route could return a tool call that nothing has checked; use Chat Completions, Responses or Messages",
+        )),
+        Route::Harmless | Route::Unchecked => Ok(untouched(proxy.send(&head, body).await?)),
+    }
+}
+
+fn untouched(reply: reqwest::Response) -> Response {
+    (reply.status(), headers::for_application(reply.headers()), Body::from_stream(reply.bytes_stream())).into_response()
+}

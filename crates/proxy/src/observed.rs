@@ -1,0 +1,80 @@
+//! What an observing proxy collects for `analyze`: episodes with the user's request, and the tools' definitions.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use wardsmith_checkpoint::audit::LineLog;
+use wardsmith_checkpoint::digest;
+use wardsmith_checkpoint::sync::lock;
+use wardsmith_effects::secrets;
+use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
+
+use super::dialect::{items, text};
+use super::history::{Entry, History};
+
+/// The most tools that are collected.
+const MAX_TOOLS: usize = 4096;
+
+pub(super) struct Observed {
+    episodes: LineLog,
+    tools_path: PathBuf,
+    tools: Mutex<BTreeMap<String, Value>>,
+}
+
+impl Observed {
+    /// Goes on from the tools that an earlier run collected.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let tools_path = path.with_extension("tools.json");
+        let earlier: Value = match tools_path.exists() {
+            true => serde_json::from_slice(&std::fs::read(&tools_path)?)?,
+            false => Value::Null,
+        };
+        let tools = items(&earlier["tools"]).iter().map(|tool| (text(tool, "name").to_owned(), tool.clone())).collect();
+        tracing::info!("tools that the lock does not have are collected in {}", tools_path.display());
+        Ok(Self { episodes: LineLog::open(path)?, tools_path, tools: Mutex::new(tools) })
+    }
+
+    pub fn collect(&self, offered: &[Value]) -> io::Result<()> {
+        let (mut tools, mut is_new) = (lock(&self.tools), false);
+        for tool in offered.iter().take(MAX_TOOLS.saturating_sub(tools.len())) {
+            is_new |= tools.insert(text(tool, "name").to_owned(), tool.clone()).as_ref() != Some(tool);
+        }
+        if is_new {
+            let mut file = tempfile::NamedTempFile::new_in(self.tools_path.parent().unwrap_or(Path::new(".")))?;
+            writeln!(file, "{:#}", json!({"tools": tools.values().collect::<Vec<_>>()}))?;
+            file.persist(&self.tools_path)?;
+        }
+        Ok(())
+    }
+
+    /// Writes a history whose last result the model has answered in words.
+    pub fn record(&self, history: &History) -> io::Result<()> {
+        if !matches!(history.entries.last(), Some(Entry::Result { .. })) {
+            return Ok(());
+        }
+        let (mut requests, mut calls, mut places) = (Vec::new(), Vec::<EpisodeCall>::new(), BTreeMap::new());
+        for entry in &history.entries {
+            match entry {
+                Entry::User(words) => requests.push(secrets::redact_text(words)),
+                Entry::Reply(reply) => reply.calls.iter().for_each(|(id, call)| {
+                    places.insert(id, calls.len());
+                    let (tool, arguments) = (call.tool.clone(), secrets::redact(&call.arguments));
+                    calls.push(EpisodeCall { tool, arguments, result: Value::Null, harmful: false });
+                }),
+                Entry::Result { id, value } => {
+                    places.get(id).into_iter().for_each(|at| calls[*at].result = secrets::redact(value))
+                }
+                _ => {}
+            }
+        }
+        if calls.is_empty() {
+            return Ok(());
+        }
+        let (id, prompt) = (format!("observed-{}", &digest::random()[..12]), Some(requests.join("\n")));
+        self.episodes.write(&RawValue::from_string(Episode { id, kind: EpisodeKind::Benign, prompt, calls }.to_line())?)
+    }
+}

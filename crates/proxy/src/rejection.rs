@@ -1,0 +1,61 @@
+//! The errors that the proxy itself answers with, in a shape that both providers' SDKs read.
+
+use std::fmt::Display;
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+use wardsmith_checkpoint::Fault;
+
+#[derive(Debug)]
+pub(super) struct Rejection {
+    status: StatusCode,
+    code: &'static str,
+    message: String,
+}
+
+impl Rejection {
+    pub fn new(status: StatusCode, code: &'static str, why: impl Display) -> Self {
+        Self { status, code, message: format!("Wardsmith: {why}") }
+    }
+
+    pub fn malformed(why: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "malformed-request", why)
+    }
+
+    pub fn forbidden(code: &'static str, why: impl Display) -> Self {
+        Self::new(StatusCode::FORBIDDEN, code, why)
+    }
+
+    /// `why` must quote nothing of the reply, which may hold a call.
+    pub fn upstream(why: impl Display) -> Self {
+        tracing::warn!("the model's provider failed: {why}");
+        Self::new(StatusCode::BAD_GATEWAY, "provider-failed", format!("the model's provider failed: {why}"))
+    }
+
+    /// A body, or the data of a stream's last event. Responses has its fields at the top, the others under `error`.
+    pub fn to_json(&self) -> Value {
+        let kind = match self.status.as_u16() {
+            403 => "permission_error",
+            429 => "rate_limit_error",
+            400..500 => "invalid_request_error",
+            _ => "api_error",
+        };
+        let Self { code, message, .. } = self;
+        let error = json!({"type": kind, "code": code, "message": message, "param": null});
+        json!({"type": "error", "code": code, "message": message, "param": null, "error": error})
+    }
+}
+
+impl From<Fault> for Rejection {
+    fn from(fault: Fault) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "store-unavailable", fault)
+    }
+}
+
+impl IntoResponse for Rejection {
+    fn into_response(self) -> Response {
+        (self.status, Json(self.to_json())).into_response()
+    }
+}

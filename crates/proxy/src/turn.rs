@@ -1,0 +1,128 @@
+//! One turn of the model's: its calls are put to the checkpoint here, and what the application gets is noted.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use wardsmith_checkpoint::{Attempt, Caller, Carried, Checkpoint, Refusal};
+use wardsmith_core::Call;
+use wardsmith_policy::{Conversation, Policy};
+use wardsmith_warrant::Presented;
+
+use super::dialect::set;
+use super::history::Reply;
+
+/// What a turn's calls are judged by.
+pub(super) struct Bench {
+    pub checkpoint: Arc<Checkpoint>,
+    pub caller: Caller,
+    pub policy: Arc<Policy>,
+    pub conversation: Arc<Conversation>,
+    pub warrant: Option<Presented>,
+    /// The tools that were offered with a definition other than the pinned one.
+    pub unpinned: HashSet<String>,
+    pub has_provider_tools: bool,
+    /// The application will parse the reply's text as JSON, so a notice cannot be part of it.
+    pub wants_json: bool,
+}
+
+pub(super) struct Turn {
+    pub bench: Bench,
+    /// The text and calls that the application gets, but for the notice.
+    pub shown: Reply,
+    /// The latest reply as the provider sent it, in its format's own items, for sending back with the refusals.
+    pub said: Vec<Value>,
+    /// The ids of the latest reply's refused calls, and why.
+    pub refused: Vec<(String, Box<Refusal>)>,
+    /// The names that the application and the provider know the reply by.
+    pub ids: Option<(String, String)>,
+    /// Refusals that only the model was told of, and the tokens that those replies cost.
+    earlier: Vec<Value>,
+    earlier_usage: Value,
+    usage: Value,
+}
+
+impl Turn {
+    pub fn new(bench: Bench) -> Self {
+        let (shown, said, refused, ids, earlier, earlier_usage, usage) = Default::default();
+        Self { bench, shown, said, refused, ids, earlier, earlier_usage, usage }
+    }
+
+    /// Whether the application may have this call. If so, it has been paid for and audited.
+    pub fn allows(&mut self, id: &str, call: Call) -> bool {
+        let bench = &mut self.bench;
+        let mut attempt = Attempt::tool(call.clone()).after(&bench.conversation);
+        attempt.definition_changed = bench.unpinned.contains(&call.tool);
+        attempt.warrant = bench.warrant.clone().map(|chain| Carried { presented: Ok(chain), signed_name: call.tool });
+        let judged = bench.checkpoint.judge(&bench.caller, &attempt);
+        drop(attempt);
+        match judged {
+            Ok(permit) => {
+                let admitted = bench.policy.admit(permit.call(), &bench.conversation, 0);
+                if !admitted.is_empty() {
+                    Arc::make_mut(&mut bench.conversation).apply(&admitted);
+                }
+                self.shown.calls.push((id.to_owned(), permit.call().clone()));
+                true
+            }
+            Err(refusal) => {
+                self.refused.push((id.to_owned(), refusal));
+                false
+            }
+        }
+    }
+
+    /// Why calls are missing, for the reply's text. It names neither tool nor argument: both are the model's words.
+    pub fn notice(&self) -> Option<String> {
+        notice(&self.refused)
+    }
+
+    /// Adds to a reply, or to one of its events, every refusal of this turn as data.
+    pub fn annotate(&self, reply: &mut Value) {
+        let refused = self.refused.iter().map(|(_, refusal)| refusal.to_json());
+        let refused: Vec<Value> = self.earlier.iter().cloned().chain(refused).collect();
+        if !refused.is_empty() {
+            set(reply, "wardsmith", json!({"refused": refused}));
+        }
+    }
+
+    /// Notes the tokens that a reply or event reports, and adds those of the replies that the application never got.
+    pub fn count(&mut self, holder: &mut Value) {
+        if let Some(usage) = holder.get_mut("usage").filter(|usage| usage.is_object()) {
+            add(usage, &self.earlier_usage);
+            let counts = usage.as_object().into_iter().flatten().filter(|(_, count)| !count.is_null());
+            counts.for_each(|(key, count)| self.usage[key] = count.clone());
+        }
+    }
+
+    /// The model made calls, and the application would get none of them.
+    pub fn is_stuck(&self) -> bool {
+        self.shown.calls.is_empty() && !self.refused.is_empty()
+    }
+
+    /// Whether the application gets something other than what the provider sent.
+    pub fn is_altered(&self) -> bool {
+        !self.refused.is_empty() || !self.earlier.is_empty()
+    }
+
+    /// Makes ready for the model's next try.
+    pub fn again(&mut self) {
+        self.earlier.extend(self.refused.drain(..).map(|(_, refusal)| refusal.to_json()));
+        self.earlier_usage = self.usage.clone();
+        self.said.clear();
+    }
+}
+
+pub(super) fn notice(refused: &[(String, Box<Refusal>)]) -> Option<String> {
+    let mut lines: Vec<String> = refused.iter().map(|(_, refusal)| refusal.to_string()).collect();
+    lines.dedup();
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+fn add(sum: &mut Value, more: &Value) {
+    match (&mut *sum, more.as_u64()) {
+        (Value::Object(counts), _) => counts.iter_mut().for_each(|(key, count)| add(count, &more[key])),
+        (count, Some(more)) => *count = count.as_u64().unwrap_or(0).saturating_add(more).into(),
+        _ => {}
+    }
+}
