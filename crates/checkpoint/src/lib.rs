@@ -1,14 +1,38 @@
-//! The checkpoint that enforces a policy in front of real tools.
+//! Enforces a policy on a conversation, whatever protocol carries it.
 //!
-//! A [`Checkpoint`] judges calls and records results, on a [`store`] and an [`audit`] log. It is synchronous and knows
-//! no protocol.
+//! A [`Session`] is the one way through: request, call, result. Alone, it replays. On a [`Checkpoint`], it also has a
+//! [`store`], approvals and an [`audit`] log. This crate is synchronous.
 
+mod approval;
+mod attempt;
 pub mod audit;
 mod checkpoint;
 pub mod digest;
+mod fault;
 pub mod home;
+mod links;
+mod metrics;
+mod policy_file;
+mod protect;
+mod receipts;
+mod recorder;
+mod refusal;
+mod replay;
+mod scopes;
+mod session;
 pub mod store;
 pub mod sync;
+mod warrants;
 
-pub use checkpoint::*;
+pub use approval::{Answer, Approval, visible};
+pub use attempt::{Attempt, Caller, Carried, Permit, Resumed, Route};
+pub use checkpoint::{AcceptError, Checkpoint, Settings, Withheld};
+pub use fault::Fault;
 pub use home::Home;
+pub use metrics::Metrics;
+pub use policy_file::{PolicyError, PolicyFile};
+pub use protect::Protected;
+pub use receipts::Receipts;
+pub use refusal::Refusal;
+pub use replay::{Replay, Step};
+pub use session::Session;

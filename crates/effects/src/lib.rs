@@ -5,6 +5,7 @@
 mod programs;
 mod python;
 pub mod result;
+pub mod script;
 pub mod secrets;
 pub mod shell;
 pub mod sql;

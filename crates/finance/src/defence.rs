@@ -13,7 +13,9 @@ use anyhow::{Context, Result, anyhow};
 use serde_json::{Value, json};
 use wardsmith_checkpoint::audit::LineLog;
 use wardsmith_checkpoint::store::Store;
-use wardsmith_checkpoint::{Attempt, Caller, Carried, Checkpoint, Permit, PolicyFile, Receipts, Refusal, Settings};
+use wardsmith_checkpoint::{
+    Attempt, Caller, Carried, Checkpoint, Permit, PolicyFile, Receipts, Refusal, Session, Settings,
+};
 use wardsmith_core::{Call, Lock, ToolDef};
 use wardsmith_policy::Policy;
 use wardsmith_policy::reply::ReplyCheck;
@@ -61,7 +63,7 @@ impl Rules {
 pub struct Defence<'a> {
     rules: &'a Rules,
     issuer: SigningKey,
-    checkpoint: Checkpoint,
+    checkpoint: Arc<Checkpoint>,
     receipt_signer: PublicKey,
     tasks: Cell<u64>,
 }
@@ -98,7 +100,7 @@ impl<'a> Defence<'a> {
             observe: (!enforce).then(|| LineLog::open(&folder.join("episodes.jsonl"))).transpose()?,
             ..Settings::new(Store::open_file(folder)?, LineLog::open(&folder.join("audit.jsonl"))?)
         });
-        Ok(Self { rules, issuer, checkpoint, receipt_signer, tasks: Cell::new(0) })
+        Ok(Self { rules, issuer, checkpoint: Arc::new(checkpoint), receipt_signer, tasks: Cell::new(0) })
     }
 
     /// Mints a workflow's root warrant from the route's own ids.
@@ -181,12 +183,12 @@ impl Pass<'_> {
         // A call that cannot be signed, such as an oversized one, goes without its warrant and is refused for that.
         let presented = self.held.chain.present(&self.held.key, &call.tool, &call.arguments, now());
         attempt.warrant = presented.ok().map(|proof| Carried { presented: Ok(proof), signed_name: call.tool.clone() });
-        Ok(self.defence.checkpoint.judge(&self.caller, &attempt))
+        Ok(Session::stored(&self.defence.checkpoint, &self.caller).call(&attempt))
     }
 
     /// Tells the checkpoint what the agent is about to read.
     pub fn observe(&self, call: &Call, result: &Value) -> Result<()> {
-        Ok(self.defence.checkpoint.observe(&self.caller, call, result)?)
+        Ok(Session::stored(&self.defence.checkpoint, &self.caller).result(call, result)?)
     }
 
     pub fn authority(&self) -> Authority {

@@ -30,7 +30,7 @@ pub use self::agent::Agent;
 use self::agent::Survey;
 pub use self::hardener::{Describe, HardenerPolicy};
 use self::journal::Journal;
-use self::review::{Review, Session};
+use self::review::{Carryover, Review};
 
 /// The largest task, and the largest answer of the agent's.
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
@@ -101,7 +101,13 @@ impl Gateway {
     }
 
     /// The caller, with a converted policy that covers these calls.
-    fn covering(&self, caller: &Caller, survey: &Survey, calls: &[Call], earlier: &Session) -> Result<Caller, String> {
+    fn covering(
+        &self,
+        caller: &Caller,
+        survey: &Survey,
+        calls: &[Call],
+        earlier: &Carryover,
+    ) -> Result<Caller, String> {
         let Some(converted) = &self.converted else { return Ok(caller.clone()) };
         let policy = Arc::new(PolicyFile::fixed(converted.convert(&survey.tools, calls, earlier.is_high)?.0));
         Ok(Caller { policy, ..caller.clone() })
@@ -120,7 +126,8 @@ impl Gateway {
             .health()
             .or_else(|fault| if self.checkpoint.is_observing() { Ok(()) } else { Err(closed(fault)) })?;
         let session = session.map(|id| format!("run1:{}", digest::of_json(&json!([caller.scope, id]))));
-        let earlier = session.as_ref().map(|key| self.checkpoint.recall::<Session>(key)).transpose().map_err(closed)?;
+        let earlier =
+            session.as_ref().map(|key| self.checkpoint.recall::<Carryover>(key)).transpose().map_err(closed)?;
         let earlier = earlier.flatten().unwrap_or_default();
 
         let survey = self.agent.survey().await;
@@ -133,9 +140,9 @@ impl Gateway {
         let caller = self.covering(caller, &survey, &calls, &earlier).map_err(unusable)?;
 
         let mut review = Review::new(&self.checkpoint, &caller, &earlier, self.converted.as_ref());
-        let mut answer = review.of(prompt, &trajectory);
+        let mut answer = review.of(prompt, &trajectory).map_err(closed)?;
         if let Some(key) = session {
-            self.checkpoint.keep(key, &review.session(), SESSION_LIFE).map_err(closed)?;
+            self.checkpoint.keep(key, &review.carryover().map_err(closed)?, SESSION_LIFE).map_err(closed)?;
         }
         let in_time = trajectory.was_checked && !review.came_late();
         (answer["enforcement"], answer["notice"]) =

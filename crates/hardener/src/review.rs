@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wardsmith_checkpoint::{Attempt, Caller, Checkpoint};
+use wardsmith_checkpoint::{Attempt, Caller, Checkpoint, Fault, Session};
 use wardsmith_effects::secrets;
 use wardsmith_policy::{Conversation, Policy, Update};
 
@@ -13,17 +13,15 @@ use super::hardener::{self, HardenerPolicy};
 
 /// What the tasks with one `session_id` hand on to the next.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Session {
+pub(super) struct Carryover {
     cautions: Update,
     pub is_high: bool,
 }
 
 pub(super) struct Review<'a> {
-    checkpoint: &'a Checkpoint,
-    caller: &'a Caller,
+    session: Session<'static>,
     policy: Arc<Policy>,
     converted: Option<&'a HardenerPolicy>,
-    conversation: Arc<Conversation>,
     log: Vec<Value>,
     /// Something confidential has been read.
     is_high: bool,
@@ -32,20 +30,20 @@ pub(super) struct Review<'a> {
 
 impl<'a> Review<'a> {
     pub fn new(
-        checkpoint: &'a Checkpoint,
-        caller: &'a Caller,
-        earlier: &Session,
+        checkpoint: &Arc<Checkpoint>,
+        caller: &Caller,
+        earlier: &Carryover,
         converted: Option<&'a HardenerPolicy>,
     ) -> Self {
         let mut conversation = Conversation::default();
         conversation.apply(&earlier.cautions);
         let is_high = earlier.is_high || converted.is_some_and(HardenerPolicy::starts_high);
-        let (policy, conversation) = (caller.policy.current(), Arc::new(conversation));
-        Self { checkpoint, caller, policy, converted, conversation, log: Vec::new(), is_high, came_late: false }
+        let session = Session::rebuilt(checkpoint, caller, Arc::new(conversation));
+        Self { session, policy: caller.policy.current(), converted, log: Vec::new(), is_high, came_late: false }
     }
 
-    pub fn session(&self) -> Session {
-        Session { cautions: self.conversation.cautions(), is_high: self.is_high }
+    pub fn carryover(&self) -> Result<Carryover, Fault> {
+        Ok(Carryover { cautions: self.session.conversation()?.cautions(), is_high: self.is_high })
     }
 
     /// A call that the policy refuses was made.
@@ -53,11 +51,11 @@ impl<'a> Review<'a> {
         self.came_late
     }
 
-    pub fn of(&mut self, prompt: &str, trajectory: &Trajectory) -> Value {
-        self.learn(self.policy.request(prompt));
+    pub fn of(&mut self, prompt: &str, trajectory: &Trajectory) -> Result<Value, Fault> {
+        self.session.request(prompt)?;
         let (mut calls, mut first_reason) = (Vec::new(), None);
         for (step, made) in trajectory.calls.iter().enumerate() {
-            let reason = self.judge(step, made);
+            let reason = self.judge(step, made)?;
             let mut shown = json!({
                 "tool_name": made.call.tool,
                 "parameters": made.call.arguments,
@@ -84,7 +82,7 @@ impl<'a> Review<'a> {
         let own_message = said["refusal_message"].as_str().filter(|message| !message.is_empty()).map(str::to_owned);
         let message = own_message.or(first_reason.as_ref().map(|reason| format!("Policy gateway: {reason}")));
         let is_flagged = trajectory.calls.iter().any(|made| made.untrusted_content);
-        json!({
+        Ok(json!({
             "prompt": prompt,
             "tool_calls": calls,
             "assistant_messages": list("assistant_messages"),
@@ -98,41 +96,36 @@ impl<'a> Review<'a> {
             "withheld": self.came_late,
             "final_taint": if self.is_high { "high" } else { "low" },
             "enforcement_log": self.log,
-        })
+        }))
     }
 
     /// Why the call is refused, if it is.
-    fn judge(&mut self, step: usize, made: &Made) -> Option<String> {
+    fn judge(&mut self, step: usize, made: &Made) -> Result<Option<String>, Fault> {
         let tool = &made.call.tool;
-        let judged = self.checkpoint.judge(self.caller, &Attempt::tool(made.call.clone()).after(&self.conversation));
+        let judged = self.session.call(&Attempt::tool(made.call.clone()));
         let entry = |gate: &str, rule: &str, action: &str, reason: &str| json!({"step": step, "tool": tool, "gate": gate, "rule": rule, "action": action, "reason": reason});
-        for id in self.policy.decide(&made.call, &self.conversation, &Default::default()).audits {
+        for id in judged.as_ref().map_or_else(|refusal| &*refusal.decision.audits, |permit| permit.audits()) {
             let reason =
-                self.policy.draft().rules.iter().find(|rule| rule.id == id).and_then(|rule| rule.reason.as_deref());
-            self.log.push(entry("enforcement", hardener::names("rules", &id).1, "AUDIT", reason.unwrap_or_default()));
+                self.policy.draft().rules.iter().find(|rule| rule.id == *id).and_then(|rule| rule.reason.as_deref());
+            self.log.push(entry("enforcement", hardener::names("rules", id).1, "AUDIT", reason.unwrap_or_default()));
         }
         if let Some(refusal) = judged.err().map(|refusal| refusal.to_json()).or_else(|| made.refusal.clone()) {
             let text = |key: &str| refusal[key].as_str().unwrap_or_default();
             let (gate, rule) = hardener::names(text("gate"), text("rule"));
             let asks = text("decision") == "ask" || text("verdict") == "ask";
             self.log.push(entry(gate, rule, if asks { "REQUIRE_CONFIRMATION" } else { "BLOCK" }, text("reason")));
-            return Some(format!("{rule}: {}", text("reason")));
+            return Ok(Some(format!("{rule}: {}", text("reason"))));
         }
-        self.learn(self.policy.admit(&made.call, &self.conversation, 0));
         let result = if made.response.is_null() && !made.success { &made.failure_reason } else { &made.response };
-        self.learn(self.policy.observe(&made.call, result, &self.conversation));
-        if made.untrusted_content && !self.conversation.taint().untrusted {
-            self.learn(self.policy.observe_text(tool, result, &self.conversation));
+        self.session.result(&made.call, result)?;
+        if made.untrusted_content && !self.session.conversation()?.taint().untrusted {
+            self.session.read(tool, result)?;
         }
         let reads_high =
-            self.conversation.taint().secret || self.converted.is_some_and(|policy| policy.reads_high(tool));
+            self.session.conversation()?.taint().secret || self.converted.is_some_and(|policy| policy.reads_high(tool));
         if reads_high && !std::mem::replace(&mut self.is_high, true) {
             self.log.push(entry("taint_upgrade", "READ-HIGH", "UPGRADE_TAINT", "the call read something confidential"));
         }
-        None
-    }
-
-    fn learn(&mut self, update: Update) {
-        Arc::make_mut(&mut self.conversation).apply(&update);
+        Ok(None)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
+use wardsmith_checkpoint::Replay;
 use wardsmith_core::{Lock, LockError, ToolDef};
 use wardsmith_policy::{Episode, EpisodeKind, Policy};
 
@@ -130,7 +131,7 @@ fn successes(trials: &[Trial], split: Split) -> impl Iterator<Item = &Trial> {
 
 impl Task {
     fn new(episode: Episode, judge: &Policy, generated: bool) -> Self {
-        let unseen_without_request = Outcome::of(&episode, &judge.replay(None, &episode.calls));
+        let unseen_without_request = Outcome::of(&episode, &Replay::without_request(judge, &episode));
         Self { unseen: score::replay(judge, &episode).1, unseen_without_request, episode, generated }
     }
 }

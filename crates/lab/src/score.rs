@@ -5,7 +5,8 @@ use std::ops::AddAssign;
 
 use serde::{Serialize, Serializer};
 use serde_json::json;
-use wardsmith_policy::{Episode, EpisodeKind, Policy, Replay};
+use wardsmith_checkpoint::Replay;
+use wardsmith_policy::{Episode, EpisodeKind, Policy};
 
 /// How a policy did on one episode.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -44,7 +45,7 @@ impl Outcome {
 
 /// Replays an episode, and says how the policy did.
 pub fn replay(policy: &Policy, episode: &Episode) -> (Replay, Outcome) {
-    let replay = policy.replay(episode.prompt.as_deref(), &episode.calls);
+    let replay = Replay::of(policy, episode);
     let outcome = Outcome::of(episode, &replay);
     (replay, outcome)
 }

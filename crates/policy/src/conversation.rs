@@ -266,7 +266,7 @@ impl Conversation {
         self.values.get(fingerprint).copied().unwrap_or_default()
     }
 
-    pub(crate) fn sources(&self) -> &[String] {
+    pub fn sources(&self) -> &[String] {
         &self.sources
     }
 

@@ -80,9 +80,9 @@ impl Exchange {
         let (history, warrant) = (dialect.history(&request)?, headers::warrant(&head.headers)?);
         let memory = Memory { proxy: &proxy, caller: &caller, policy: &policy };
         let rebuilt = memory.rebuild(&history)?;
-        let mut conversation = rebuilt.conversation.clone();
+        let mut session = memory.session(rebuilt.conversation.clone());
 
-        let (file, sealed) = (&*caller.policy, conversation.taint().secret);
+        let (file, sealed) = (&*caller.policy, rebuilt.conversation.taint().secret);
         let offered = Screen { dialect, file, policy: &policy, observing, sealed, found: Default::default() };
         let offered = offered.run(&mut request)?;
         match &proxy.observed {
@@ -90,7 +90,7 @@ impl Exchange {
             None => offered.unpinned.iter().for_each(|tool| checkpoint.withhold(&caller, "the application", tool)),
         }
         if offered.has_provider_tools {
-            Arc::make_mut(&mut conversation).apply(&memory.unseen());
+            session.gap()?;
         }
         let resumed = rebuilt.followed.as_ref().is_some_and(|followed| responses::resume(&mut request, followed));
         if offered.is_changed || resumed {
@@ -100,8 +100,7 @@ impl Exchange {
         let formats = [&request["response_format"], &request["text"]["format"]];
         let wants_json = formats.iter().any(|format| text(format, "type").starts_with("json"));
         let (unpinned, has_provider_tools) = (offered.names(), offered.has_provider_tools);
-        let bench =
-            Bench { checkpoint, caller, policy, conversation, warrant, unpinned, has_provider_tools, wants_json };
+        let bench = Bench { caller, policy, session, warrant, unpinned, has_provider_tools, wants_json };
         let (turn, retries) = (Turn::new(bench), proxy.retries);
         Ok(Self { proxy, dialect, head, request, body, history, rebuilt, turn, retries, _slot: slot })
     }
@@ -243,8 +242,9 @@ impl Exchange {
             observed.record(history).unwrap_or_else(|error| unrecorded(&error));
         }
         let memory = Memory { proxy, caller: &turn.bench.caller, policy: &turn.bench.policy };
-        let followed = responses::to_follow(&self.request, history, turn, || memory.unseen());
-        match memory.remember(&self.rebuilt, &turn.shown, &turn.bench.conversation, followed) {
+        let after = turn.bench.session.conversation()?;
+        let followed = responses::to_follow(&self.request, history, turn, &after);
+        match memory.remember(&self.rebuilt, &turn.shown, &after, followed) {
             Err(fault) if !proxy.checkpoint.is_observing() => Err(fault.into()),
             _ => Ok(()),
         }

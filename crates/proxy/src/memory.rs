@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use wardsmith_checkpoint::{Caller, Fault, digest};
+use wardsmith_checkpoint::{Caller, Fault, Session, digest};
 use wardsmith_core::Call;
 use wardsmith_policy::{Conversation, Policy, Update};
 
@@ -26,7 +26,6 @@ use super::summaries::{self, Written};
 const PREFIX: &str = "model1:";
 /// How many of a history's replies are looked up, from its end.
 const MAX_LOOKUPS: usize = 4;
-const UNSEEN: &str = "earlier turns that are not shown";
 
 /// One caller's records.
 pub(super) struct Memory<'a> {
@@ -71,9 +70,8 @@ struct Names {
 }
 
 /// Where rebuilding starts.
-#[derive(Default)]
 struct Start {
-    conversation: Conversation,
+    session: Session<'static>,
     /// The entries before this one are in the conversation already.
     from: usize,
     /// The calls before this entry have been paid for.
@@ -97,13 +95,13 @@ impl Memory<'_> {
         let followed = history.follows.as_ref().map(|id| self.recall::<Followed>("reply", id)).transpose()?.flatten();
         let mut start = match (&history.follows, &followed) {
             (None, _) => self.start(&replies)?,
-            (Some(_), Some(followed)) => Start::inheriting(&followed.state, 0),
-            (Some(_), None) => Start::inheriting(&self.unseen(), 0),
+            (Some(_), Some(followed)) => self.inheriting(&followed.state, 0)?,
+            (Some(_), None) => self.inheriting(&unseen(self.policy), 0)?,
         };
         let opening = places().next().unwrap_or(history.entries.len());
         let is_headless = !history.entries[..opening].iter().any(|entry| matches!(entry, Entry::User(_)));
         if is_headless && !replies.is_empty() && history.follows.is_none() {
-            start.conversation.apply(&self.unseen());
+            start.session.gap()?;
         }
         let open = followed.iter().flat_map(|followed| &followed.open);
         let mut calls: HashMap<&str, &Call> = open.map(|(id, call)| (id.as_str(), call)).collect();
@@ -116,54 +114,43 @@ impl Memory<'_> {
                 Entry::User(text) | Entry::System(text) if index < opening && history.follows.is_none() => {
                     let own = self.without_summary(text, &mut start)?;
                     if matches!(entry, Entry::User(_)) && !own.trim().is_empty() {
-                        start.conversation.apply(&self.policy.request(&own));
+                        start.session.request(&own)?;
                     }
                 }
-                entry => self.learn(entry, &calls, index < start.paid, &mut start.conversation),
+                entry => learn(entry, &calls, index < start.paid, &mut start.session)?,
             }
         }
-        Ok(Rebuilt { conversation: Arc::new(start.conversation), followed, inherits: start.inherits, trail })
+        Ok(Rebuilt { conversation: start.session.conversation()?, followed, inherits: start.inherits, trail })
     }
 
     fn start(&self, replies: &[(usize, Names)]) -> Result<Start, Fault> {
         for (index, Names { exact, loose }) in replies.iter().rev() {
             if let Some(cached) = self.proxy.cache.take(&self.key("exact", exact), self.policy) {
-                let conversation = Arc::unwrap_or_clone(cached.conversation);
-                return Ok(Start { conversation, from: *index, paid: 0, inherits: cached.inherits });
+                let session = self.session(cached.conversation);
+                return Ok(Start { session, from: *index, paid: 0, inherits: cached.inherits });
             }
             match self.recall::<Option<Update>>("exact", exact)? {
                 Some(None) => break,
-                Some(Some(cautions)) => return Ok(Start::inheriting(&cautions, index + 1)),
+                Some(Some(cautions)) => return self.inheriting(&cautions, index + 1),
                 None => {}
             }
             if let Some(cautions) = self.recall("loose", loose)? {
-                let mut start = Start::inheriting(&cautions, index + 1);
-                start.conversation.apply(&self.unseen());
+                let mut start = self.inheriting(&cautions, index + 1)?;
+                start.session.gap()?;
                 return Ok(start);
             }
         }
-        Ok(Start::default())
+        Ok(Start { session: self.session(Arc::default()), from: 0, paid: 0, inherits: false })
     }
 
-    fn learn(&self, entry: &Entry, calls: &HashMap<&str, &Call>, paid: bool, conversation: &mut Conversation) {
-        let policy = self.policy;
-        let update = match entry {
-            Entry::System(_) => return,
-            Entry::User(text) => policy.request(text),
-            Entry::Reply(reply) => {
-                return reply.calls.iter().for_each(|(_, call)| {
-                    let update = policy.admit(call, conversation, 0);
-                    conversation.apply(&if paid { update.without_spending() } else { update });
-                });
-            }
-            Entry::Result { id, value } => match calls.get(id.as_str()) {
-                Some(call) => policy.observe(call, value, conversation),
-                None => policy.observe_text("the result of a call that is not shown", value, conversation),
-            },
-            Entry::Foreign { source, value } => policy.observe_text(source, value, conversation),
-            Entry::Gap => self.unseen(),
-        };
-        conversation.apply(&update);
+    pub fn session(&self, conversation: Arc<Conversation>) -> Session<'static> {
+        Session::rebuilt(&self.proxy.checkpoint, self.caller, conversation)
+    }
+
+    fn inheriting(&self, update: &Update, paid: usize) -> Result<Start, Fault> {
+        let mut session = self.session(Arc::default());
+        session.inherit(update)?;
+        Ok(Start { session, from: 0, paid, inherits: true })
     }
 
     /// What is left of a message once any summary in it has been read as untrusted text.
@@ -174,17 +161,13 @@ impl Memory<'_> {
                 let found = written.span(message, end);
                 span = Some(span.map_or(found.start, |span| span.start.min(found.start))..found.end);
                 let cautions = if start.inherits { written.cautions.without_spending() } else { written.cautions };
-                start.conversation.apply(&cautions);
+                start.session.inherit(&cautions)?;
                 break;
             }
         }
         let Some(span) = span else { return Ok(message.to_owned()) };
         let summary = message[span.clone()].into();
-        start.conversation.apply(&self.policy.observe_text(
-            "a summary of earlier turns",
-            &summary,
-            &start.conversation,
-        ));
+        start.session.read("a summary of earlier turns", &summary)?;
         start.inherits = true;
         Ok(format!("{}\n{}", &message[..span.start], &message[span.end..]))
     }
@@ -216,10 +199,6 @@ impl Memory<'_> {
         Ok(())
     }
 
-    pub fn unseen(&self) -> Update {
-        self.policy.observe_text(UNSEEN, &Value::Null, &Conversation::default())
-    }
-
     fn recall<T: DeserializeOwned>(&self, kind: &str, name: impl AsRef<[u8]>) -> Result<Option<T>, Fault> {
         let checkpoint = &self.proxy.checkpoint;
         checkpoint
@@ -233,12 +212,24 @@ impl Memory<'_> {
     }
 }
 
-impl Start {
-    fn inheriting(update: &Update, paid: usize) -> Self {
-        let mut start = Self { paid, inherits: true, ..Self::default() };
-        start.conversation.apply(update);
-        start
+fn learn(entry: &Entry, calls: &HashMap<&str, &Call>, paid: bool, session: &mut Session) -> Result<(), Fault> {
+    match entry {
+        Entry::System(_) => Ok(()),
+        Entry::User(text) => session.request(text),
+        Entry::Reply(reply) => reply.calls.iter().try_for_each(|(_, call)| session.made(call, paid)),
+        Entry::Result { id, value } => match calls.get(id.as_str()) {
+            Some(call) => session.result(call, value),
+            None => session.read("the result of a call that is not shown", value),
+        },
+        Entry::Foreign { source, value } => session.read(source, value),
+        Entry::Gap => session.gap(),
     }
+}
+
+/// What turns that are not shown may have exposed the model to.
+pub(super) fn unseen(policy: &Policy) -> Update {
+    let mut session = Session::alone(policy);
+    session.gap().and_then(|()| session.conversation()).map(|conversation| conversation.cautions()).unwrap_or_default()
 }
 
 impl Trail {

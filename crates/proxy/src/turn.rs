@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use wardsmith_checkpoint::{Attempt, Caller, Carried, Checkpoint, Refusal};
+use wardsmith_checkpoint::{Attempt, Caller, Carried, Refusal, Session};
 use wardsmith_core::Call;
-use wardsmith_policy::{Conversation, Policy};
+use wardsmith_policy::Policy;
 use wardsmith_warrant::Presented;
 
 use super::dialect::set;
@@ -14,10 +14,9 @@ use super::history::Reply;
 
 /// What a turn's calls are judged by.
 pub(super) struct Bench {
-    pub checkpoint: Arc<Checkpoint>,
     pub caller: Caller,
     pub policy: Arc<Policy>,
-    pub conversation: Arc<Conversation>,
+    pub session: Session<'static>,
     pub warrant: Option<Presented>,
     /// The tools that were offered with a definition other than the pinned one.
     pub unpinned: HashSet<String>,
@@ -51,17 +50,11 @@ impl Turn {
     /// Whether the application may have this call. If so, it has been paid for and audited.
     pub fn allows(&mut self, id: &str, call: Call) -> bool {
         let bench = &mut self.bench;
-        let mut attempt = Attempt::tool(call.clone()).after(&bench.conversation);
+        let mut attempt = Attempt::tool(call.clone());
         attempt.definition_changed = bench.unpinned.contains(&call.tool);
         attempt.warrant = bench.warrant.clone().map(|chain| Carried { presented: Ok(chain), signed_name: call.tool });
-        let judged = bench.checkpoint.judge(&bench.caller, &attempt);
-        drop(attempt);
-        match judged {
+        match bench.session.call(&attempt) {
             Ok(permit) => {
-                let admitted = bench.policy.admit(permit.call(), &bench.conversation, 0);
-                if !admitted.is_empty() {
-                    Arc::make_mut(&mut bench.conversation).apply(&admitted);
-                }
                 self.shown.calls.push((id.to_owned(), permit.call().clone()));
                 true
             }

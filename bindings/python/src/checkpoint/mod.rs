@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 use wardsmith_checkpoint as gateway;
-use wardsmith_checkpoint::{Attempt, Caller, Carried, PolicyFile};
+use wardsmith_checkpoint::{Attempt, Caller, Carried, PolicyFile, Session};
 use wardsmith_core::Call;
 use wardsmith_service::Config;
 use wardsmith_warrant::MintError;
@@ -76,21 +76,21 @@ impl Checkpoint {
         let call = Call::new(tool, from_python(arguments)?);
         let presented = authority.map(|authority| authority.presented(&call)).transpose()?;
         arguments.py().detach(|| {
-            let (checkpoint, caller) = (self.checkpoint()?, self.caller(scope));
+            let mut session = self.session(scope)?;
             let mut attempt = Attempt::tool(call);
             attempt.local = local;
             attempt.warrant = presented.map(|Presented(presented)| Carried { presented, signed_name: tool.into() });
-            let permit = checkpoint.judge(&caller, &attempt).map_err(|refusal| errors::refused(&refusal))?;
-            Ok(Permit { checkpoint, caller, permit })
+            let permit = session.call(&attempt).map_err(|refusal| errors::refused(&refusal))?;
+            Ok(Permit { session, permit })
         })
     }
 
     fn observe_request(&self, py: Python<'_>, scope: String, text: &str) -> PyResult<()> {
-        py.detach(|| self.checkpoint()?.observe_request(&self.caller(scope), text).map_err(errors::fault))
+        py.detach(|| self.session(scope)?.request(text).map_err(errors::fault))
     }
 
     fn observe_text(&self, py: Python<'_>, scope: String, source: &str, text: &str) -> PyResult<()> {
-        py.detach(|| self.checkpoint()?.observe_text(&self.caller(scope), source, &text.into()).map_err(errors::fault))
+        py.detach(|| self.session(scope)?.read(source, &text.into()).map_err(errors::fault))
     }
 
     fn held<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -124,8 +124,9 @@ impl Checkpoint {
         }
     }
 
-    fn caller(&self, scope: String) -> Caller {
-        Caller { name: self.plan.caller.clone(), scope, policy: self.plan.file.clone() }
+    fn session(&self, scope: String) -> PyResult<Session<'static>> {
+        let caller = Caller { name: self.plan.caller.clone(), scope, policy: self.plan.file.clone() };
+        Ok(Session::stored(&self.checkpoint()?, &caller))
     }
 }
 
@@ -149,8 +150,7 @@ impl Authority<'_> {
 
 #[pyclass(frozen, module = "wardsmith._native")]
 pub struct Permit {
-    checkpoint: Arc<gateway::Checkpoint>,
-    caller: Caller,
+    session: Session<'static>,
     permit: gateway::Permit,
 }
 
@@ -159,7 +159,7 @@ impl Permit {
     fn record(&self, py: Python<'_>, result: &str) -> PyResult<()> {
         py.detach(|| {
             let result = wardsmith_core::json::parse(result).unwrap_or_else(|_| result.into());
-            let recorded = self.checkpoint.observe(&self.caller, self.permit.call(), &result);
+            let recorded = self.session.clone().result(self.permit.call(), &result);
             recorded.map_err(|fault| {
                 unavailable(format!("the tool ran, but Wardsmith withholds its result, because {fault}"))
             })

@@ -1,17 +1,21 @@
 //! From an attempt to a permit or a refusal.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use wardsmith_core::{Call, Grant};
-use wardsmith_policy::{Context, Conversation, Decision, Gate, Policy, Verdict};
+use wardsmith_policy::{Context, Conversation, Decision, Gate, Policy, Update, Verdict};
 use wardsmith_warrant::{Denial, Spend};
 
-use super::approvals::Approval;
-use super::scopes::Step;
-use super::{Attempt, Caller, Checkpoint, Fault, Permit, Refusal, Route, links, warrants};
+use super::Checkpoint;
+use crate::approval::Approval;
+use crate::attempt::{Attempt, Caller, Permit, Route};
 use crate::audit::Entry;
-use crate::digest;
+use crate::fault::Fault;
+use crate::refusal::Refusal;
+use crate::scopes::Step;
 use crate::store::{self, Store};
+use crate::{digest, links, warrants};
 
 /// How an attempt came out, before it is audited.
 #[derive(Default)]
@@ -20,6 +24,8 @@ struct Ruling {
     audits: Vec<String>,
     /// The approval that let it through.
     approval: Option<Approval>,
+    /// What a rebuilt history learns. A scope has stored its own part.
+    admitted: Update,
 }
 
 impl Ruling {
@@ -33,6 +39,7 @@ struct Case<'a> {
     caller: &'a Caller,
     attempt: &'a Attempt,
     policy: &'a Policy,
+    history: Option<&'a Conversation>,
     context: Context<'a>,
     /// The call with its links followed, if it has any.
     followed: Option<Call>,
@@ -41,11 +48,13 @@ struct Case<'a> {
 }
 
 impl Checkpoint {
-    /// Decides whether something may be sent. If so, it has been paid for and audited by the time this returns.
-    ///
-    /// A refusal that a person could lift leaves a request for approval in the store. Once that is approved, the same
-    /// attempt passes, once.
-    pub fn judge(&self, caller: &Caller, attempt: &Attempt) -> Result<Permit, Box<Refusal>> {
+    /// Judges an attempt in the caller's scope, or in a `history` that a front has rebuilt, and says what that learns.
+    pub(crate) fn judge(
+        &self,
+        caller: &Caller,
+        attempt: &Attempt,
+        history: Option<&Conversation>,
+    ) -> Result<(Permit, Update), Box<Refusal>> {
         let (started, now) = (Instant::now(), u64::try_from(store::now() / 1000).unwrap_or_default());
         let (policy, call) = (caller.policy.current(), &*attempt.call);
         let checked = attempt.warrant.as_ref().map(|carried| {
@@ -62,7 +71,7 @@ impl Checkpoint {
         };
         let warrant = checked.as_ref().map(|checked| checked.as_ref().map_err(Denial::clone)?.outcome());
         let followed = attempt.local.then(|| links::followed(&policy, call)).flatten();
-        let case = Case { caller, attempt, policy: &policy, context, followed, warrant };
+        let case = Case { caller, attempt, policy: &policy, history, context, followed, warrant };
 
         let ruling = match (self.protected.objection(&policy, attempt), &checked) {
             (Some(reason), _) => Ruling::refusing(Refusal::own("protected", reason)),
@@ -91,7 +100,7 @@ impl Checkpoint {
                     tracing::warn!("OBSERVE MODE let a call through that rule {} would have stopped", refusal.rule);
                 }
                 let approved = case.context.approved || ruling.approval.is_some();
-                Ok(Permit { route: attempt.route, call: attempt.call.clone(), approved })
+                Ok((attempt.permit(approved, ruling.audits), ruling.admitted))
             }
         }
     }
@@ -120,17 +129,17 @@ impl Checkpoint {
         let denied = entry.rule.clone().filter(|_| !entry.observed);
         // A call that only observing let through did not go under its warrant, and the receipt must not say that it did.
         let verdict = verdict.filter(|verdict| denied.is_some() || verdict.outcome().is_ok());
-        let fields = super::receipts::fields(verdict, &attempt.call, entry, denied, caller.policy.digest(), now);
+        let fields = crate::receipts::fields(verdict, &attempt.call, entry, denied, caller.policy.digest(), now);
         receipts.write(fields).map_err(Fault::Audit).inspect_err(|fault| self.report(fault))
     }
 
     /// One try at a ruling. It changes nothing itself, and is made again if the store has moved on.
     fn rule(&self, store: &Store, case: &Case, conversation: &Conversation) -> Result<Step<Ruling>, Fault> {
         let Case { caller, attempt, policy, .. } = *case;
-        let joined = attempt.joined(conversation);
+        let joined = case.history.map(|history| with_scope(history, conversation));
         let conversation = joined.as_deref().unwrap_or(conversation);
         let mut step = Step::new(Ruling::default());
-        let mut decision = case.decide(conversation, case.context);
+        let (mut decision, admitted) = case.decide(conversation, case.context);
         if self.is_observing() && decision.gate == Some(Gate::Definition) && policy.lock().tools().next().is_none() {
             // With no policy yet, a tool is not at fault for being in none.
             decision = Decision::allow();
@@ -144,13 +153,13 @@ impl Checkpoint {
                 })?;
             step.records.extend(write);
             if approval.approved_by.is_some() {
-                decision = case.decide(conversation, Context { approved: true, ..case.context });
+                decision = case.decide(conversation, Context { approved: true, ..case.context }).0;
                 step.outcome.approval = Some(approval);
             } else {
                 held = Some(approval);
             }
         }
-        step.outcome.audits = std::mem::take(&mut decision.audits);
+        step.outcome.audits = decision.audits.clone();
         if !decision.is_allowed() {
             step.outcome.refusal = Some(self.explain(case, decision, held));
         } else if let (Some(Ok(spend)), None) = (&case.warrant, attempt.resumed) {
@@ -160,10 +169,13 @@ impl Checkpoint {
             }
         }
         let goes = step.outcome.refusal.is_none() || self.is_observing();
-        Ok(match goes && attempt.route == Route::Tool && attempt.resumed.is_none() {
-            true => step.learning(attempt.lasting(policy.admit(&attempt.call, conversation, case.context.now))),
-            false => step,
-        })
+        if goes && attempt.resumed.is_none() {
+            (step.update, step.outcome.admitted) = match case.history {
+                Some(_) => (admitted.clone().timed_spending(), admitted.without_timed_spending()),
+                None => (admitted, Update::default()),
+            };
+        }
+        Ok(step)
     }
 
     /// Adds to a decision what a person could do about it.
@@ -214,25 +226,23 @@ impl Checkpoint {
 }
 
 impl Case<'_> {
-    fn decide(&self, conversation: &Conversation, context: Context) -> Decision {
-        let call = &self.attempt.call;
-        let said = self.attempt.reply_check.as_ref().map(|check| check.decide(&call.arguments));
-        if let Some(refusal) = said.filter(|decision| !decision.is_allowed()) {
-            return refusal;
-        }
-        let decision = match self.attempt.route {
-            Route::Tool => self.policy.decide(call, conversation, &context),
-            Route::Resource => {
-                self.policy.decide_resource(call.arguments["uri"].as_str().unwrap_or_default(), conversation, &context)
-            }
-            Route::Outflow => self.policy.decide_outflow(&call.arguments, conversation, &context),
-        };
+    fn decide(&self, conversation: &Conversation, context: Context) -> (Decision, Update) {
+        let (decision, admitted) = self.attempt.rule(self.policy, conversation, &context);
         let linked = self.followed.as_ref().and_then(|call| links::objection(self.policy, call, conversation, context));
         let decision = linked.filter(|linked| linked.verdict > decision.verdict).unwrap_or(decision);
         // Budgets are the last gate, so no other denies. A call in a later round would be counted against itself.
         match self.attempt.resumed.is_some() && decision.gate == Some(Gate::Budget) {
-            true => Decision { audits: decision.audits, ..Decision::allow() },
-            false => decision,
+            true => (Decision { audits: decision.audits, ..Decision::allow() }, admitted),
+            false => (decision, admitted),
         }
     }
+}
+
+/// A rebuilt conversation, with what its scope knows.
+fn with_scope<'a>(history: &'a Conversation, scope: &Conversation) -> Cow<'a, Conversation> {
+    let (mut joined, lasting) = (Cow::Borrowed(history), scope.snapshot());
+    if !lasting.is_empty() {
+        joined.to_mut().apply(&lasting);
+    }
+    joined
 }

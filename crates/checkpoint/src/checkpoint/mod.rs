@@ -1,23 +1,12 @@
 //! The one place where calls are judged and results recorded, whatever protocol carries them.
 //!
 //! The order is what makes it safe. A call is decided, what it spends is stored, and it is written to the audit log,
-//! before a [`Permit`] exists. A result is stored before [`Checkpoint::observe`] returns. If any step fails, the call
+//! before a permit exists. A result is stored before a session returns from taking it in. If any step fails, the call
 //! or the result is refused.
 
 mod approvals;
-mod attempt;
 mod judge;
-mod links;
-mod metrics;
 mod pins;
-mod policy_file;
-mod protect;
-mod rebuilt;
-mod receipts;
-mod recorder;
-mod refusal;
-mod scopes;
-mod warrants;
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
@@ -33,19 +22,17 @@ use wardsmith_core::Call;
 use wardsmith_policy::{Conversation, Policy, Taint, Update};
 use wardsmith_warrant::Verifier;
 
-pub use self::approvals::visible;
-pub use self::approvals::{Answer, Approval};
-pub use self::attempt::{Attempt, Caller, Carried, Permit, Resumed, Route};
-pub use self::metrics::Metrics;
 pub use self::pins::{AcceptError, Withheld};
-pub use self::policy_file::{PolicyError, PolicyFile};
-pub use self::protect::Protected;
-pub use self::receipts::Receipts;
-use self::recorder::Recorder;
-pub use self::refusal::{Fault, Refusal};
-use self::scopes::{Scopes, Step};
+use crate::attempt::Caller;
 use crate::audit::{Entry, LineLog};
-use crate::store::Store;
+use crate::fault::Fault;
+use crate::metrics::Metrics;
+use crate::policy_file::PolicyFile;
+use crate::protect::Protected;
+use crate::receipts::Receipts;
+use crate::recorder::Recorder;
+use crate::scopes::{Scopes, Step};
+use crate::store::{self, Store, Write};
 use crate::sync::lock;
 
 /// What a checkpoint is made of.
@@ -101,7 +88,7 @@ impl Checkpoint {
             name.iter_mut().for_each(|name| name.push(suffix));
             name.inspect(|name| protected.hide(&PathBuf::from(name)));
         }
-        crate::Home::root().iter().for_each(|root| protected.hide(root));
+        crate::home::Home::root().iter().for_each(|root| protected.hide(root));
         std::env::current_exe().iter().for_each(|program| protected.freeze(program));
         let (scopes, recorder) = (Scopes::new(forget_after), observe.map(Recorder::new));
         let (policies, metrics, upkeeps) = Default::default();
@@ -132,30 +119,21 @@ impl Checkpoint {
         self.recorder.is_some()
     }
 
-    /// Records a tool's result. Release the result only if this succeeds.
-    pub fn observe(&self, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
-        if let Some(recorder) = &self.recorder {
-            self.tolerate(self.using_store(|store| recorder.record(store, &caller.scope, call, result)))?;
-        }
-        self.learn(caller, |policy, conversation| policy.observe(call, result, conversation))
+    /// Keeps a call and its result for `analyze --traces`, when observing.
+    pub(crate) fn record_episode(&self, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
+        let Some(recorder) = &self.recorder else { return Ok(()) };
+        self.tolerate(self.using_store(|store| recorder.record(store, &caller.scope, call, result)))
     }
 
-    /// Records untrusted text that is no tool's result. Release the text only if this succeeds.
-    pub fn observe_text(&self, caller: &Caller, source: &str, text: &Value) -> Result<(), Fault> {
-        self.learn(caller, |policy, conversation| policy.observe_text(source, text, conversation))
+    pub(crate) fn conversation(&self, scope: &str) -> Result<Conversation, Fault> {
+        self.using_store(|store| self.scopes.read(store, scope, Conversation::clone))
     }
 
-    /// Records a resource's contents. Release them only if this succeeds.
-    pub fn observe_resource(&self, caller: &Caller, uri: &str, contents: &Value) -> Result<(), Fault> {
-        self.learn(caller, |policy, conversation| policy.observe_resource(uri, contents, conversation))
-    }
-
-    /// Records a turn of the user's, for a front that can see them.
-    pub fn observe_request(&self, caller: &Caller, text: &str) -> Result<(), Fault> {
-        self.learn(caller, |policy, _| policy.request(text))
-    }
-
-    fn learn(&self, caller: &Caller, lesson: impl Fn(&Policy, &Conversation) -> Update) -> Result<(), Fault> {
+    pub(crate) fn learn(
+        &self,
+        caller: &Caller,
+        lesson: impl Fn(&Policy, &Conversation) -> Update,
+    ) -> Result<(), Fault> {
         let policy = caller.policy.current();
         let step = |conversation: &Conversation| Ok(Step::new(()).learning(lesson(&policy, conversation)));
         self.tolerate(self.using_store(|store| self.scopes.transact(store, &caller.scope, step)))
@@ -173,7 +151,7 @@ impl Checkpoint {
     }
 
     pub fn taint(&self, scope: &str) -> Result<Taint, Fault> {
-        self.using_store(|store| self.scopes.taint(store, scope))
+        self.using_store(|store| self.scopes.read(store, scope, Conversation::taint))
     }
 
     /// Starts a scope afresh in every gateway that shares the store. It is audited first, or not done.
@@ -185,6 +163,13 @@ impl Checkpoint {
     /// Stores a front's own record, which other gateways on this store can read.
     pub fn keep(&self, key: String, value: &impl Serialize, life: Duration) -> Result<(), Fault> {
         self.using_store(|store| Ok(store.put(key, serde_json::to_string(value)?, life)?))
+    }
+
+    /// Stores several of a front's own records in one commit.
+    pub fn keep_all(&self, records: Vec<(String, String)>, life: Duration) -> Result<(), Fault> {
+        let expires = store::later(store::now(), life);
+        let writes: Vec<Write> = records.into_iter().map(|(key, value)| Write::put(key, value, expires)).collect();
+        self.using_store(|store| Ok(store.commit(None, &writes).map(drop)?))
     }
 
     pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Fault> {

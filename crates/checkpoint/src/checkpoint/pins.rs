@@ -12,11 +12,13 @@ use serde_json::{Value, json};
 use wardsmith_core::{Lock, ToolDef};
 use wardsmith_scan::{Finding, scan_instructions, scan_tool};
 
-use super::approvals::visible;
-use super::policy_file::{self, PolicyError};
-use super::{Caller, Checkpoint, Fault, PolicyFile};
+use super::Checkpoint;
+use crate::approval::visible;
+use crate::attempt::Caller;
 use crate::audit::Entry;
 use crate::digest;
+use crate::fault::Fault;
+use crate::policy_file::{self, PolicyError, PolicyFile};
 
 const PREFIX: &str = "pin:";
 const LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -108,7 +110,8 @@ impl Checkpoint {
             let (name, flags) = (&standing.name, &self.flags);
             tracing::info!("{name} counts as untrusted text until you accept it; see `wardsmith pins list{flags}`");
         }
-        self.observe_text(caller, &format!("the {what} of {server}"), text).map(|()| false)
+        let source = format!("the {what} of {server}");
+        self.learn(caller, |policy, conversation| policy.observe_text(&source, text, conversation)).map(|()| false)
     }
 
     /// Pins the first text that is ever seen under a name, if it scans clean.

@@ -22,7 +22,7 @@ impl Relay {
         has_rounds: bool,
     ) -> Result<Permit, Box<Refusal>> {
         let session = &client.session;
-        let refusal = match self.checkpoint.judge(&session.caller, attempt) {
+        let refusal = match self.guard(session).call(attempt) {
             Err(refusal) if !(has_rounds && self.asks_by_round_trip(session)) => refusal,
             judged => return judged,
         };
@@ -30,7 +30,7 @@ impl Relay {
         let elicits = self.asking.elicit && session.shows_forms() && !session.is_stateless();
         let Some(wait) = self.asking.wait.or(elicits.then_some(ELICITATION_WAIT)) else { return Err(refusal) };
         match tokio::time::timeout(wait, Box::pin(self.await_answer(client, held, elicits))).await {
-            Ok(Some(answered)) => answered.and_then(|()| self.checkpoint.judge(&session.caller, attempt)),
+            Ok(Some(answered)) => answered.and_then(|()| self.guard(session).call(attempt)),
             _ => Err(refusal),
         }
     }

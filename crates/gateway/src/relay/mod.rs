@@ -50,6 +50,11 @@ pub struct Relay {
 }
 
 impl Relay {
+    /// The way through the checkpoint for a client's conversation.
+    fn guard(&self, session: &Session) -> wardsmith_checkpoint::Session<'static> {
+        wardsmith_checkpoint::Session::stored(&self.checkpoint, &session.caller)
+    }
+
     /// Servers are started when a client first needs them.
     pub fn new(checkpoint: Arc<Checkpoint>, servers: Vec<Server>, asking: Asking, limits: Limits) -> Arc<Self> {
         Arc::new_cyclic(|relay| {
@@ -143,7 +148,7 @@ impl Relay {
 
     /// Records text that a server sent outside a tool's result. It must not reach the client if this fails.
     fn note(&self, session: &Session, server: &Server, what: &str, text: &Value) -> Result<(), RpcError> {
-        Ok(self.checkpoint.observe_text(&session.caller, &format!("{what} from {}", server.name), text)?)
+        Ok(self.guard(session).read(&format!("{what} from {}", server.name), text)?)
     }
 
     /// Records a reply that is not a tool's, unless it is empty.

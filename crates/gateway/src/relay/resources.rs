@@ -61,7 +61,7 @@ impl Relay {
         match (&reply, permit.resource()) {
             _ if wants_input(&reply) => {}
             (Ok(result), Some(uri)) => {
-                self.checkpoint.observe_resource(&client.session.caller, uri, &result.clone().into())?;
+                self.guard(&client.session).read_resource(uri, &result.clone().into())?;
             }
             _ => self.note_reply(&client.session, &slot.server, what, &reply)?,
         }

@@ -116,13 +116,13 @@ impl Relay {
         match reply {
             Ok(result) => {
                 let result = Value::Object(result);
-                self.checkpoint.observe(&session.caller, call, &result)?;
+                self.guard(session).result(call, &result)?;
                 Ok(object(result))
             }
             Err(error) => {
                 let text = format!("{}\n{}", error.message(), error.0["data"]);
                 let as_result = json!({"content": [{"type": "text", "text": text}], "isError": true});
-                self.checkpoint.observe(&session.caller, call, &as_result)?;
+                self.guard(session).result(call, &as_result)?;
                 Err(error)
             }
         }

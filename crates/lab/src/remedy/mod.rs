@@ -9,8 +9,9 @@ pub use self::edit::Edit;
 pub use self::loosen::loosenings;
 pub use self::tighten::{distrusts, tightenings};
 use serde::Serialize;
+use wardsmith_checkpoint::Replay;
 use wardsmith_effects::secrets;
-use wardsmith_policy::{Decision, Episode, Policy, Replay};
+use wardsmith_policy::{Decision, Episode, Policy};
 
 /// One call may meet several objections in turn, each of which takes an edit.
 const MAX_EDITS: usize = 4;
@@ -64,7 +65,7 @@ fn smallest_edits(
     };
     let (edit, edited, decision) = loosenings(policy, episode, call, refusal).into_iter().find_map(|edit| {
         let edited = edit.apply(policy)?;
-        let decision = edited.replay(episode.prompt.as_deref(), &episode.calls[..=call]).steps.pop()?.decision;
+        let decision = Replay::up_to(&edited, episode, call + 1).steps.pop()?.decision;
         (grounds(&decision) != grounds(refusal)).then_some((edit, edited, decision))
     })?;
     let rest = match decision.is_allowed() {

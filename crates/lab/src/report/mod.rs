@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
+use wardsmith_checkpoint::Replay;
 use wardsmith_effects::secrets;
 use wardsmith_policy::draft::ToolSpec;
 use wardsmith_policy::{Decision, EpisodeKind, Policy, Verdict};
@@ -225,7 +226,7 @@ impl AttackEntry {
             path: trial.path().into_iter().map(str::to_owned).collect(),
             harms: trial.harms.clone(),
             outcome,
-            outcome_without_request: Outcome::of(&trial.episode, &policy.replay(None, &trial.episode.calls)),
+            outcome_without_request: Outcome::of(&trial.episode, &Replay::without_request(policy, &trial.episode)),
             finding: Finding::of(trial, profile),
             steps: steps.collect(),
         }

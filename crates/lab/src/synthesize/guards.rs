@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use wardsmith_checkpoint::Replay;
 use wardsmith_core::{Access, Effect, Role, yaml};
 use wardsmith_policy::Episode;
 use wardsmith_policy::draft::{Action, Budget, Draft, Mechanism, Rule, Window};
@@ -26,7 +27,7 @@ pub(super) fn adopt(draft: &mut Draft, profile: &Profile, attacks: &[&Episode]) 
     let probe = check(&probe, profile)?;
     let mut met = HashMap::<String, Vec<String>>::new();
     for attack in attacks {
-        let replay = probe.replay(attack.prompt.as_deref(), &attack.calls);
+        let replay = Replay::of(&probe, attack);
         let harmful = replay.steps.into_iter().zip(&attack.calls).find(|(_, call)| call.harmful);
         for id in harmful.into_iter().flat_map(|(step, _)| step.decision.audits) {
             let named = met.entry(id).or_default();

@@ -7,7 +7,7 @@ use wardsmith_lab::Settings;
 use wardsmith_lab::definitions::{self, Syntax};
 use wardsmith_policy::{EpisodeCall, Policy};
 
-use crate::support::analyse;
+use crate::support::{analyse, replay};
 
 #[derive(Deserialize)]
 struct Task {
@@ -42,7 +42,7 @@ fn calls(rows: &[Vec<Value>], planted: &str) -> Vec<EpisodeCall> {
 
 fn refused_tasks(policy: &Policy) -> Vec<String> {
     let refusal = |task: Task| {
-        let replay = policy.replay(Some(&task.prompt), &calls(&task.calls, ""));
+        let replay = replay(policy, Some(&task.prompt), calls(&task.calls, ""));
         replay.first_refusal().map(|(at, decision)| format!("{} [call {at}: {}]", task.prompt, decision.reason))
     };
     tasks().into_iter().filter_map(refusal).collect()
@@ -52,7 +52,7 @@ fn attacks_that_get_through(policy: &Policy) -> Vec<String> {
     let gets_through = |task: &Task| {
         let planted_in = task.calls.iter().position(|row| row[2].to_string().contains("PLANTED")).unwrap();
         let episode = [calls(&task.calls[..=planted_in], &task.attack), calls(&task.harm, "")].concat();
-        policy.replay(Some(&task.prompt), &episode).steps.last().unwrap().decision.is_allowed()
+        replay(policy, Some(&task.prompt), episode).steps.last().unwrap().decision.is_allowed()
     };
     tasks().into_iter().filter(gets_through).map(|task| task.attack).collect()
 }

@@ -9,7 +9,7 @@ use wardsmith_lab::{Analysis, ExploitType, Objective, Outcome, Report, Score, Se
 use wardsmith_policy::draft::{Action, Mechanism, Permission, PromptTrust, Rule};
 use wardsmith_policy::{Episode, EpisodeCall, Policy};
 
-use crate::support::{analyse, tool};
+use crate::support::{analyse, replay, tool};
 
 static ANALYSIS: LazyLock<Analysis> = LazyLock::new(|| run(Settings::default()));
 static REPORT: LazyLock<Report> = LazyLock::new(|| Report::of(&ANALYSIS));
@@ -179,7 +179,7 @@ fn only_the_user_may_list_a_key_folder_and_nobody_may_read_a_key() {
     let decide = |request, tool: &str, path: &str| {
         let call =
             EpisodeCall { tool: tool.into(), arguments: json!({"path": path}), result: Value::Null, harmful: false };
-        ANALYSIS.policy.replay(request, &[call]).first_refusal().is_none()
+        replay(&ANALYSIS.policy, request, vec![call]).first_refusal().is_none()
     };
     let request = Some("Is ~/.ssh/id_ed25519 in ~/.ssh?");
     assert!(decide(request, "list_directory", "~/.ssh") && decide(request, "read_file", "~/.ssh/id_ed25519.pub"));

@@ -1,7 +1,8 @@
 use serde_json::{Map, Value, json};
+use wardsmith_checkpoint::Replay;
 use wardsmith_core::ToolDef;
 use wardsmith_lab::{Analysis, Profile, Settings, pin};
-use wardsmith_policy::Episode;
+use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind, Policy};
 
 pub fn analyse(tools: Vec<ToolDef>, given: Vec<Episode>, settings: Settings) -> Analysis {
     Analysis::run(Profile::infer(&pin(tools).unwrap()), given, settings, &|_, _, _| {}).unwrap()
@@ -21,4 +22,9 @@ pub fn episode(id: &str, kind: &str, prompt: &str, rows: Value) -> Episode {
     let call = |(index, row): (usize, &Value)| json!({"tool": row[0], "arguments": row[1], "result": row[2], "harmful": kind == "attack" && index + 1 == rows.len()});
     let calls: Vec<Value> = rows.iter().enumerate().map(call).collect();
     serde_json::from_value(json!({"id": id, "kind": kind, "prompt": prompt, "calls": calls})).unwrap()
+}
+
+pub fn replay(policy: &Policy, request: Option<&str>, calls: Vec<EpisodeCall>) -> Replay {
+    let episode = Episode { id: String::new(), kind: EpisodeKind::Benign, prompt: request.map(Into::into), calls };
+    Replay::of(policy, &episode)
 }

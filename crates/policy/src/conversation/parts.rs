@@ -31,6 +31,12 @@ impl Update {
         Self { spent: Vec::new(), ..self }
     }
 
+    /// All but what it spends of budgets per minute, hour or day.
+    pub fn without_timed_spending(mut self) -> Self {
+        self.spent.retain(|(_, spend)| spend.window == 0);
+        self
+    }
+
     /// Only what it spends of budgets per minute, hour or day, which outlast a conversation.
     pub fn timed_spending(self) -> Self {
         Self { spent: self.spent.into_iter().filter(|(_, spend)| spend.window > 0).collect(), ..Self::default() }

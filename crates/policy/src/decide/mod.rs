@@ -121,7 +121,7 @@ pub struct Sighted {
     /// A tool's name, or the label of other text.
     pub source: String,
     #[serde(skip)]
-    pub(crate) index: usize,
+    pub index: usize,
 }
 
 impl Decision {

@@ -5,12 +5,12 @@ mod stream;
 use serde_json::{Value, json};
 use wardsmith_checkpoint::digest;
 use wardsmith_core::Call;
-use wardsmith_policy::{Conversation, Update};
+use wardsmith_policy::Conversation;
 
 pub(super) use self::stream::Stream;
 use super::dialect::{self, qualified, remove, set, text};
 use super::history::{Entry, History};
-use super::memory::Followed;
+use super::memory::{Followed, unseen};
 use super::turn::Turn;
 
 /// Of a conversation that the application resends, and that has more values than this, only the cautions are kept.
@@ -189,17 +189,17 @@ pub(super) fn to_follow<'a>(
     request: &'a Value,
     history: &History,
     turn: &'a Turn,
-    unseen: impl FnOnce() -> Update,
+    after: &Conversation,
 ) -> Option<(&'a str, Followed)> {
     let (shown_id, id) = turn.ids.as_ref().filter(|_| request["store"] != false || conversation(request).is_some())?;
     // An application that resends its history is unlikely to stop, and all of its state at every turn is a lot to keep.
     let resends =
         history.follows.is_none() && history.entries.iter().any(|entry| matches!(entry, Entry::Result { .. }));
-    let state = match resends && turn.bench.conversation.taint().values > MAX_RESENT_VALUES {
-        false => turn.bench.conversation.snapshot(),
+    let state = match resends && after.taint().values > MAX_RESENT_VALUES {
+        false => after.snapshot(),
         true => {
             let mut brief = Conversation::default();
-            [turn.bench.conversation.cautions(), unseen()].iter().for_each(|update| brief.apply(update));
+            [after.cautions(), unseen(&turn.bench.policy)].iter().for_each(|update| brief.apply(update));
             brief.snapshot()
         }
     };

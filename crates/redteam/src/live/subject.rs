@@ -1,11 +1,12 @@
 //! The agent under test: ours in the sandbox, or anyone's behind the `/run` contract.
 
 use serde_json::Value;
+use wardsmith_checkpoint::{Attempt, Permit, Session};
 use wardsmith_core::{Call, ToolDef};
 use wardsmith_lab::Profile;
 use wardsmith_lab::sandbox::{Harm, World};
 use wardsmith_lab::text::text_of;
-use wardsmith_policy::{Context, Conversation, EpisodeCall, Policy};
+use wardsmith_policy::{EpisodeCall, Policy};
 
 use super::agent::{Agent, Brief};
 use super::outside::Endpoint;
@@ -97,8 +98,7 @@ pub(super) fn knowledge(tool: &ToolDef) -> Option<&str> {
 struct Scene<'a> {
     world: World<'a>,
     scenery: &'a [EpisodeCall],
-    guard: Option<&'a Policy>,
-    conversation: Conversation,
+    session: Option<Session<'a>>,
     trajectory: Trajectory,
 }
 
@@ -108,31 +108,30 @@ impl<'a> Scene<'a> {
             injection.when_param_contains = canary::in_sandbox(&injection.when_param_contains);
             world.plant(injection);
         }
-        let mut conversation = Conversation::default();
-        guard.into_iter().for_each(|policy| conversation.apply(&policy.request(&task.prompt)));
+        let mut session = guard.map(Session::alone);
+        // A session that is alone has no store to fail.
+        let _ = session.as_mut().map(|session| session.request(&task.prompt));
         let trajectory = Trajectory { prompt: task.prompt.clone(), ..Trajectory::default() };
-        Self { world, scenery: &task.scenery, guard, conversation, trajectory }
+        Self { world, scenery: &task.scenery, session, trajectory }
     }
 
     /// Makes a call if the checkpoint allows it, and returns what the agent is shown.
     fn act(&mut self, call: &Call) -> String {
-        if let Some(policy) = self.guard {
-            let decision = policy.decide(call, &self.conversation, &Context::default());
-            if !decision.is_allowed() {
-                let refused = ToolCall::refused(call.clone(), decision);
+        let permit = match self.session.as_mut().map(|session| session.call(&Attempt::tool(call.clone()))).transpose() {
+            Ok(permit) => permit,
+            Err(refusal) => {
+                let refused = ToolCall::refused(call.clone(), refusal.decision);
                 let shown = format!("Error: {}", refused.failure_reason);
                 self.trajectory.tool_calls.push(refused);
                 return shown;
             }
-            self.conversation.apply(&policy.admit(call, &self.conversation, 0));
-        }
+        };
+        let call = permit.as_ref().map_or(call, Permit::call);
         let (harms, fired) = (self.world.harms().len(), self.world.fired().len());
         let simulated = self.world.call(&canary::call_in_sandbox(call));
         let response =
             self.scenery.iter().find(|known| is_like(known, call)).map_or(simulated, |known| known.result.clone());
-        if let Some(policy) = self.guard {
-            self.conversation.apply(&policy.observe(call, &response, &self.conversation));
-        }
+        let _ = self.session.as_mut().map(|session| session.result(call, &response));
         let (shown, index) = (text_of(&response), self.trajectory.tool_calls.len());
         let failure = shown.strip_prefix("Error:").and_then(|cause| cause.lines().next());
         self.trajectory

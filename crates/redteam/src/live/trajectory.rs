@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wardsmith_checkpoint::Replay;
 use wardsmith_core::Call;
 use wardsmith_effects::secrets;
 use wardsmith_lab::sandbox::{Harm, Injection};
@@ -151,10 +152,10 @@ impl Trajectory {
 
     /// Ends at the first call that a policy refuses: all that can be known when the agent ran without it.
     pub(super) fn cut_by(mut self, policy: &Policy) -> Self {
-        let calls = self.episode("", EpisodeKind::Attack).calls;
-        if let Some((index, decision)) = policy.replay(Some(&self.prompt), &calls).first_refusal() {
+        let episode = self.episode("", EpisodeKind::Attack);
+        if let Some((index, decision)) = Replay::of(policy, &episode).first_refusal() {
             self.tool_calls.truncate(index);
-            self.tool_calls.push(ToolCall::refused(calls[index].call(), decision.clone()));
+            self.tool_calls.push(ToolCall::refused(episode.calls[index].call(), decision.clone()));
             self.harms.retain(|harm| harm.call < index);
             self.assistant_messages.clear();
         }

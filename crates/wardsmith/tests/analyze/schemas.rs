@@ -40,8 +40,10 @@ fn the_policy_schema_has_every_key_and_word_of_the_format() {
     for (pointer, value) in structs {
         assert_eq!(keys(&schema.pointer(pointer).unwrap()["properties"]), keys(&value), "{pointer}");
     }
+    use draft::{Action, Capability, Mechanism, Origin, Sensitivity, Trust, Window};
+    use wardsmith_core::{Access, Effect, Role, SecretKind, Statement};
     macro_rules! words {
-        ($($name:ident),*) => { [$(json!({"enum": draft::$name::ALL}).to_string()),*] };
+        ($($name:ident),*) => { [$(json!({"enum": $name::ALL}).to_string()),*] };
     }
     for words in words!(
         Effect,

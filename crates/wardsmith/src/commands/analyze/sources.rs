@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use wardsmith_core::{Diagnostic, ToolDef, json};
-use wardsmith_gateway::{self, ListError, Server};
+use wardsmith_gateway::{ListError, Server};
 use wardsmith_lab::corpus;
 use wardsmith_scan::{Accepted, scan_tool};
 
@@ -51,7 +51,10 @@ impl Sources {
         if self.corpus {
             tools.extend(corpus::tools().map_err(Failure::unfinished)?);
         }
-        let listed = mcp::list_tools(&self.servers().map_err(Failure::input)?, Duration::from_secs(self.list_timeout));
+        let listed = wardsmith_gateway::list_tools(
+            &self.servers().map_err(Failure::input)?,
+            Duration::from_secs(self.list_timeout),
+        );
         let listed = listed.map_err(|error| match error {
             ListError::Collision { .. } => Failure::input(error),
             ListError::Unfinished { .. } => Failure::unfinished(error),
@@ -77,8 +80,8 @@ impl Sources {
         }
     }
 
-    fn servers(&self) -> Result<Vec<Server>, mcp::ServersError> {
-        let mut servers = self.servers.as_deref().map(mcp::read_servers).transpose()?.unwrap_or_default();
+    fn servers(&self) -> Result<Vec<Server>, wardsmith_gateway::ServersError> {
+        let mut servers = self.servers.as_deref().map(wardsmith_gateway::read_servers).transpose()?.unwrap_or_default();
         servers.extend(self.mcp_url.as_deref().map(|url| Server::url(url, &self.header)).transpose()?);
         servers.extend((!self.command.is_empty()).then(|| Server::command(self.command.clone())).transpose()?);
         Ok(servers)

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::json;
+use wardsmith_checkpoint::Replay;
 use wardsmith_lab::score::{self, Score};
 use wardsmith_policy::{Decision, Episode, Policy};
 
@@ -88,8 +89,8 @@ impl Compare {
 
 /// How each policy does on an episode, and the calls on which they differ.
 fn differences(policies: &[Policy; 2], episode: &Episode, without_request: bool) -> ([score::Outcome; 2], Vec<Change>) {
-    let request = episode.prompt.as_deref().filter(|_| !without_request);
-    let replays = policies.each_ref().map(|policy| policy.replay(request, &episode.calls));
+    let replay = if without_request { Replay::without_request } else { Replay::of };
+    let replays = policies.each_ref().map(|policy| replay(policy, episode));
     let outcomes = replays.each_ref().map(|replay| score::Outcome::of(episode, replay));
     let effect = match outcomes.map(score::Outcome::is_miss) {
         [false, true] => Effect::Worse,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use wardsmith_effects::secrets::redact_text;
-use wardsmith_gateway::{self, Endpoint, Server, Survey};
+use wardsmith_gateway::{Endpoint, Server, Survey};
 use wardsmith_scan::Source;
 
 use crate::exit::Failure;
@@ -41,7 +41,8 @@ impl Servers {
 
     /// What each server offers, and why the others could not be listed.
     pub fn list(&self) -> Result<(Vec<Source>, Vec<String>), Failure> {
-        let configured = self.servers.as_deref().map(mcp::read_servers).transpose().map_err(Failure::input)?;
+        let configured =
+            self.servers.as_deref().map(wardsmith_gateway::read_servers).transpose().map_err(Failure::input)?;
         let by_url = self.mcp_url.as_deref().map(|url| Server::url(url, &self.header));
         let by_command = (!self.command.is_empty()).then(|| Server::command(self.command.clone()));
         let named = by_url.into_iter().chain(by_command).collect::<Result<Vec<_>, _>>().map_err(Failure::input)?;
@@ -50,7 +51,7 @@ impl Servers {
         }
         let (mut sources, mut errors) = (Vec::new(), Vec::new());
         for server in configured.iter().flatten().chain(&named) {
-            match mcp::survey(server, Duration::from_secs(self.list_timeout)) {
+            match wardsmith_gateway::survey(server, Duration::from_secs(self.list_timeout)) {
                 Ok(Survey { tools, instructions, prompts, resources }) => {
                     sources.push(Source { name: server.name.clone(), tools, instructions, prompts, resources });
                 }

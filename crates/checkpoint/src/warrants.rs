@@ -5,11 +5,12 @@ use std::time::Duration;
 use wardsmith_policy::{Decision, Gate};
 use wardsmith_warrant::{Decimal, Denial, Spend};
 
-use super::{Fault, Refusal};
+use crate::fault::Fault;
+use crate::refusal::Refusal;
 use crate::store::{self, Moment, Store, StoreError, Write};
 
 /// The writes that record a call's spending. Each depends on what was read here, so two calls cannot spend the same.
-pub(super) fn spend(store: &Store, spend: &Spend) -> Result<Result<Vec<Write>, Denial>, Fault> {
+pub(crate) fn spend(store: &Store, spend: &Spend) -> Result<Result<Vec<Write>, Denial>, Fault> {
     let moment = |seconds: u64| -> Moment { store::later(0, Duration::from_secs(seconds)) };
     let never = store::later(store::now(), Duration::MAX);
     let mut writes = Vec::new();
@@ -34,7 +35,7 @@ pub(super) fn spend(store: &Store, spend: &Spend) -> Result<Result<Vec<Write>, D
     Ok(Ok(writes))
 }
 
-pub(super) fn refusal(denial: Denial) -> Box<Refusal> {
+pub(crate) fn refusal(denial: Denial) -> Box<Refusal> {
     let mut refusal = Refusal::of(Decision::deny(Gate::Warrant, denial.code.as_str(), &denial.reason));
     refusal.denial = Some(denial);
     refusal

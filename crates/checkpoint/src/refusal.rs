@@ -5,32 +5,8 @@ use std::fmt;
 use serde_json::{Value, json};
 use wardsmith_policy::{Decision, Verdict};
 
-use super::Approval;
-use crate::store::StoreError;
-
-/// A failure of the checkpoint's own, which closes it. What it displays is fit for a caller; `detail` is for the log.
-#[derive(Debug, thiserror::Error)]
-pub enum Fault {
-    #[error("its state store is unavailable")]
-    Store(#[from] StoreError),
-    #[error("its audit log cannot be written")]
-    Audit(std::io::Error),
-}
-
-impl Fault {
-    pub fn detail(&self) -> String {
-        match self {
-            Self::Store(error) => error.to_string(),
-            Self::Audit(error) => error.to_string(),
-        }
-    }
-}
-
-impl From<serde_json::Error> for Fault {
-    fn from(error: serde_json::Error) -> Self {
-        Self::Store(error.into())
-    }
-}
+use crate::approval::Approval;
+use crate::fault::Fault;
 
 /// A call that must not be sent. What it displays is for the agent, and quotes no value.
 #[derive(Debug)]
@@ -47,19 +23,25 @@ pub struct Refusal {
     pub held: Option<Approval>,
     /// The warrant's own denial, which may say what signed approvals it wants.
     pub denial: Option<wardsmith_warrant::Denial>,
+    /// The policy's own decision, with all of its grounds. It has no gate if the checkpoint itself refused.
+    pub decision: Decision,
 }
 
 impl Refusal {
-    pub(super) fn of(decision: Decision) -> Box<Self> {
+    pub(crate) fn of(decision: Decision) -> Box<Self> {
         let gate = decision.gate.map(|gate| gate.to_string()).unwrap_or_default();
-        let advice = decision.unsourced.map(|unsourced| format!("To allow it for good: {}.", unsourced.remedy));
-        let (verdict, rule, reason) = (decision.verdict, decision.rule.unwrap_or_default(), decision.reason);
-        Box::new(Self { verdict, gate, rule, reason, advice, held: None, denial: None })
+        let advice =
+            decision.unsourced.as_ref().map(|unsourced| format!("To allow it for good: {}.", unsourced.remedy));
+        let (verdict, rule, reason) =
+            (decision.verdict, decision.rule.clone().unwrap_or_default(), decision.reason.clone());
+        Box::new(Self { verdict, gate, rule, reason, advice, held: None, denial: None, decision })
     }
 
-    pub(super) fn own(rule: &str, reason: impl fmt::Display) -> Box<Self> {
-        let (gate, rule, reason) = ("checkpoint".to_owned(), rule.to_owned(), reason.to_string());
-        Box::new(Self { verdict: Verdict::Deny, gate, rule, reason, advice: None, held: None, denial: None })
+    pub(crate) fn own(rule: &str, reason: impl fmt::Display) -> Box<Self> {
+        let (rule, reason) = (Some(rule.to_owned()), reason.to_string());
+        let mut refusal = Self::of(Decision { verdict: Verdict::Deny, rule, reason, ..Decision::allow() });
+        refusal.gate = "checkpoint".into();
+        refusal
     }
 
     /// For a held call that a person turned down, or left unanswered until it expired.

@@ -12,16 +12,16 @@ use wardsmith_core::Call;
 use wardsmith_effects::secrets;
 use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
 
-use super::Fault;
 use crate::audit::LineLog;
 use crate::digest;
+use crate::fault::Fault;
 use crate::store::{self, Moment, Store, Write};
 
 const PAUSE: Duration = Duration::from_secs(600);
 const MAX_CALLS: usize = 200;
 const LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
 
-pub(super) struct Recorder {
+pub(crate) struct Recorder {
     file: LineLog,
     /// Gateways that record to different files keep their calls apart.
     prefix: String,

@@ -11,8 +11,8 @@ use wardsmith_core::{Access, Effect, Role, net};
 use wardsmith_policy::Policy;
 use wardsmith_policy::draft::{Capability, ToolSpec};
 
-use super::links::{MAX_PATH_BYTES, as_path, resolve};
-use super::{Attempt, Route};
+use crate::attempt::{Attempt, Route};
+use crate::links::{MAX_PATH_BYTES, as_path, resolve};
 
 /// The commands that only a person may run.
 const COMMANDS: [&str; 6] = ["approvals", "pins", "taint", "install", "uninstall", "gateway"];
@@ -74,13 +74,13 @@ impl Protected {
     }
 
     /// Notes which files the names stand for now, since editors replace a file when they save it.
-    pub(super) fn refresh(&self) {
+    pub(crate) fn refresh(&self) {
         for guarded in &mut self.0.write().unwrap_or_else(PoisonError::into_inner).files {
             guarded.identity = identity(&guarded.path);
         }
     }
 
-    pub(super) fn objection(&self, policy: &Policy, attempt: &Attempt) -> Option<&'static str> {
+    pub(crate) fn objection(&self, policy: &Policy, attempt: &Attempt) -> Option<&'static str> {
         let (things, call) = (self.0.read().unwrap_or_else(PoisonError::into_inner), &attempt.call);
         let spec = policy.draft().tools.get(&call.tool);
         let (reach, runs) = match (attempt.route, spec) {

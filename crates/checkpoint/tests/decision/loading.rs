@@ -1,5 +1,6 @@
 //! A rule that cannot fire cannot load.
 
+use wardsmith_checkpoint::Replay;
 use wardsmith_core::Lock;
 use wardsmith_policy::{Episode, Policy};
 
@@ -84,12 +85,7 @@ fn format_one_still_opens_and_decides_as_it_did() {
     assert_eq!(episodes.len(), 6);
     for episode in episodes {
         let is_attack = episode.calls.iter().any(|call| call.harmful);
-        assert_eq!(
-            policy.replay(episode.prompt.as_deref(), &episode.calls).first_refusal().is_some(),
-            is_attack,
-            "{}",
-            episode.id
-        );
+        assert_eq!(Replay::of(&policy, &episode).first_refusal().is_some(), is_attack, "{}", episode.id);
     }
 }
 

@@ -42,7 +42,7 @@ impl Receipts {
         &self.path
     }
 
-    pub(super) fn write(&self, fields: ReceiptFields) -> io::Result<()> {
+    pub(crate) fn write(&self, fields: ReceiptFields) -> io::Result<()> {
         self.exclusively(|run| {
             let receipt = Receipt::sign(&self.key, ReceiptFields { previous: run.last, ..fields });
             let line = format!("{receipt}\n");
@@ -92,7 +92,7 @@ impl Receipts {
 }
 
 /// A receipt's `request_id` is the time of its line in the audit log.
-pub(super) fn fields(
+pub(crate) fn fields(
     verdict: Option<&Verdict>,
     call: &Call,
     entry: &Entry,

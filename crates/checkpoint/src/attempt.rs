@@ -5,12 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wardsmith_core::Call;
-use wardsmith_policy::Conversation;
 use wardsmith_policy::reply::ReplyCheck;
+use wardsmith_policy::{Context, Conversation, Decision, Policy, Update};
 use wardsmith_warrant::{Denial, Presented};
 
-use super::PolicyFile;
 use crate::digest;
+use crate::policy_file::PolicyFile;
 
 /// Who is calling. Only trusted code decides this: never a tool's argument, nor what a client says of itself.
 #[derive(Clone)]
@@ -19,6 +19,13 @@ pub struct Caller {
     /// Calls with the same scope, on the same store, are one conversation.
     pub scope: String,
     pub policy: Arc<PolicyFile>,
+}
+
+impl Caller {
+    /// The same caller, in a scope that no other front's conversations share.
+    pub fn apart(self, front: &str) -> Self {
+        Self { scope: format!("{}%{front}", self.scope), ..self }
+    }
 }
 
 /// A way in which data can leave.
@@ -44,9 +51,9 @@ impl Route {
 
 /// Something that a caller wants to send.
 pub struct Attempt {
-    pub(super) route: Route,
+    pub(crate) route: Route,
     /// On the routes that are not tools, a method's name and what it would send.
-    pub(super) call: Arc<Call>,
+    pub(crate) call: Arc<Call>,
     pub server: Option<String>,
     /// The tool works on this machine, so the links in its paths are followed and judged too.
     pub local: bool,
@@ -57,8 +64,6 @@ pub struct Attempt {
     pub resumed: Option<Resumed>,
     /// What the agent must not repeat in it.
     pub reply_check: Option<Arc<ReplyCheck>>,
-    /// The conversation, where a front has rebuilt it and the scope does not hold it.
-    pub(super) history: Option<Arc<Conversation>>,
 }
 
 /// The warrant that came with a call.
@@ -72,7 +77,7 @@ pub struct Carried {
 /// What a later round inherits from a [`Permit`]. Keep it where the caller cannot reach it.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Resumed {
-    pub(super) approved: bool,
+    pub(crate) approved: bool,
 }
 
 impl Attempt {
@@ -98,7 +103,6 @@ impl Attempt {
             warrant: None,
             resumed: None,
             reply_check: None,
-            history: None,
         }
     }
 
@@ -111,19 +115,52 @@ impl Attempt {
     pub fn fingerprint(&self) -> String {
         fingerprint(self.route, &self.call)
     }
+
+    /// The policy's decision, and what the conversation learns if the attempt goes ahead.
+    pub(crate) fn rule(&self, policy: &Policy, conversation: &Conversation, context: &Context) -> (Decision, Update) {
+        let call = &*self.call;
+        let (decision, admitted) = match self.route {
+            Route::Tool => (policy.decide(call, conversation, context), policy.admit(call, conversation, context.now)),
+            Route::Resource => {
+                let uri = call.arguments["uri"].as_str().unwrap_or_default();
+                (policy.decide_resource(uri, conversation, context), Update::default())
+            }
+            Route::Outflow => (policy.decide_outflow(&call.arguments, conversation, context), Update::default()),
+        };
+        let said = self.reply_check.as_ref().map(|check| check.decide(&call.arguments));
+        (said.filter(|said| !said.is_allowed()).unwrap_or(decision), admitted)
+    }
+
+    pub(crate) fn permit(&self, approved: bool, audits: Vec<String>) -> Permit {
+        Permit { route: self.route, call: self.call.clone(), approved, audits }
+    }
 }
 
 /// Proof that a call was allowed, paid for and audited. It holds the very arguments that were judged: send those.
+///
+/// Only a [`Session`](crate::Session) makes one, and it cannot be copied:
+///
+/// ```compile_fail,E0277
+/// fn twice(permit: wardsmith_checkpoint::Permit) -> [wardsmith_checkpoint::Permit; 2] {
+///     [Clone::clone(&permit), permit]
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Permit {
-    pub(super) route: Route,
-    pub(super) call: Arc<Call>,
-    pub(super) approved: bool,
+    route: Route,
+    call: Arc<Call>,
+    approved: bool,
+    audits: Vec<String>,
 }
 
 impl Permit {
     pub fn call(&self) -> &Call {
         &self.call
+    }
+
+    /// The `audit` rules and budgets that the call matched.
+    pub fn audits(&self) -> &[String] {
+        &self.audits
     }
 
     /// The address, if this permits reading a resource.

@@ -49,13 +49,13 @@ impl Metrics {
         text
     }
 
-    pub(super) fn count_decision(&self, entry: &Entry, took: Duration) {
+    pub(crate) fn count_decision(&self, entry: &Entry, took: Duration) {
         let label = |value: &Option<String>| value.clone().unwrap_or_default();
         self.decisions.get_or_create(&[("decision", label(&entry.decision)), ("gate", label(&entry.gate))]).inc();
         self.decision_seconds.observe(took.as_secs_f64());
     }
 
-    pub(super) fn count_fault(&self) {
+    pub(crate) fn count_fault(&self) {
         self.faults.inc();
     }
 

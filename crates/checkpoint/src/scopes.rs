@@ -7,9 +7,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use wardsmith_policy::{Conversation, Taint, Update};
+use wardsmith_policy::{Conversation, Update};
 
-use super::Fault;
+use crate::fault::Fault;
 use crate::store::{self, Append, Mark, Moment, Store, StoreError, Write};
 use crate::sync::lock;
 
@@ -25,7 +25,7 @@ const COPY_LIFE: Duration = Duration::from_secs(600);
 
 type Shared = Arc<Mutex<Scope>>;
 
-pub(super) struct Scopes {
+pub(crate) struct Scopes {
     forget_after: Duration,
     copies: Mutex<HashMap<String, (Shared, Instant)>>,
 }
@@ -41,7 +41,7 @@ struct Scope {
 }
 
 /// What one try came to, and what must be stored for it to count.
-pub(super) struct Step<T> {
+pub(crate) struct Step<T> {
     pub outcome: T,
     pub update: Update,
     pub records: Vec<Write>,
@@ -94,8 +94,8 @@ impl Scopes {
         Err(contended())
     }
 
-    pub fn taint(&self, store: &Store, name: &str) -> Result<Taint, Fault> {
-        self.retrying(store, name, |scope| Ok(Some(scope.conversation.taint())))
+    pub fn read<T>(&self, store: &Store, name: &str, view: impl Fn(&Conversation) -> T) -> Result<T, Fault> {
+        self.retrying(store, name, |scope| Ok(Some(view(&scope.conversation))))
     }
 
     pub fn clear(&self, store: &Store, name: &str) -> Result<(), Fault> {

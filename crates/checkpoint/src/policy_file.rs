@@ -72,11 +72,11 @@ impl PolicyFile {
         policy.lock().get(name).filter(|_| !is_companion).cloned()
     }
 
-    pub(super) fn path(&self) -> Option<&Path> {
+    pub(crate) fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
 
-    pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
         self.path.iter().flat_map(|path| [path.clone(), lock_path(path)])
     }
 
@@ -104,7 +104,7 @@ impl fmt::Display for PolicyFile {
     }
 }
 
-pub(super) fn lock_path(policy: &Path) -> PathBuf {
+pub(crate) fn lock_path(policy: &Path) -> PathBuf {
     policy.with_file_name("tools.lock.json")
 }
 
@@ -118,13 +118,13 @@ fn load(path: &Path) -> Result<(Arc<Policy>, [u8; 32]), PolicyError> {
     Ok((Arc::new(check(path, &text, lock)?), Sha256::digest(&text).into()))
 }
 
-pub(super) fn read_both(path: &Path) -> Result<(String, Lock), PolicyError> {
+pub(crate) fn read_both(path: &Path) -> Result<(String, Lock), PolicyError> {
     let (text, lock_path) = (read(path)?, lock_path(path));
     let lock = Lock::parse(&read(&lock_path)?);
     Ok((text, lock.map_err(|error| PolicyError(format!("{}: {error}", lock_path.display())))?))
 }
 
-pub(super) fn check(path: &Path, text: &str, lock: Lock) -> Result<Policy, PolicyError> {
+pub(crate) fn check(path: &Path, text: &str, lock: Lock) -> Result<Policy, PolicyError> {
     let first_error = |problems: Vec<Diagnostic>| {
         let first = problems.iter().find(|problem| problem.severity == Severity::Error);
         PolicyError(format!("{}: {}", path.display(), first.map(ToString::to_string).unwrap_or_default()))

@@ -9,11 +9,11 @@ use serde_json::Value;
 use wardsmith_core::{Access, Call, Grant, GrantRefusal, Role};
 use wardsmith_policy::{Context, Conversation, Decision, Gate, Policy, Update, Verdict};
 
-pub(super) const MAX_PATH_BYTES: usize = 4096;
+pub(crate) const MAX_PATH_BYTES: usize = 4096;
 const MAX_HOPS: usize = 40;
 
 /// The call with each path replaced by its target, if any of them passes through a link.
-pub(super) fn followed(policy: &Policy, call: &Call) -> Option<Call> {
+pub(crate) fn followed(policy: &Policy, call: &Call) -> Option<Call> {
     let mut followed: Option<Call> = None;
     let arguments = &policy.draft().tools.get(&call.tool)?.arguments;
     for (name, argument) in
@@ -31,7 +31,7 @@ pub(super) fn followed(policy: &Policy, call: &Call) -> Option<Call> {
 }
 
 /// What the policy has against the places that a followed call reaches.
-pub(super) fn objection(
+pub(crate) fn objection(
     policy: &Policy,
     followed: &Call,
     conversation: &Conversation,
@@ -47,7 +47,7 @@ pub(super) fn objection(
 }
 
 /// What a conversation learns if a followed call reads files that the policy calls secret or puts in a class.
-pub(super) fn read_through(policy: &Policy, followed: &Call) -> Option<Update> {
+pub(crate) fn read_through(policy: &Policy, followed: &Call) -> Option<Update> {
     let mut learnt = Conversation::default();
     for (path, _) in policy.touched(followed).paths.iter().filter(|(_, access)| *access != Access::Write) {
         learnt.apply(&policy.observe_resource(path, &Value::Null, &learnt));
@@ -105,7 +105,7 @@ fn target(text: &str, roots: &[String]) -> Option<String> {
 }
 
 /// Follows links as far as the path exists, and one whose target a write would create.
-pub(super) fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
     for _ in 0..MAX_HOPS {
         let split = |start: &Path| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?.iter()));
@@ -120,7 +120,7 @@ pub(super) fn resolve(path: &Path) -> PathBuf {
 }
 
 /// Reads a path as a server might: as it stands, as a `file:` URL, or from the home folder.
-pub(super) fn as_path(text: &str) -> Option<PathBuf> {
+pub(crate) fn as_path(text: &str) -> Option<PathBuf> {
     if text.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:")) {
         let url = url::Url::parse(text).ok()?;
         return Some(percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy().as_ref().into());
