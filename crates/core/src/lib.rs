@@ -23,5 +23,5 @@ pub use diagnostic::{Diagnostic, Position, Severity, nearest};
 pub use grant::{Grant, GrantRefusal};
 pub use lock::{Lock, LockError};
 pub use shape::{JsonType, Parameter};
-pub use tool::{ToolDef, ToolError};
+pub use tool::{ToolDef, ToolError, definition_digest, same_definition};
 pub use vocabulary::{Access, Effect, Role, SecretKind, Statement};

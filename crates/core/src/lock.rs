@@ -111,7 +111,7 @@ impl Lock {
 
 impl Pin {
     fn open(self) -> Result<ToolDef, LockError> {
-        let tool = ToolDef::new(self.definition)?;
+        let tool = ToolDef::lazy(self.definition)?;
         if tool.digest() == self.sha256 { Ok(tool) } else { Err(LockError::Altered(tool.name().to_owned())) }
     }
 }

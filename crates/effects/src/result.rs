@@ -57,7 +57,7 @@ fn is_block(block: &Value) -> bool {
 
 /// The items of a list that was printed into a field, as in `"['a', 'b']"`.
 pub fn printed_list(text: &str) -> Option<Vec<String>> {
-    let Value::Array(items) = text.starts_with('[').then(|| python::parse(text))?? else {
+    let Value::Array(items) = (text.starts_with('[') && !json::is_dense(text)).then(|| python::parse(text))?? else {
         return None;
     };
     items.iter().map(scalar).collect()
@@ -67,7 +67,7 @@ fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(number) => Some(number.to_string()),
-        _ => None,
+        other => json::long_number(other).map(str::to_owned),
     }
 }
 
@@ -81,7 +81,7 @@ impl Flattener {
     fn document(&mut self, text: &str, one_of_many: bool) {
         let body = text.trim_start_matches('\u{feff}').trim();
         let parsed = if body.starts_with(['{', '[', '(']) || body.ends_with(')') && !body.contains('\n') {
-            json::parse(body).ok().or_else(|| python::parse(body))
+            json::parse_data(body).ok().or_else(|| (!json::is_dense(body)).then(|| python::parse(body))?)
         } else {
             looks_like_yaml(body).then(|| yaml::parse(body).ok()).flatten()
         };
@@ -100,7 +100,7 @@ impl Flattener {
                     self.walk(item, field, record);
                 }
             }
-            Value::Object(members) => {
+            Value::Object(members) if json::long_number(value).is_none() => {
                 for (key, member) in members {
                     // A key such as `sender` is the tool's; one such as `Grand Hotel` is data.
                     if !key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {

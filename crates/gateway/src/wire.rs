@@ -4,6 +4,10 @@ use std::fmt::Display;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use wardsmith_core::json::{Whole, long_number, parse_whole};
+
+/// The members that are only ever passed on and searched, so that they may stay text if they have too many parts.
+const DATA: &[&str] = &["content", "structuredContent", "contents", "messages", "data"];
 
 pub(crate) type Object = Map<String, Value>;
 
@@ -34,7 +38,7 @@ pub(crate) enum Message {
 }
 
 /// A JSON-RPC error object, with whatever fields its author gave it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct RpcError(pub Box<Value>);
 
 /// A message that was not understood, and the id to answer it under, if one could be found.
@@ -74,9 +78,9 @@ impl RpcError {
 impl Message {
     /// Refuses batches, repeated keys and anything else that two readers could take differently.
     pub fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
-        let parsed = std::str::from_utf8(bytes).map_err(|error| error.to_string()).and_then(|text| {
-            wardsmith_core::json::parse(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
-        });
+        let parsed = std::str::from_utf8(bytes)
+            .map_err(|error| error.to_string())
+            .and_then(|text| parse_whole(text.trim_start_matches('\u{feff}'), DATA).map_err(|error| error.to_string()));
         match parsed {
             Ok(Value::Object(members)) => Self::from_members(members),
             Ok(Value::Array(_)) => Err(invalid(Value::Null, "batches are not accepted; send one message at a time")),
@@ -90,7 +94,7 @@ impl Message {
 
     fn from_members(mut members: Object) -> Result<Self, Malformed> {
         let id = members.swap_remove("id");
-        let usable = id.clone().filter(|id| id.is_string() || id.is_number());
+        let usable = id.clone().filter(|id| id.is_string() || id.is_number() || long_number(id).is_some());
         let refuse = |why| invalid(usable.clone().unwrap_or_default(), why);
         if members.get("jsonrpc").and_then(Value::as_str) != Some("2.0") {
             return Err(refuse("`jsonrpc` must be \"2.0\""));
@@ -130,26 +134,30 @@ impl Message {
         struct Envelope<'a> {
             jsonrpc: &'a str,
             #[serde(skip_serializing_if = "Option::is_none")]
-            id: Option<&'a Value>,
+            id: Option<Whole<'a, Value>>,
             #[serde(skip_serializing_if = "Option::is_none")]
             method: Option<&'a str>,
             #[serde(skip_serializing_if = "Option::is_none")]
-            params: Option<&'a Object>,
+            params: Option<Whole<'a, Object>>,
             #[serde(skip_serializing_if = "Option::is_none")]
-            result: Option<&'a Object>,
+            result: Option<Whole<'a, Object>>,
             #[serde(skip_serializing_if = "Option::is_none")]
-            error: Option<&'a RpcError>,
+            error: Option<Whole<'a, Value>>,
         }
         let blank = Envelope { jsonrpc: "2.0", ..Envelope::default() };
         let envelope = match self {
             Self::Request { id, method, params } => {
-                Envelope { id: Some(id), method: Some(method), params: Some(params), ..blank }
+                Envelope { id: Some(Whole(id)), method: Some(method), params: Some(Whole(params)), ..blank }
             }
-            Self::Notification { method, params } => {
-                Envelope { method: Some(method), params: Some(params).filter(|params| !params.is_empty()), ..blank }
-            }
+            Self::Notification { method, params } => Envelope {
+                method: Some(method),
+                params: Some(params).filter(|params| !params.is_empty()).map(Whole),
+                ..blank
+            },
             Self::Response { id, reply } => {
-                Envelope { id: Some(id), result: reply.as_ref().ok(), error: reply.as_ref().err(), ..blank }
+                let (result, error) =
+                    (reply.as_ref().ok().map(Whole), reply.as_ref().err().map(|error| Whole(&*error.0)));
+                Envelope { id: Some(Whole(id)), result, error, ..blank }
             }
         };
         let mut bytes = Vec::with_capacity(512);

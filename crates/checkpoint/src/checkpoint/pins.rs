@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wardsmith_core::{Lock, ToolDef};
+use wardsmith_core::{Lock, ToolDef, same_definition};
 use wardsmith_scan::{Finding, scan_instructions, scan_tool};
 
 use super::Checkpoint;
@@ -140,7 +140,7 @@ impl Checkpoint {
     /// What gateways have seen in the last week that this policy does not pin.
     pub fn withheld(&self, policy: &PolicyFile) -> Result<Vec<Withheld>, Fault> {
         let mut all: Vec<Withheld> = self.all_records(PREFIX)?;
-        all.retain(|one| policy.pinned(&one.name).is_none_or(|pinned| *pinned.raw() != one.offered));
+        all.retain(|one| policy.pinned(&one.name).is_none_or(|pinned| !same_definition(pinned.raw(), &one.offered)));
         Ok(all)
     }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use wardsmith_checkpoint::PolicyFile;
-use wardsmith_core::json;
+use wardsmith_core::{json, same_definition};
 
 use super::link::Link;
 use super::pool::PATIENCE;
@@ -97,7 +97,10 @@ impl Link {
 
 impl Catalogue {
     pub fn is_same_as(&self, other: &Self) -> bool {
-        self.tools.iter().map(|tool| &tool.digest).eq(other.tools.iter().map(|tool| &tool.digest))
+        let has = |tool: &Offered| {
+            other.places(&tool.shown).iter().any(|&at| same_definition(&tool.definition, &other.tools[at].definition))
+        };
+        self.tools.len() == other.tools.len() && self.tools.iter().all(has)
     }
 
     pub fn places(&self, shown: &str) -> &[usize] {
@@ -110,7 +113,7 @@ impl Offered {
         self.definition["name"].as_str().unwrap_or_default()
     }
 
-    /// Whether this is the pinned definition, but for fields that the connection's revision cannot carry.
+    /// Whether this is the pinned definition, but for order, dates, and fields that the revision cannot carry.
     pub fn is_pinned_in(&self, policy: &PolicyFile) -> bool {
         let Some(pinned) = policy.pinned(self.policy_name()) else { return false };
         self.digest == pinned.digest() || {
@@ -118,7 +121,7 @@ impl Offered {
                 self.definition.get(field).is_some() || !self.revision.lacks_tool_field(field)
             };
             let fields = pinned.raw().as_object().into_iter().flatten().filter(carried);
-            self.digest == json::digest(&fields.map(|(field, value)| (field.clone(), value.clone())).collect())
+            same_definition(&self.definition, &fields.map(|(field, value)| (field.clone(), value.clone())).collect())
         }
     }
 }
