@@ -46,6 +46,7 @@ enum Command {
         after_help = "Example:\n  wardsmith promptfoo export --finance -o configs\n  wardsmith promptfoo serve --finance"
     )]
     Promptfoo(commands::promptfoo::Command),
+    Confine(commands::confine::Confine),
     Scan(Box<commands::scan::Scan>),
     Eval(commands::eval::Eval),
     Completions(commands::completions::Completions),
@@ -70,6 +71,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>)
         Command::Live(command) => command.run(),
         Command::Demo(command) => command.run(),
         Command::Promptfoo(command) => command.run(),
+        Command::Confine(command) => command.run(),
         Command::Scan(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Completions(command) => command.run(),

@@ -2,6 +2,7 @@
 
 pub mod analyze;
 pub mod completions;
+pub mod confine;
 pub mod demo;
 pub mod eval;
 pub mod gateway;

@@ -1,0 +1,91 @@
+//! The file system that a confined program sees. What is not put in it does not exist there.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use crate::linux::files::trace;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Part {
+    /// What is really at this path, read-only.
+    Read,
+    /// What is really at this path.
+    Write,
+    /// Nothing but the parts below it, read-only.
+    Empty,
+    /// Another folder, which only confined programs use.
+    Private(PathBuf),
+    /// What is really at this path, with every change kept in `upper` under this folder.
+    Layer(PathBuf),
+    Link(PathBuf),
+    /// A read-only file of our making.
+    Text(String),
+}
+
+/// Parts by their real paths, each after those above it.
+#[derive(Default)]
+pub struct View(BTreeMap<PathBuf, Part>);
+
+impl View {
+    pub fn parts(&self) -> impl Iterator<Item = (&Path, &Part)> {
+        self.0.iter().map(|(path, part)| (path.as_path(), part))
+    }
+
+    /// The innermost part that a real path lies in.
+    pub fn holder<'a>(&self, path: &'a Path) -> Option<(&'a Path, &Part)> {
+        path.ancestors().find_map(|folder| Some((folder, self.0.get(folder)?)))
+    }
+
+    pub fn has_part_at(&self, path: &Path) -> bool {
+        self.0.contains_key(path)
+    }
+
+    pub fn has_part_under(&self, path: &Path) -> bool {
+        let next = self.0.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).next();
+        next.is_some_and(|(part, _)| part.starts_with(path))
+    }
+
+    pub fn shows(&self, path: &Path) -> bool {
+        matches!(self.holder(path), Some((_, Part::Read | Part::Write | Part::Layer(_))))
+    }
+
+    pub fn is_writable(&self, path: &Path) -> bool {
+        matches!(self.holder(path), Some((_, Part::Write)))
+    }
+
+    /// Puts a part where `path` leads, with the links on the way, and gives that place.
+    pub fn put(&mut self, path: &Path, part: Part) -> PathBuf {
+        let trace = trace(path);
+        self.put_links(trace.links);
+        self.0.insert(trace.real.clone(), part);
+        trace.real
+    }
+
+    /// Shows a file or folder that exists, and gives its real path if it is new to the view.
+    pub fn show(&mut self, path: &Path) -> Option<PathBuf> {
+        path.metadata().ok().filter(|about| about.is_dir() || about.is_file())?;
+        let trace = trace(path);
+        // An earlier run may have left such a link, to have this one shown more.
+        let is_planted = trace.links.iter().any(|(link, _)| self.is_writable(link));
+        let is_the_kernels = ["/proc", "/dev"].iter().any(|folder| trace.real.starts_with(folder));
+        if is_planted || is_the_kernels || trace.real.parent().is_none() {
+            return None;
+        }
+        self.put_links(trace.links);
+        let is_new = !self.shows(&trace.real) && !self.has_part_at(&trace.real);
+        is_new.then(|| self.0.insert(trace.real.clone(), Part::Read)).map(|_| trace.real)
+    }
+
+    pub fn remove(&mut self, path: &Path) {
+        self.0.remove(path);
+    }
+
+    fn put_links(&mut self, links: Vec<(PathBuf, PathBuf)>) {
+        for (link, target) in links {
+            if !self.shows(&link) {
+                self.0.insert(link, Part::Link(target));
+            }
+        }
+    }
+}
