@@ -2,6 +2,10 @@
 //!
 //! This crate has no I/O, clock or randomness, and decides nothing.
 
+pub mod code;
+pub mod command;
+mod marks;
+pub mod patch;
 mod programs;
 mod python;
 pub mod result;

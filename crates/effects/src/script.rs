@@ -24,12 +24,14 @@ pub struct Script {
     pub variables: Vec<String>,
     /// SQL that is handed to a database client.
     pub sql: Vec<String>,
+    /// It changes something on this machine that `files` does not show, and that is no hazard: a commit, a process.
+    pub alters: bool,
     /// What could not be worked out, in words that quote nothing. With any, the rest of this may be incomplete.
     pub doubts: Vec<&'static str>,
 }
 
 /// One use of a file or folder.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileUse {
     /// With [`Extent::Pattern`] it has wildcards. A part that is only known at run time is `*`.
     pub path: Path,
@@ -54,7 +56,7 @@ pub enum Extent {
 }
 
 /// One use of the network.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Contact {
     pub party: Party,
     /// It uploads, posts or changes something there, and does not only fetch.

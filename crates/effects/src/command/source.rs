@@ -1,0 +1,429 @@
+//! Finds the calls in source code that reach the network, files or a shell, and what they are given.
+//!
+//! A URL or path counts only as an argument of such a call, directly or through variables. The table's `@call` rows
+//! name the calls.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use wardsmith_core::Access;
+
+use super::acts::Act;
+use super::table::Row;
+use super::tokens::{self, Syntax, Token};
+use crate::marks::{BREAK, OPAQUE, UNKNOWN};
+
+const MAX_DEPTH: usize = 12;
+const MAX_VALUE: usize = 16 * 1024;
+/// Tokens that may be looked at, for each token of the code.
+const FUEL: usize = 64;
+
+#[derive(Debug)]
+pub(super) enum Finding {
+    Address {
+        address: String,
+        sends: bool,
+    },
+    File {
+        name: String,
+        access: Access,
+        is_tree: bool,
+    },
+    Line(String),
+    Words(Vec<String>),
+    Variable(String),
+    /// It runs text as code.
+    Evaluates {
+        is_decoded: bool,
+    },
+    TooLarge,
+}
+
+pub(super) fn scan(code: &str, syntax: Syntax) -> Vec<Finding> {
+    let tokens = &tokens::split(code, syntax)[..];
+    let (mut ends, mut open) = (vec![tokens.len(); tokens.len()], Vec::new());
+    for (at, token) in tokens.iter().enumerate() {
+        match token {
+            Token::Sign('(' | '[' | '{') => open.push(at),
+            Token::Sign(')' | ']' | '}') => open.pop().into_iter().for_each(|start| ends[start] = at),
+            _ => {}
+        }
+    }
+    let mentions = |library: &str| {
+        let names: BTreeSet<&str> = tokens
+            .iter()
+            .filter_map(|token| match token {
+                Token::Name(name) => Some(*name),
+                Token::Text(text) => text.rsplit([':', '/']).next().filter(|name| name.len() < 20),
+                Token::Sign(_) => None,
+            })
+            .collect();
+        names.into_iter().any(|name| Row::named(&["@library ", name].concat()).is_some_and(|row| row.has(library)))
+    };
+    let mut scanner = Scanner {
+        tokens,
+        ends,
+        syntax,
+        has_client: mentions("url"),
+        has_processes: mentions("line"),
+        values: BTreeMap::new(),
+        wrappers: BTreeMap::new(),
+        findings: Vec::new(),
+        fuel: tokens.len() * FUEL + 4096,
+    };
+    // Twice, since a constant or a function may be defined below its use.
+    scanner.pass();
+    scanner.findings.clear();
+    scanner.pass();
+    scanner.findings.extend((scanner.fuel == 0).then_some(Finding::TooLarge));
+    scanner.findings
+}
+
+struct Scanner<'a> {
+    tokens: &'a [Token<'a>],
+    /// For each opening bracket, where it closes.
+    ends: Vec<usize>,
+    syntax: Syntax,
+    has_client: bool,
+    has_processes: bool,
+    values: BTreeMap<&'a str, String>,
+    /// The code's own functions that pass an address on to the network, and whether they send.
+    wrappers: BTreeMap<&'a str, bool>,
+    findings: Vec<Finding>,
+    fuel: usize,
+}
+
+impl<'a> Scanner<'a> {
+    fn name(&self, at: usize) -> Option<&'a str> {
+        if let Some(Token::Name(name)) = self.tokens.get(at) { Some(name) } else { None }
+    }
+
+    fn is(&self, at: usize, signs: &str) -> bool {
+        matches!(self.tokens.get(at), Some(Token::Sign(sign)) if signs.contains(*sign))
+    }
+
+    fn burn(&mut self, fuel: usize) -> bool {
+        self.fuel = self.fuel.saturating_sub(fuel);
+        self.fuel > 0
+    }
+
+    /// Where the first of `signs` outside brackets is, from `at` on.
+    fn until(&mut self, mut at: usize, end: usize, signs: &str) -> usize {
+        while at < end && !self.is(at, signs) && self.burn(1) {
+            at = if self.is(at, "([{") { self.ends[at] } else { at } + 1;
+        }
+        at.min(end)
+    }
+
+    /// The row of the name at `at`, with what stands before its dot or without.
+    fn row(&self, at: usize) -> Option<Row> {
+        let name = self.name(at)?;
+        let owner = if self.is(at.wrapping_sub(1), ".") { self.name(at.wrapping_sub(2)).unwrap_or("()") } else { "" };
+        let exact = Row::named(&["@call ", owner, ".", name].concat());
+        exact.or_else(|| {
+            Row::named(&["@call ", name].concat()).filter(|_| Row::named(&["@mock ", owner].concat()).is_none())
+        })
+    }
+
+    fn pass(&mut self) {
+        let mut function = None;
+        for at in 0..self.tokens.len() {
+            let Some(name) = self.name(at) else { continue };
+            if matches!(self.name(at.wrapping_sub(1)), Some("def" | "function" | "func" | "fn" | "sub" | "fun")) {
+                function = Some(name);
+                continue;
+            }
+            self.binding(name, at);
+            let is_call = self.is(at + 1, "(")
+                || (self.syntax == Syntax::Scripting && matches!(self.tokens.get(at + 1), Some(Token::Text(_))));
+            let row =
+                if is_call || name.eq_ignore_ascii_case("env") || name == "environ" { self.row(at) } else { None };
+            if row.is_some_and(|row| row.has("variable")) {
+                self.variable(at);
+            } else if is_call && (row.is_some() || self.wrappers.contains_key(name)) {
+                let range = if self.is(at + 1, "(") {
+                    at + 2..self.ends[at + 1]
+                } else {
+                    at + 1..self.until(at + 1, self.tokens.len(), "\n;")
+                };
+                let arguments = self.arguments(range.clone(), 0);
+                match row {
+                    Some(row) => self.call(row, at, &arguments, range, function),
+                    None => self.addresses(&arguments, self.wrappers.get(name) == Some(&true)),
+                }
+            }
+        }
+    }
+
+    /// `name = …`, `name := …`, `name: Type = …` and `name in […]`.
+    fn binding(&mut self, name: &'a str, at: usize) {
+        let sign = [at + 1, at + 2, at + 3]
+            .into_iter()
+            .find(|sign| self.is(*sign, "=") && (*sign == at + 1 || self.is(at + 1, ":")));
+        let sign = sign.or(matches!(self.name(at + 1), Some("in" | "of"))
+            .then_some(at + 1)
+            .filter(|sign| self.is(sign + 1, "[(")));
+        let is_keyword = self.is(at.wrapping_sub(1), "(,") && self.is(at + 1, "=");
+        if let Some(sign) = sign.filter(|sign| !self.is(sign + 1, "=>") && !is_keyword) {
+            let start = sign + 1 + usize::from(self.is(sign + 1, "\n"));
+            let end = self.until(start, self.tokens.len(), "\n;,:)}");
+            let value = self.value(start..end, 0);
+            // A name that is used again for something unknown may still hold what it held.
+            if !value.chars().eq([UNKNOWN]) {
+                self.values.insert(name, value);
+            }
+        }
+    }
+
+    fn variable(&mut self, at: usize) {
+        let is_method = self.is(at + 1, ".") && self.is(at + 3, "(");
+        let name = match self.tokens.get(if is_method { at + 4 } else { at + 2 }) {
+            Some(Token::Text(name)) if self.is(at + 1, "([{.") => name,
+            Some(Token::Name(name)) if !is_method && self.is(at + 1, ".{") => *name,
+            _ => "*",
+        };
+        self.findings.push(Finding::Variable(name.to_owned()));
+    }
+
+    fn arguments(&mut self, range: Range<usize>, depth: usize) -> Vec<String> {
+        let (mut arguments, mut at) = (Vec::new(), range.start);
+        while at < range.end && self.burn(1) {
+            let end = self.until(at, range.end, ",");
+            at += (at..end).take_while(|at| self.is(*at, "\n")).count();
+            let is_named = self.name(at).is_some() && self.is(at + 1, "=:");
+            if at < end {
+                arguments.push(self.value(at + 2 * usize::from(is_named)..end, depth + 1));
+            }
+            at = end + 1;
+        }
+        arguments
+    }
+
+    /// The text of an expression as far as it is spelled out. A list's items are parted by [`BREAK`].
+    fn value(&mut self, range: Range<usize>, depth: usize) -> String {
+        let (mut text, mut at) = (String::new(), range.start);
+        if depth > MAX_DEPTH {
+            return UNKNOWN.into();
+        }
+        while at < range.end && self.burn(1) && text.len() < MAX_VALUE {
+            let follows_value =
+                at > range.start && !matches!(self.tokens[at - 1], Token::Sign(sign) if !")]".contains(sign));
+            match &self.tokens[at] {
+                Token::Text(part) => text.push_str(part),
+                Token::Sign('/') => text.push('/'),
+                Token::Sign('%') => return with_slots(&text, &self.arguments(at + 1..range.end, depth)),
+                // Slicing a known text rearranges it.
+                Token::Sign('[') if follows_value => {
+                    text = if text.starts_with(UNKNOWN) || text.contains(BREAK) { UNKNOWN } else { OPAQUE }.into();
+                    at = self.ends[at];
+                }
+                Token::Sign('(' | '[' | '{') => {
+                    text.push_str(&self.arguments(at + 1..self.ends[at], depth).join(&BREAK.to_string()));
+                    at = self.ends[at];
+                }
+                Token::Name("new" | "await" | "try") | Token::Sign(_) => {}
+                Token::Name("or" | "if" | "as") => break,
+                Token::Name(_) => {
+                    at = self.term(at, follows_value || self.is(at.wrapping_sub(1), "."), &mut text, depth)
+                }
+            }
+            at += 1;
+        }
+        self.burn(text.len() / 64);
+        text
+    }
+
+    /// Adds a name, a chain of names or a call to `text`, and returns where it ends.
+    fn term(&mut self, first: usize, is_method: bool, text: &mut String, depth: usize) -> usize {
+        let is_method = is_method && self.syntax != Syntax::Scripting;
+        let mut at = first;
+        while self.is(at + 1, ".")
+            && self.name(at + 2).is_some()
+            && !self.values.contains_key(self.name(at).unwrap_or_default())
+            && self.burn(1)
+        {
+            at += 2;
+        }
+        let row = self.row(at);
+        let has = |word| row.is_some_and(|row| row.has(word));
+        let end =
+            if self.is(at + 1, "(") || (has("variable") && self.is(at + 1, "[{")) { self.ends[at + 1] } else { at };
+        let arguments = if row.is_some() && end > at { self.arguments(at + 2..end, depth) } else { Vec::new() };
+        let is_home = |name: Option<&str>| matches!(name, Some("HOME" | "USERPROFILE" | "user.home"));
+        let prints = row
+            .into_iter()
+            .flat_map(Row::acts)
+            .find_map(|act| if let Act::Prints(text) = act { Some(text) } else { None });
+        let first_argument = arguments.first().map(|first| &**first);
+        match self.name(at).and_then(|name| self.values.get(name)).filter(|_| end == at) {
+            Some(value) => text.push_str(value),
+            None if has("decodes") => *text = OPAQUE.into(),
+            None if is_home(self.name(at)) || is_home(first_argument) => text.push('~'),
+            None if has("into") => {
+                // `"".join(parts)` puts its own text between them, and a path's `join` a slash.
+                let is_glue =
+                    is_method && first >= 2 && matches!(&self.tokens[first - 2], Token::Text(glue) if glue.len() < 2);
+                let glue = if is_glue { std::mem::take(text) } else { "/".into() };
+                text.extend((is_method && !is_glue).then_some('/'));
+                text.push_str(&arguments.join(&glue).replace(BREAK, &glue));
+            }
+            None if has("fill") && is_method => *text = with_slots(text, &arguments),
+            None if has("fill") => {
+                text.push_str(&with_slots(first_argument.unwrap_or_default(), arguments.get(1..).unwrap_or_default()))
+            }
+            None if has("text") => text.push_str(first_argument.filter(|_| !is_method).unwrap_or_default()),
+            None if is_method && !text.is_empty() && !text.ends_with(UNKNOWN) && end > at => text.push(UNKNOWN),
+            None if self.name(at).is_some_and(|name| name.starts_with(|c: char| c.is_ascii_digit())) => {
+                text.push_str(self.name(at).unwrap_or_default())
+            }
+            None if prints.is_some() => text.push_str(prints.unwrap_or_default()),
+            None if text.ends_with(UNKNOWN) => {}
+            None => text.push(UNKNOWN),
+        }
+        end
+    }
+
+    /// What a method is called on, as in `Path("a").read_text()`.
+    fn receiver(&mut self, at: usize) -> String {
+        let mut start = at.saturating_sub(1);
+        while start > 0 && self.burn(1) {
+            match self.tokens[start - 1] {
+                Token::Name(_) if !self.is(start, ".(") => break,
+                Token::Name("in" | "return" | "with" | "if") => break,
+                Token::Name(_) | Token::Sign('.') => start -= 1,
+                Token::Sign(')') => match (start.saturating_sub(64)..start).rfind(|open| self.ends[*open] == start - 1)
+                {
+                    Some(open) => start = open,
+                    None => break,
+                },
+                _ => break,
+            }
+        }
+        self.value(start..at.saturating_sub(1), 0)
+    }
+
+    fn addresses(&mut self, arguments: &[String], sends: bool) {
+        let urls =
+            arguments.iter().take(3).flat_map(|argument| argument.split(BREAK)).filter(|argument| is_url(argument));
+        self.findings.extend(urls.map(|url| Finding::Address { address: url.to_owned(), sends }));
+    }
+
+    fn call(&mut self, row: Row, at: usize, arguments: &[String], range: Range<usize>, function: Option<&'a str>) {
+        let first = arguments.first().cloned().unwrap_or_default();
+        let is_weak = row.has("any");
+        let file = |name: &str, access| Finding::File { name: name.to_owned(), access, is_tree: row.has("recursive") };
+        for act in row.acts() {
+            match act {
+                Act::Url if is_weak && !self.has_client => {}
+                Act::Url | Act::Host => {
+                    let says_post = |token: &Token| {
+                        matches!(token, Token::Name("data" | "json" | "body" | "files" | "MethodPost"))
+                            || matches!(token, Token::Text(text) if matches!(&**text, "POST" | "PUT" | "PATCH" | "DELETE"))
+                    };
+                    let sends = row.has("sends")
+                        || self.tokens[range.clone()].iter().take(256).any(says_post)
+                        || (row.has("data") && arguments.len() > 1 && arguments[1].contains(UNKNOWN));
+                    let before = self.findings.len();
+                    self.addresses(arguments, sends);
+                    let host = first
+                        .split(BREAK)
+                        .find(|host| host.contains('.') && !host.contains([' ', '/']) && !host.starts_with(UNKNOWN));
+                    let address = match host.filter(|_| act == Act::Host) {
+                        _ if self.findings.len() > before => continue,
+                        Some(host) => host.to_owned(),
+                        None if !is_weak && first.starts_with([UNKNOWN, OPAQUE]) => first.clone(),
+                        None if first.starts_with(OPAQUE) => first.clone(),
+                        None if first.starts_with(UNKNOWN)
+                            && self
+                                .name(at.wrapping_sub(2))
+                                .is_some_and(|owner| Row::named(&["@library ", owner].concat()).is_some()) =>
+                        {
+                            first.clone()
+                        }
+                        None => continue,
+                    };
+                    self.wrappers.extend(function.filter(|_| address.starts_with(UNKNOWN)).map(|name| (name, sends)));
+                    self.findings.push(Finding::Address { address, sends });
+                }
+                Act::Read | Act::Write | Act::Delete | Act::Edit => {
+                    let is_own = self.is(at.wrapping_sub(1), ".")
+                        && (row.has("here") || arguments.is_empty() || (act == Act::Edit && is_mode(&first)));
+                    let name = if is_own { self.receiver(at) } else { first.clone() };
+                    let writes = arguments.iter().any(|mode| is_mode(mode) && mode.contains(['w', 'a', 'x', '+', '>']))
+                        || name.starts_with('>');
+                    let access = match act {
+                        Act::Delete => Access::Delete,
+                        Act::Write => Access::Write,
+                        Act::Edit if writes => Access::Write,
+                        _ => Access::Read,
+                    };
+                    match name.trim_start_matches(['<', '>', ' ']) {
+                        url if is_url(url) => self.addresses(&[url.to_owned()], false),
+                        name if name.contains('\n') => {}
+                        name => self.findings.push(file(name, access)),
+                    }
+                }
+                Act::Source => {
+                    self.findings.push(file(&first, if row.has("moves") { Access::Delete } else { Access::Read }))
+                }
+                Act::Target => self.findings.extend(arguments.get(1).map(|name| file(name, Access::Write))),
+                Act::Code if self.syntax != Syntax::Python && row.has("line") => {}
+                Act::Line if (self.syntax == Syntax::Python && row.has("code")) || (is_weak && !self.has_processes) => {
+                }
+                Act::Code => self.findings.push(Finding::Evaluates { is_decoded: first.contains(OPAQUE) }),
+                Act::Line | Act::Command if first.is_empty() => {}
+                Act::Line if !first.contains(BREAK) => self.findings.push(Finding::Line(first.clone())),
+                Act::Line | Act::Command => {
+                    let taken =
+                        if act == Act::Line { &arguments[..1] } else { &arguments[usize::from(row.has("skip"))..] };
+                    let mut words: Vec<String> =
+                        taken.iter().flat_map(|word| word.split(BREAK)).map(str::to_owned).collect();
+                    self.chained_words(range.end + 1, &mut words);
+                    self.findings.push(Finding::Words(words));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The words that `.arg(…)` and `.args(…)` add to a command.
+    fn chained_words(&mut self, mut at: usize, words: &mut Vec<String>) {
+        loop {
+            at += usize::from(self.is(at, "\n"));
+            if !self.is(at, ".") || !self.is(at + 2, "(") || !self.burn(1) {
+                return;
+            }
+            if matches!(self.name(at + 1), Some("arg" | "args")) {
+                words.extend(self.value(at + 3..self.ends[at + 2], 0).split(BREAK).map(str::to_owned));
+            }
+            at = self.ends[at + 2] + 1;
+        }
+    }
+}
+
+fn is_url(text: &str) -> bool {
+    text.split_once("://").is_some_and(|(scheme, _)| {
+        (2..12).contains(&scheme.len()) && scheme.bytes().all(|byte| byte.is_ascii_alphabetic())
+    })
+}
+
+fn is_mode(text: &str) -> bool {
+    (1..=3).contains(&text.len()) && text.chars().all(|c| "rwaxbt+<>".contains(c))
+}
+
+/// Fills `%s` and `{}` with the values, in order.
+fn with_slots(template: &str, values: &[String]) -> String {
+    let (mut text, mut rest) = (String::new(), template);
+    let mut values = values.iter().flat_map(|value| value.split(BREAK));
+    while let Some(at) = rest.find(['%', '{']) {
+        text.push_str(&rest[..at]);
+        let end =
+            rest[at..].find(|c: char| if rest[at..].starts_with('%') { c.is_ascii_alphabetic() } else { c == '}' });
+        rest = end.map_or("", |end| &rest[at + end + 1..]);
+        match values.next() {
+            Some(value) => text.push_str(value),
+            None => text.push(UNKNOWN),
+        }
+    }
+    text + rest
+}
