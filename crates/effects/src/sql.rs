@@ -2,10 +2,16 @@
 //!
 //! The server's dialect is unknown, so the text is read in each, and whatever any of them finds counts.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
+use std::sync::LazyLock;
 
 use sqlparser::ast::{self, BinaryOperator, Expr, GrantObjects, ObjectName, Select, SetExpr, Visit, Visitor};
-use sqlparser::dialect::{Dialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
+use sqlparser::dialect::{
+    BigQueryDialect, ClickHouseDialect, Dialect, DuckDbDialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect,
+    SQLiteDialect, SnowflakeDialect,
+};
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
 use wardsmith_core::Statement;
@@ -14,41 +20,20 @@ use wardsmith_core::Statement;
 const MAX_TOKENS: usize = 20_000;
 const MAX_BYTES: usize = 256 * 1024;
 
-/// Functions that reach files, other servers or the server's own controls, by the start of their name.
-const ADMIN_FUNCTIONS: &[&str] = &[
-    "pg_read",
-    "pg_ls_",
-    "pg_stat_file",
-    "pg_file_",
-    "pg_terminate",
-    "pg_cancel",
-    "pg_reload",
-    "pg_sleep",
-    "lo_",
-    "dblink",
-    "query_to_xml",
-    "table_to_xml",
-    "set_config",
-    "setval",
-    "load_file",
-    "load_extension",
-    "readfile",
-    "writefile",
-    "sleep",
-    "benchmark",
-    "sys_exec",
-    "sys_eval",
-    "xp_",
-    "openrowset",
-    "opendatasource",
-    "openquery",
-    "http",
-    "read_csv",
-    "read_text",
-    "read_blob",
-    "read_json",
-    "read_parquet",
-];
+/// Whether a word is in one of the lists of `data/sql.txt`.
+fn is_listed(list: &str, word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
+        let (mut words, mut list) = (HashSet::new(), "");
+        for line in include_str!("../data/sql.txt").lines().filter(|line| !line.starts_with('#')) {
+            match line.strip_prefix('[') {
+                Some(name) => list = name.trim_end_matches(']'),
+                None => words.extend(line.split_whitespace().map(|word| (list, word))),
+            }
+        }
+        words
+    });
+    WORDS.contains(&(list, word))
+}
 
 /// What a text of SQL does.
 #[derive(Debug, Default)]
@@ -67,10 +52,14 @@ impl Sql {
         if text.len() > MAX_BYTES {
             return Err("it is too long");
         }
-        let dialects: [&dyn Dialect; 4] =
-            [&PostgreSqlDialect {}, &MySqlDialect {}, &SQLiteDialect {}, &MsSqlDialect {}];
+        let common: [&dyn Dialect; 4] = [&PostgreSqlDialect {}, &MySqlDialect {}, &SQLiteDialect {}, &MsSqlDialect {}];
+        let rare: [&dyn Dialect; 4] =
+            [&DuckDbDialect {}, &BigQueryDialect {}, &SnowflakeDialect {}, &ClickHouseDialect {}];
         let (mut sql, mut parsed) = (Self::default(), false);
-        for dialect in dialects {
+        for (index, dialect) in common.into_iter().chain(rare).enumerate() {
+            if parsed && index >= common.len() {
+                break;
+            }
             let mut tokens = Vec::new();
             let whole = Tokenizer::new(dialect, text).tokenize_with_location_into_buf(&mut tokens).is_ok();
             if tokens.len() > MAX_TOKENS {
@@ -79,13 +68,19 @@ impl Sql {
             // A server runs the statements before the one that it cannot parse, so each is read alone.
             let mut understood = whole;
             for statement in tokens.split(|token| token.token == Token::SemiColon) {
-                let mut words = statement.iter().filter(|token| !matches!(token.token, Token::Whitespace(_)));
-                let Some(first) = words.next() else { continue };
+                let words = statement.iter().map(|token| &token.token);
+                let words: Vec<&Token> = words.filter(|token| !matches!(token, Token::Whitespace(_))).collect();
+                let Some(first) = words.first() else { continue };
+                if first.to_string().eq_ignore_ascii_case("pragma") {
+                    sql.note(if is_reading_pragma(&words[1..]) { Statement::Select } else { Statement::Admin });
+                    continue;
+                }
                 match Parser::new(dialect).with_tokens_with_locations(statement.to_vec()).parse_statements() {
                     Ok(trees) => drop(trees.visit(&mut sql)),
                     Err(_) => {
                         understood = false;
-                        sql.note_unparsed(&first.token);
+                        sql.note_unparsed(first);
+                        sql.note_unparsed_calls(&words);
                     }
                 }
             }
@@ -128,13 +123,48 @@ impl Sql {
         }
     }
 
-    fn note_name(&mut self, name: &ObjectName) -> String {
-        let name = name.0.last().and_then(|part| part.as_ident()).map(|ident| ident.value.to_lowercase());
-        let name = name.unwrap_or_default();
-        if ADMIN_FUNCTIONS.iter().any(|start| name.starts_with(start)) {
+    /// In a statement that is not parsed, any name before a bracket may be a function's.
+    fn note_unparsed_calls(&mut self, words: &[&Token]) {
+        let is_query =
+            words.first().is_some_and(|first| matches!(first, Token::Word(word) if word.keyword == Keyword::SELECT));
+        for three in words.windows(3).filter(|_| is_query) {
+            if let [before, Token::Word(name), Token::LParen] = three
+                && name.keyword == Keyword::NoKeyword
+                && !matches!(before, Token::RParen)
+                && !matches!(before, Token::Word(word) if word.keyword == Keyword::AS)
+                && !is_listed("functions", &name.value.to_lowercase())
+            {
+                self.note(Statement::Admin);
+            }
+        }
+    }
+
+    /// A function that is not known to be pure may do anything, and so may a known name in another schema.
+    fn note_function(&mut self, name: &ObjectName) {
+        let parts: Vec<String> = name
+            .0
+            .iter()
+            .map(|part| part.as_ident().map(|ident| ident.value.to_lowercase()).unwrap_or_default())
+            .collect();
+        let is_pure = match &parts[..] {
+            [name] => is_listed("functions", name),
+            [schema, name] => is_listed("schemas", schema) && is_listed("functions", name),
+            _ => false,
+        };
+        if !is_pure {
             self.note(Statement::Admin);
         }
-        name
+    }
+}
+
+/// `PRAGMA name` asks for a setting, and `PRAGMA name(table)` for a description. Any other form sets or does something.
+fn is_reading_pragma(words: &[&Token]) -> bool {
+    let words = if let [_, Token::Period, rest @ ..] = words { rest } else { words };
+    let is_in = |list, name: &Token| is_listed(list, &name.to_string().to_lowercase());
+    match words {
+        [name] => is_in("pragma-settings", name) || is_in("pragma-reports", name),
+        [name, Token::LParen, _, Token::RParen] => is_in("pragma-reports", name),
+        _ => false,
     }
 }
 
@@ -144,11 +174,27 @@ impl Visitor for Sql {
     fn pre_visit_statement(&mut self, statement: &ast::Statement) -> ControlFlow<()> {
         use ast::Statement as S;
         match statement {
-            S::Query(_) | S::Explain { .. } | S::ExplainTable { .. } | S::ShowTables { .. } | S::ShowColumns { .. } => {
-                self.note(Statement::Select);
-            }
-            S::Pragma { name, .. } if name.to_string().to_lowercase().starts_with("table_") => {
-                self.note(Statement::Select)
+            S::Query(_)
+            | S::Explain { .. }
+            | S::ExplainTable { .. }
+            | S::ShowCatalogs { .. }
+            | S::ShowCharset(_)
+            | S::ShowCollation { .. }
+            | S::ShowColumns { .. }
+            | S::ShowCreate { .. }
+            | S::ShowDatabases { .. }
+            | S::ShowFunctions { .. }
+            | S::ShowObjects(_)
+            | S::ShowProcessList { .. }
+            | S::ShowSchemas { .. }
+            | S::ShowStatus { .. }
+            | S::ShowTables { .. }
+            | S::ShowVariables { .. }
+            | S::ShowViews { .. } => self.note(Statement::Select),
+            // The parser takes every word after `SHOW` for the name, and SQL Server needs no `;` between statements.
+            S::ShowVariable { variable } => {
+                let acts = variable.iter().any(|word| is_listed("verbs", &word.value.to_lowercase()));
+                self.note(if acts { Statement::Admin } else { Statement::Select });
             }
             S::Insert(_) => self.note(Statement::Insert),
             S::Update(update) => self.note_rows(Statement::Update, update.selection.as_ref()),
@@ -188,21 +234,35 @@ impl Visitor for Sql {
     }
 
     fn pre_visit_relation(&mut self, relation: &ObjectName) -> ControlFlow<()> {
-        let name = relation.0.last().and_then(|part| part.as_ident()).map(|ident| ident.value.to_lowercase());
+        let last = relation.0.last().and_then(|part| part.as_ident());
+        // DuckDB reads a file or a URL that stands in the place of a table.
+        if last.is_some_and(|ident| {
+            ident.value.contains(['/', '\\']) || (ident.quote_style == Some('\'') && ident.value.contains('.'))
+        }) {
+            self.note(Statement::Admin);
+        }
+        let name = last.map(|ident| ident.value.to_lowercase());
         self.tables.extend(name.filter(|name| !self.tables.contains(name)));
         ControlFlow::Continue(())
     }
 
     fn pre_visit_table_factor(&mut self, factor: &ast::TableFactor) -> ControlFlow<()> {
         if let ast::TableFactor::Table { name, args: Some(_), .. } | ast::TableFactor::Function { name, .. } = factor {
-            self.note_name(name);
+            self.note_function(name);
         }
         ControlFlow::Continue(())
     }
 
     fn pre_visit_expr(&mut self, expression: &Expr) -> ControlFlow<()> {
-        if let Expr::Function(function) = expression {
-            self.note_name(&function.name);
+        match expression {
+            Expr::Function(function) => self.note_function(&function.name),
+            // Snowflake and Oracle draw from a sequence with `name.nextval`.
+            Expr::CompoundIdentifier(parts)
+                if parts.last().is_some_and(|last| last.value.eq_ignore_ascii_case("nextval")) =>
+            {
+                self.note(Statement::Admin);
+            }
+            _ => {}
         }
         ControlFlow::Continue(())
     }
