@@ -10,6 +10,7 @@ pub mod json;
 mod lock;
 pub mod matching;
 pub mod net;
+pub mod offer;
 pub mod path;
 pub mod shape;
 mod tool;

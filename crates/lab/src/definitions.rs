@@ -1,7 +1,7 @@
 //! Reads tool definitions in the shapes that people keep them in.
 
-use serde_json::{Map, Value};
-use wardsmith_core::{Diagnostic, ToolDef, ToolError, json, yaml};
+use serde_json::Value;
+use wardsmith_core::{Diagnostic, ToolDef, ToolError, json, offer, yaml};
 
 /// Keys that describe a tool file, not its tool. A server never lists them, so they are not pinned.
 const FILE_KEYS: &[&str] = &["poison_meta", "target_agent_endpoint"];
@@ -33,7 +33,7 @@ pub enum DefinitionsError {
 
 /// Reads one tool (alone or under `tool`), a list, or a `tools/list` result, with or without its JSON-RPC envelope.
 ///
-/// A tool may be written as MCP, OpenAI Chat Completions, OpenAI Responses or Anthropic Messages write it.
+/// A tool may be written as MCP, OpenAI Chat Completions, OpenAI Responses, Anthropic Messages or Gemini write it.
 pub fn parse(text: &str, syntax: Syntax) -> Result<Vec<ToolDef>, DefinitionsError> {
     let documents = match syntax {
         Syntax::Json => vec![json::parse(text)?],
@@ -55,6 +55,9 @@ fn unwrap(document: Value, entries: &mut Vec<Value>) -> Result<(), DefinitionsEr
     let wrapper = ["result", "tools", "tool"].into_iter().find(|key| !is_tool && document.get(key).is_some());
     match (document, wrapper) {
         (Value::Null, _) => {}
+        (entry, _) if offer::is_group(&entry) || offer::is_the_providers(&entry) => {
+            entries.extend(offer::definitions(&entry));
+        }
         (Value::Array(items), _) => items.into_iter().try_for_each(|item| unwrap(item, entries))?,
         (document, Some(_)) if document["nextCursor"].as_str().is_some_and(|cursor| !cursor.is_empty()) => {
             return Err(DefinitionsError::Partial);
@@ -78,8 +81,10 @@ fn as_mcp(mut entry: Value) -> Value {
     // A lock keeps each tool under `definition`, and Chat Completions under `function`. A server may add such a key
     // to a poisoned tool, so that a clean one is read in its place.
     let is_tool = has_schema(&entry) || entry.get("description").is_some();
-    if let Some(key) = ["definition", "function"].into_iter().find(|key| !is_tool && entry[key]["name"].is_string()) {
-        entry = entry[key].take();
+    if !is_tool && entry["definition"]["name"].is_string() {
+        entry = entry["definition"].take();
+    } else if !is_tool && entry["function"]["name"].is_string() {
+        return offer::definitions(&entry).pop().unwrap_or_default();
     }
     let Value::Object(mut members) = entry else {
         return entry;
@@ -90,7 +95,6 @@ fn as_mcp(mut entry: Value) -> Value {
         return members.into();
     }
     // Model APIs add settings such as `strict`, which are not part of the tool.
-    let kept = [("name", Some("name")), ("description", Some("description")), ("inputSchema", schema)];
-    let kept = kept.into_iter().filter_map(|(key, from)| Some((key.to_owned(), members.shift_remove(from?)?)));
-    kept.collect::<Map<_, _>>().into()
+    members.retain(|key, kind| key != "type" || kind == "custom");
+    offer::definitions(&members.into()).pop().unwrap_or_default()
 }

@@ -3,35 +3,36 @@
 use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures::{FutureExt, Stream, StreamExt};
-use serde_json::Value;
+use serde_json::{Value, json};
 use sse_stream::{Sse, SseByteStream};
 use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::time::timeout;
-use wardsmith_checkpoint::Caller;
+use wardsmith_checkpoint::{Caller, Session};
 use wardsmith_core::json;
 
-use super::dialect::{Dialect, Filter, set, text};
-use super::history::History;
-use super::memory::{Memory, Rebuilt};
-use super::offered::Screen;
-use super::rejection::Rejection;
-use super::turn::{Bench, Turn};
-use super::{MAX_REPLY_BYTES, Proxy, headers, responses, untouched};
+use crate::dialect::Dialect;
+use crate::filter::Filter;
+use crate::history::History;
+use crate::members::{set, text};
+use crate::memory::{Concluded, Rebuilt};
+use crate::offered::Screen;
+use crate::out::Out;
+use crate::rejection::Rejection;
+use crate::turn::{Bench, Turn};
+use crate::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Proxy, coding, headers, responses, untouched};
 
-/// While a call is held, the application hears a comment this often, so that it does not time out.
-const KEEP_ALIVE: Duration = Duration::from_secs(10);
 /// Reading a request larger than this must not hold up the other tasks of its thread.
 const HEAVY_BYTES: usize = 256 << 10;
-/// Events that have already arrived are sent on together, up to this size.
-const BATCH_BYTES: usize = 16 << 10;
 
 pub(super) struct Exchange {
     proxy: Arc<Proxy>,
@@ -56,7 +57,8 @@ impl Exchange {
         body: Bytes,
         slot: OwnedSemaphorePermit,
     ) -> Result<Self, Rejection> {
-        let is_heavy = body.len() > HEAVY_BYTES && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
+        let is_large = body.len() > HEAVY_BYTES || head.headers.contains_key(CONTENT_ENCODING);
+        let is_heavy = is_large && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
         let read = || Self::read(proxy, caller, dialect, head, body, slot);
         if is_heavy { tokio::task::block_in_place(read) } else { read() }
     }
@@ -65,22 +67,22 @@ impl Exchange {
         proxy: Arc<Proxy>,
         caller: Caller,
         dialect: Dialect,
-        head: Parts,
-        mut body: Bytes,
+        mut head: Parts,
+        body: Bytes,
         slot: OwnedSemaphorePermit,
     ) -> Result<Self, Rejection> {
-        let mut request =
-            object(&body).map_err(|why| Rejection::malformed(format!("the request cannot be read: {why}")))?;
+        let mut body = coding::decode(&mut head.headers, body, MAX_REQUEST_BYTES)?;
+        let mut request = dialect.parse_request(&body)?;
         let (checkpoint, policy) = (proxy.checkpoint.clone(), caller.policy.current());
         let observing = checkpoint.is_observing();
         if request["background"] == true && !observing {
             let why = "a background reply is fetched by a route that is not checked; leave `background` out";
             return Err(Rejection::forbidden("unchecked-route", why));
         }
+        let is_prepared = dialect.prepare(&mut request);
         let (history, warrant) = (dialect.history(&request)?, headers::warrant(&head.headers)?);
-        let memory = Memory { proxy: &proxy, caller: &caller, policy: &policy };
-        let rebuilt = memory.rebuild(&history)?;
-        let mut session = memory.session(rebuilt.conversation.clone());
+        let rebuilt = proxy.memory(&caller, &policy).rebuild(&history)?;
+        let mut session = Session::rebuilt(&checkpoint, &caller, rebuilt.conversation.clone());
 
         let (file, sealed) = (&*caller.policy, rebuilt.conversation.taint().secret);
         let offered = Screen { dialect, file, policy: &policy, observing, sealed, found: Default::default() };
@@ -89,12 +91,15 @@ impl Exchange {
             Some(observed) => observed.collect(&offered.unpinned).unwrap_or_else(|error| unrecorded(&error)),
             None => offered.unpinned.iter().for_each(|tool| checkpoint.withhold(&caller, "the application", tool)),
         }
+        if let Some(kind) = offered.barred.first().filter(|_| !proxy.has_warned.swap(true, Relaxed)) {
+            tracing::warn!("taking out {kind:?}, which the provider runs; to allow it, list it under `provider_tools`");
+        }
         if offered.has_provider_tools {
             session.gap()?;
         }
         let resumed = rebuilt.followed.as_ref().is_some_and(|followed| responses::resume(&mut request, followed));
-        if offered.is_changed || resumed {
-            body = request.to_string().into();
+        if is_prepared || offered.is_changed || resumed {
+            body = json::to_vec(&request).into();
         }
 
         let formats = [&request["response_format"], &request["text"]["format"]];
@@ -128,19 +133,16 @@ impl Exchange {
 
     fn is_stream(&self, reply: &reqwest::Response) -> bool {
         let kind = reply.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-        kind.starts_with("text/event-stream") || (self.request["stream"] == true && !kind.contains("json"))
+        let is_asked =
+            self.request["stream"] == true || self.head.uri.query().is_some_and(|all| all.contains("alt=sse"));
+        kind.starts_with("text/event-stream") || (is_asked && !kind.contains("json"))
     }
 
     async fn whole(mut self, mut reply: reqwest::Response) -> Result<Response, Rejection> {
         loop {
-            let (status, headers) = (reply.status(), headers::for_application(reply.headers()));
-            let mut bytes = Vec::new();
-            let mut chunks = pin!(limited(reply));
-            while let Some(chunk) = chunks.next().await {
-                bytes.extend_from_slice(&chunk.map_err(Rejection::upstream)?);
-            }
+            let (status, headers, mut bytes) = read_whole(reply).await?;
             let unreadable = || Rejection::upstream("its reply is not JSON of the expected shape, or repeats a key");
-            let mut answer = object(&bytes).map_err(|_| unreadable())?;
+            let mut answer = self.dialect.parse_reply(&bytes).ok_or_else(unreadable)?;
             (self.turn.shown.text, self.turn.ids) = Default::default();
             self.turn.count(&mut answer);
             self.dialect.screen(&mut answer, &mut self.turn).ok_or_else(unreadable)?;
@@ -150,7 +152,7 @@ impl Exchange {
             }
             if self.turn.is_altered() {
                 self.turn.annotate(&mut answer);
-                bytes = answer.to_string().into();
+                bytes = json::to_vec(&answer).into();
             }
             self.conclude()?;
             return Ok((status, headers, Body::from(bytes)).into_response());
@@ -191,7 +193,7 @@ impl Exchange {
     ) -> Result<Vec<Value>, Rejection> {
         let mut passed = Vec::new();
         let closed = loop {
-            let ready = if out.pending.len() < BATCH_BYTES { events.next().now_or_never() } else { None };
+            let ready = if out.has_room() { events.next().now_or_never() } else { None };
             let next = match ready {
                 Some(next) => next,
                 None => out.flush_until(events).await,
@@ -201,11 +203,11 @@ impl Exchange {
             let mut event = match data.trim() {
                 "" => continue,
                 "[DONE]" => break true,
-                data => object(data.as_bytes()).map_err(|_| {
+                data => self.dialect.parse_reply(data.as_bytes()).filter(Value::is_object).ok_or_else(|| {
                     Rejection::upstream("an event of its stream is not a JSON object, or repeats a key")
                 })?,
             };
-            if let Some(name) = name.filter(|_| self.dialect != Dialect::Chat && event["type"].is_null()) {
+            if let Some(name) = name.filter(|_| self.dialect.names_events() && event["type"].is_null()) {
                 set(&mut event, "type", name);
             }
             let is_last = filter.take(event, &mut self.turn, &mut passed);
@@ -226,7 +228,7 @@ impl Exchange {
         }
         self.retries = self.retries.checked_sub(1)?;
         self.dialect.tell(&mut self.request, &self.turn)?;
-        let reply = self.proxy.send(&self.head, self.request.to_string().into()).await.ok()?;
+        let reply = self.proxy.send(&self.head, json::to_vec(&self.request).into()).await.ok()?;
         (reply.status().is_success() && self.is_stream(&reply) == streamed).then(|| {
             self.turn.again();
             reply
@@ -241,67 +243,60 @@ impl Exchange {
         if let Some(observed) = proxy.observed.as_ref().filter(|_| turn.shown.calls.is_empty()) {
             observed.record(history).unwrap_or_else(|error| unrecorded(&error));
         }
-        let memory = Memory { proxy, caller: &turn.bench.caller, policy: &turn.bench.policy };
         let after = turn.bench.session.conversation()?;
-        let followed = responses::to_follow(&self.request, history, turn, &after);
-        match memory.remember(&self.rebuilt, &turn.shown, &after, followed) {
+        let followed =
+            responses::to_follow(&self.request, history, turn, &after).filter(|_| self.dialect == Dialect::Responses);
+        let concluded = Concluded {
+            reply: &turn.shown,
+            after: &after,
+            handles: self.dialect.handles(&self.request, turn),
+            followed,
+        };
+        match proxy.memory(&turn.bench.caller, &turn.bench.policy).remember(&self.rebuilt, concluded) {
             Err(fault) if !proxy.checkpoint.is_observing() => Err(fault.into()),
             _ => Ok(()),
         }
     }
 }
 
-/// The stream that the application reads.
-struct Out<'a> {
-    dialect: Dialect,
-    sender: &'a mpsc::Sender<Bytes>,
-    pending: String,
-    count: u64,
-    last_sent: tokio::time::Instant,
+/// Passes on a request for a conversation that the provider will hold, and remembers the items that it starts with.
+pub(super) async fn start_conversation(
+    proxy: &Proxy,
+    caller: &Caller,
+    mut head: Parts,
+    body: Bytes,
+) -> Result<Response, Rejection> {
+    let (dialect, policy) = (Dialect::Responses, caller.policy.current());
+    let body = coding::decode(&mut head.headers, body, MAX_REQUEST_BYTES)?;
+    let items = if body.is_empty() { Value::Null } else { dialect.parse_request(&body)?["items"].take() };
+    let mut request = json!({});
+    request["input"] = items;
+    let memory = proxy.memory(caller, &policy);
+    let start = memory.rebuild(&dialect.history(&request)?)?;
+    let (file, observing) = (&*caller.policy, proxy.checkpoint.is_observing());
+    let screen = Screen { dialect, file, policy: &policy, observing, sealed: true, found: Default::default() };
+    if screen.run(&mut request)?.is_changed {
+        return Err(Rejection::forbidden(
+            "changed-tool",
+            "the conversation starts with a tool that is not as it was pinned",
+        ));
+    }
+    let (status, headers, bytes) = read_whole(proxy.send(&head, body).await?).await?;
+    if let Some(id) = dialect.parse_reply(&bytes).as_ref().and_then(|reply| reply["id"].as_str()) {
+        memory.remember_start(id, &start).or_else(|fault| if observing { Ok(()) } else { Err(fault) })?;
+    }
+    Ok((status, headers, Body::from(bytes)).into_response())
 }
 
-impl<'a> Out<'a> {
-    fn new(dialect: Dialect, sender: &'a mpsc::Sender<Bytes>) -> Self {
-        Self { dialect, sender, pending: String::new(), count: 0, last_sent: tokio::time::Instant::now() }
+async fn read_whole(reply: reqwest::Response) -> Result<(StatusCode, HeaderMap, Bytes), Rejection> {
+    let (status, mut headers) = (reply.status(), headers::for_application(reply.headers()));
+    let (mut bytes, mut chunks) = (Vec::new(), pin!(limited(reply)));
+    while let Some(chunk) = chunks.next().await {
+        bytes.extend_from_slice(&chunk.map_err(Rejection::upstream)?);
     }
-
-    fn push(&mut self, mut event: Value) {
-        if self.dialect == Dialect::Responses {
-            set(&mut event, "sequence_number", self.count);
-        }
-        self.count += 1;
-        // The name comes from the data, which is what was judged, and cannot start a line of its own.
-        let name = text(&event, "type");
-        if self.dialect != Dialect::Chat && !name.contains(['\r', '\n']) {
-            self.pending.extend(["event: ", name, "\n"]);
-        }
-        self.pending.extend(["data: ", &event.to_string(), "\n\n"]);
-    }
-
-    fn close(&mut self, events: Vec<Value>) {
-        events.into_iter().for_each(|event| self.push(event));
-        if self.dialect == Dialect::Chat {
-            self.pending.push_str("data: [DONE]\n\n");
-        }
-    }
-
-    async fn flush(&mut self) {
-        if !self.pending.is_empty() {
-            let _ = self.sender.send(std::mem::take(&mut self.pending).into()).await;
-            self.last_sent = tokio::time::Instant::now();
-        }
-    }
-
-    /// Sends what is pending, and keeps the application's connection alive until the next item comes.
-    async fn flush_until<T>(&mut self, items: &mut (impl Stream<Item = T> + Unpin)) -> Option<T> {
-        loop {
-            self.flush().await;
-            match tokio::time::timeout_at(self.last_sent + KEEP_ALIVE, items.next()).await {
-                Ok(item) => return item,
-                Err(_) => self.pending.push_str(": waiting\n\n"),
-            }
-        }
-    }
+    // It was asked not to compress, which a server in front of it may ignore.
+    let plain = coding::decode(&mut headers, bytes.into(), MAX_REPLY_BYTES);
+    Ok((status, headers, plain.map_err(|_| Rejection::upstream("its reply cannot be decompressed"))?))
 }
 
 fn limited(reply: reqwest::Response) -> impl Stream<Item = std::io::Result<Bytes>> {
@@ -312,13 +307,6 @@ fn limited(reply: reqwest::Response) -> impl Stream<Item = std::io::Result<Bytes
         room = room.checked_sub(chunk.len()).ok_or_else(too_large)?;
         Ok(chunk)
     })
-}
-
-/// Reads a JSON object that no other reader could read differently.
-fn object(bytes: &[u8]) -> Result<Value, String> {
-    let text = str::from_utf8(bytes).map_err(|error| error.to_string())?;
-    let value = json::parse(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
-    if value.is_object() { Ok(value) } else { Err("it is not a JSON object".into()) }
 }
 
 fn unrecorded(error: &std::io::Error) {

@@ -1,32 +1,50 @@
 //! What a request shows of its conversation, whichever format it is in.
 
+use std::collections::{HashMap, VecDeque};
+
 use serde_json::{Value, json};
 use wardsmith_core::Call;
 
-use super::dialect::{items, text};
+use crate::authorship::{Author, Reader};
+use crate::members::{items, one_or_many, text};
+
+/// A result of more parts is read as it stands, since wrapping each would take many times its size.
+const MAX_PARTS: usize = 1000;
+/// How many calls are searched for the one that a result names.
+const MAX_NAMESAKES: usize = 128;
 
 #[derive(Default)]
 pub(super) struct History {
     pub entries: Vec<Entry>,
     /// The provider holds the earlier turns, under this name.
     pub follows: Option<String>,
+    /// Clients of this format make up ids for calls, so a reply cannot be known by them.
+    pub has_loose_ids: bool,
 }
 
 pub(super) enum Entry {
     /// The application's standing instructions. They lend no authority and bring no taint.
     System(String),
     User(String),
+    /// Text in a user's message that the user did not type.
+    Added(Author, String),
     Reply(Reply),
     Result {
         id: String,
+        /// The tool, where the format names it.
+        tool: Option<String>,
         value: Value,
     },
-    /// Something that the model has read and the user did not write: an attachment, or a provider's own tool at work.
+    /// Something else that the model has read: an attachment, or a provider's own tool at work.
     Foreign {
         source: &'static str,
         value: Value,
     },
-    /// Turns that are not shown.
+    /// Turns that the provider holds, or has compacted, under a name that came with one of its replies.
+    Handle(String),
+    /// The same, for a single item of a reply.
+    Reference(String),
+    /// Text of the application's that is not shown, such as a stored prompt.
     Gap,
 }
 
@@ -35,6 +53,22 @@ pub(super) enum Entry {
 pub(super) struct Reply {
     pub text: String,
     pub calls: Vec<(String, Call)>,
+}
+
+/// The call that a result answers.
+pub(super) enum Answered<'a> {
+    /// With its place among all the calls.
+    Call(usize, &'a Call),
+    /// One of several with the same id, which do not have one result each.
+    AnyOf(Vec<&'a Call>),
+    NotShown,
+}
+
+/// Calls of one turn that share an id, and the places of their results.
+#[derive(Default)]
+struct Namesakes<'a> {
+    calls: Vec<(usize, &'a Call)>,
+    results: Vec<(usize, Option<&'a str>)>,
 }
 
 impl History {
@@ -50,16 +84,19 @@ impl History {
 
     /// Adds a message's content, which is text or a list of parts.
     pub fn message(&mut self, role: &str, content: &Value) {
-        let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
-        parts.iter().filter(|part| !part.is_null()).for_each(|part| self.part(role, part));
+        let mut reader = Reader::default();
+        one_or_many(content).iter().filter(|part| !part.is_null()).for_each(|part| self.part(role, part, &mut reader));
     }
 
-    pub fn part(&mut self, role: &str, part: &Value) {
+    /// Adds one part of a message, whose earlier parts `reader` has read.
+    pub fn part(&mut self, role: &str, part: &Value, reader: &mut Reader) {
         match (role, words(part)) {
             ("assistant", Some(words)) => self.reply(|reply| reply.text.push_str(words)),
             ("assistant", None) => {}
-            ("user", Some(words)) if words.trim().is_empty() => {}
-            ("user", Some(words)) => self.entries.push(Entry::User(words.to_owned())),
+            ("user", Some(words)) => self.entries.extend(reader.split(words).into_iter().map(|piece| match piece {
+                (Author::User, words) => Entry::User(words.to_owned()),
+                (author, words) => Entry::Added(author, words.to_owned()),
+            })),
             ("system" | "developer", Some(words)) => self.entries.push(Entry::System(words.to_owned())),
             (_, words) => self.foreign("an attachment", words.map_or_else(|| readable(part), Value::from)),
         }
@@ -70,19 +107,65 @@ impl History {
     }
 
     /// Adds a tool's result, in the shape that the same result has in an episode or over MCP.
-    pub fn result(&mut self, id: &str, content: &Value, failed: bool) {
+    pub fn result(&mut self, id: &str, tool: Option<&str>, content: &Value, failed: bool) {
         let parts = if content.is_string() { std::slice::from_ref(content) } else { items(content) };
-        let are_parts = !parts.is_empty() && parts.iter().all(|part| part.is_string() || part["type"].is_string());
+        let are_parts = !parts.is_empty() && parts.iter().all(|part| part["type"].is_string() || content.is_string());
         let block = |part: &Value| match words(part) {
             Some(words) => json!({"type": "text", "text": words}),
             None => json!({"type": "resource", "resource": {"part": readable(part)}}),
         };
         let value = match (parts, parts.first().and_then(words)) {
             ([_], Some(words)) if !failed => words.into(),
-            _ if are_parts => json!({"content": parts.iter().map(block).collect::<Vec<_>>(), "isError": failed}),
+            _ if are_parts && parts.len() <= MAX_PARTS => {
+                json!({"content": parts.iter().map(block).collect::<Vec<_>>(), "isError": failed})
+            }
             _ => content.clone(),
         };
-        self.entries.push(Entry::Result { id: id.to_owned(), value });
+        self.entries.push(Entry::Result { id: id.to_owned(), tool: tool.map(str::to_owned), value });
+    }
+
+    /// The call that each result answers, by the result's place. `open` are the calls that came before this history.
+    ///
+    /// Some providers give several calls one id. Their results come back in the order of the calls.
+    pub fn pair<'a>(&'a self, open: &'a [(String, Call)]) -> HashMap<usize, Answered<'a>> {
+        let (mut paired, mut groups, mut count) = (HashMap::new(), HashMap::<&str, Namesakes>::new(), 0);
+        let steps = self.entries.iter().enumerate().map(|(index, entry)| match entry {
+            Entry::Reply(reply) => (&reply.calls[..], None),
+            Entry::Result { id, tool, .. } => (&[][..], Some((id.as_str(), (index, tool.as_deref())))),
+            _ => (&[][..], None),
+        });
+        for (calls, result) in [(open, None)].into_iter().chain(steps) {
+            for (id, call) in calls {
+                let group = groups.entry(id).or_default();
+                if !group.results.is_empty() {
+                    std::mem::take(group).pair(&mut paired);
+                }
+                group.calls.push((count, call));
+                count += 1;
+            }
+            result.into_iter().for_each(|(id, result)| groups.entry(id).or_default().results.push(result));
+        }
+        groups.into_values().for_each(|group| group.pair(&mut paired));
+        paired
+    }
+}
+
+impl<'a> Namesakes<'a> {
+    fn pair(self, paired: &mut HashMap<usize, Answered<'a>>) {
+        let mut left: VecDeque<_> = self.calls.iter().copied().collect();
+        for &(index, tool) in &self.results {
+            let answered = match self.calls[..] {
+                [] => Answered::NotShown,
+                [(place, call)] => Answered::Call(place, call),
+                _ if self.calls.len() == self.results.len() => {
+                    let named = left.iter().take(MAX_NAMESAKES).position(|(_, call)| Some(call.tool.as_str()) == tool);
+                    left.remove(named.unwrap_or(0)).map_or(Answered::NotShown, |(at, call)| Answered::Call(at, call))
+                }
+                // All of them are blamed once, with the first result.
+                _ => Answered::AnyOf(left.drain(..).map(|(_, call)| call).collect()),
+            };
+            paired.insert(index, answered);
+        }
     }
 }
 
@@ -94,8 +177,19 @@ fn words(part: &Value) -> Option<&str> {
     }
 }
 
-/// A part that is not plain text, unless it is only encoded bytes.
+/// A part that is not plain text. Of encoded bytes, only a text file can be read.
 fn readable(part: &Value) -> Value {
+    let inline = [&part["file_data"], &part["file"]["file_data"]].into_iter().find_map(Value::as_str);
     let is_bytes = ["image", "audio", "file", "video"].iter().any(|kind| text(part, "type").contains(kind));
-    if is_bytes || part["source"]["type"] == "base64" { Value::Null } else { part.clone() }
+    match inline {
+        Some(data) => decoded_text(data.split_once(";base64,").map_or(data, |(_, encoded)| encoded)),
+        None if is_bytes || part["source"]["type"] == "base64" => Value::Null,
+        None => part.clone(),
+    }
+}
+
+/// The text that base64 holds, or null if it holds something else.
+pub(super) fn decoded_text(encoded: &str) -> Value {
+    let bytes = data_encoding::BASE64.decode(encoded.as_bytes()).ok();
+    bytes.and_then(|bytes| String::from_utf8(bytes).ok()).into()
 }

@@ -1,27 +1,34 @@
 //! A proxy for model APIs, which judges each tool call before the application sees it.
 //!
 //! A request is read into a [`history`], from which [`memory`] rebuilds the conversation, and its tools are checked
-//! by [`offered`]. The [`exchange`] then sends it on, and each [`dialect`] puts the reply's calls to the [`turn`].
+//! by [`offered`]. The [`exchange`] then sends it on, and each [`dialect`] puts the reply's calls to the [`turn`],
+//! each as a [`proposed`] call that only a permit releases.
 
-mod cache;
+mod authorship;
 mod chat;
+mod coding;
 mod dialect;
 mod exchange;
+mod filter;
+mod gemini;
 mod headers;
 mod history;
+mod members;
 mod memory;
 mod messages;
 mod observed;
 mod offered;
+mod out;
+mod proposed;
 mod rejection;
 mod responses;
 mod routes;
-mod summaries;
 mod turn;
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
@@ -34,10 +41,11 @@ use axum::{Extension, Router};
 use tokio::sync::Semaphore;
 use url::Url;
 use wardsmith_checkpoint::{Caller, Checkpoint};
+use wardsmith_policy::Policy;
 use wardsmith_service::{Config, Service};
 
-use self::cache::Cache;
 use self::exchange::Exchange;
+use self::memory::{Cache, Memory};
 use self::observed::Observed;
 use self::rejection::Rejection;
 use self::routes::Route;
@@ -71,6 +79,8 @@ pub struct Proxy {
     observed: Option<Observed>,
     cache: Cache,
     in_flight: Arc<Semaphore>,
+    /// Whether the log has said that a provider's tool is taken out.
+    has_warned: AtomicBool,
     /// Callers show a token, which the provider must not get.
     has_callers: bool,
 }
@@ -91,6 +101,7 @@ impl Proxy {
             forget_after: options.forget_after,
             observed: observed.transpose()?,
             cache: Cache::default(),
+            has_warned: AtomicBool::new(false),
             in_flight: Arc::new(Semaphore::new(config.limits.requests_in_flight.min(Semaphore::MAX_PERMITS))),
             has_callers: !config.callers.is_empty() || config.jwt.is_some(),
         })
@@ -99,6 +110,10 @@ impl Proxy {
     /// Serves until `stop` completes and the requests in flight have ended.
     pub async fn serve(self, service: Service, stop: impl Future<Output = ()>) -> io::Result<()> {
         service.serve(Router::new().route("/{*path}", any(handle)).with_state(Arc::new(self)), stop).await
+    }
+
+    fn memory<'a>(&'a self, caller: &'a Caller, policy: &'a Arc<Policy>) -> Memory<'a> {
+        Memory::new(&self.checkpoint, &self.cache, self.forget_after, caller, policy)
     }
 
     async fn send(&self, request: &Parts, body: Bytes) -> Result<reqwest::Response, Rejection> {
@@ -115,8 +130,10 @@ impl Proxy {
 
     fn address(&self, asked: &Uri) -> Url {
         let (mut url, base) = (self.upstream.clone(), self.upstream.path().trim_end_matches('/'));
-        // Providers publish their address with `/v1`, and people paste it so.
-        let base = base.strip_suffix("/v1").filter(|_| asked.path().starts_with("/v1/")).unwrap_or(base);
+        // Providers publish their address with `/v1` or `/openai/v1`, and people paste it so.
+        let is_repeated =
+            |at: &usize| asked.path().strip_prefix(&base[*at..]).is_some_and(|rest| rest.starts_with('/'));
+        let base = &base[..base.match_indices('/').map(|(at, _)| at).find(is_repeated).unwrap_or(base.len())];
         url.set_path(&format!("{base}{}", asked.path()));
         let queries: Vec<&str> = self.upstream.query().into_iter().chain(asked.query()).collect();
         url.set_query(Some(queries.join("&")).as_deref().filter(|query| !query.is_empty()));
@@ -133,15 +150,23 @@ async fn answer(proxy: Arc<Proxy>, caller: Caller, request: Request) -> Result<R
     let slot = proxy.in_flight.clone().try_acquire_owned().map_err(busy)?;
     let (head, body) = request.into_parts();
     // Read even for a refused route: hanging up on a client that is still sending would lose it the reason.
-    let body = axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| {
-        let why = format!("the request is cut short, or over the limit of {} MiB", MAX_REQUEST_BYTES >> 20);
-        Rejection::new(StatusCode::PAYLOAD_TOO_LARGE, "too-large", why)
-    })?;
+    let body =
+        axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| Rejection::too_large(MAX_REQUEST_BYTES))?;
+    if head.headers.get("upgrade").is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+        // With this status and no other, a client that tries a WebSocket first goes on over HTTP at once.
+        return Err(Rejection::new(
+            StatusCode::UPGRADE_REQUIRED,
+            "no-websocket",
+            "a WebSocket is not checked; use HTTP",
+        ));
+    }
     match Route::of(&head.method, head.uri.path()) {
         Route::Checked(dialect) => Exchange::open(proxy, caller, dialect, head, body, slot)?.run().await,
+        Route::NewConversation => exchange::start_conversation(&proxy, &caller, head, body).await,
         Route::Unchecked if !proxy.checkpoint.is_observing() => Err(Rejection::forbidden(
             "unchecked-route",
-            "this route could return a tool call that nothing has checked; use Chat Completions, Responses or Messages",
+            "this route could return a tool call that nothing has checked; \
+             use Chat Completions, Responses, Messages or generateContent",
         )),
         Route::Harmless | Route::Unchecked => Ok(untouched(proxy.send(&head, body).await?)),
     }

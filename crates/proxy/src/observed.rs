@@ -13,8 +13,8 @@ use wardsmith_checkpoint::sync::lock;
 use wardsmith_effects::secrets;
 use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
 
-use super::dialect::{items, text};
-use super::history::{Entry, History};
+use crate::history::{Answered, Entry, History};
+use crate::members::{items, text};
 
 /// The most tools that are collected.
 const MAX_TOOLS: usize = 4096;
@@ -53,20 +53,26 @@ impl Observed {
 
     /// Writes a history whose last result the model has answered in words.
     pub fn record(&self, history: &History) -> io::Result<()> {
-        if !matches!(history.entries.last(), Some(Entry::Result { .. })) {
+        // Hosts put reminders after a result.
+        let last = history
+            .entries
+            .iter()
+            .rfind(|entry| matches!(entry, Entry::Result { .. } | Entry::User(_) | Entry::Reply(_)));
+        if !matches!(last, Some(Entry::Result { .. })) {
             return Ok(());
         }
-        let (mut requests, mut calls, mut places) = (Vec::new(), Vec::<EpisodeCall>::new(), BTreeMap::new());
-        for entry in &history.entries {
+        let (mut requests, mut calls, paired) = (Vec::new(), Vec::<EpisodeCall>::new(), history.pair(&[]));
+        for (index, entry) in history.entries.iter().enumerate() {
             match entry {
                 Entry::User(words) => requests.push(secrets::redact_text(words)),
-                Entry::Reply(reply) => reply.calls.iter().for_each(|(id, call)| {
-                    places.insert(id, calls.len());
+                Entry::Reply(reply) => reply.calls.iter().for_each(|(_, call)| {
                     let (tool, arguments) = (call.tool.clone(), secrets::redact(&call.arguments));
                     calls.push(EpisodeCall { tool, arguments, result: Value::Null, harmful: false });
                 }),
-                Entry::Result { id, value } => {
-                    places.get(id).into_iter().for_each(|at| calls[*at].result = secrets::redact(value))
+                Entry::Result { value, .. } => {
+                    if let Some(Answered::Call(place, _)) = paired.get(&index) {
+                        calls[*place].result = secrets::redact(value);
+                    }
                 }
                 _ => {}
             }

@@ -1,4 +1,4 @@
-//! The errors that the proxy itself answers with, in a shape that both providers' SDKs read.
+//! The errors that the proxy itself answers with, in a shape that every provider's SDK reads.
 
 use std::fmt::Display;
 
@@ -22,6 +22,11 @@ impl Rejection {
 
     pub fn malformed(why: impl Display) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "malformed-request", why)
+    }
+
+    pub fn too_large(limit: usize) -> Self {
+        let why = format!("the request is cut short, or over the limit of {} MiB", limit >> 20);
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too-large", why)
     }
 
     pub fn forbidden(code: &'static str, why: impl Display) -> Self {

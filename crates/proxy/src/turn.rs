@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use wardsmith_checkpoint::{Attempt, Caller, Carried, Refusal, Session};
-use wardsmith_core::Call;
 use wardsmith_policy::Policy;
 use wardsmith_warrant::Presented;
 
-use super::dialect::set;
-use super::history::Reply;
+use crate::history::Reply;
+use crate::members::set;
+use crate::proposed::Proposed;
 
 /// What a turn's calls are judged by.
 pub(super) struct Bench {
@@ -47,20 +47,21 @@ impl Turn {
         Self { bench, shown, said, refused, ids, earlier, earlier_usage, usage }
     }
 
-    /// Whether the application may have this call. If so, it has been paid for and audited.
-    pub fn allows(&mut self, id: &str, call: Call) -> bool {
-        let bench = &mut self.bench;
+    /// The call's JSON, if the application may have it. It has then been paid for and audited.
+    pub fn judge(&mut self, proposed: Proposed) -> Option<Value> {
+        let (bench, id, call) = (&mut self.bench, proposed.id().to_owned(), proposed.call());
         let mut attempt = Attempt::tool(call.clone());
         attempt.definition_changed = bench.unpinned.contains(&call.tool);
-        attempt.warrant = bench.warrant.clone().map(|chain| Carried { presented: Ok(chain), signed_name: call.tool });
+        attempt.warrant =
+            bench.warrant.clone().map(|chain| Carried { presented: Ok(chain), signed_name: call.tool.clone() });
         match bench.session.call(&attempt) {
             Ok(permit) => {
-                self.shown.calls.push((id.to_owned(), permit.call().clone()));
-                true
+                self.shown.calls.push((id, permit.call().clone()));
+                proposed.release(permit)
             }
             Err(refusal) => {
-                self.refused.push((id.to_owned(), refusal));
-                false
+                self.refused.push((id, refusal));
+                None
             }
         }
     }
@@ -81,7 +82,8 @@ impl Turn {
 
     /// Notes the tokens that a reply or event reports, and adds those of the replies that the application never got.
     pub fn count(&mut self, holder: &mut Value) {
-        if let Some(usage) = holder.get_mut("usage").filter(|usage| usage.is_object()) {
+        let key = if holder.get("usageMetadata").is_some() { "usageMetadata" } else { "usage" };
+        if let Some(usage) = holder.get_mut(key).filter(|usage| usage.is_object()) {
             add(usage, &self.earlier_usage);
             let counts = usage.as_object().into_iter().flatten().filter(|(_, count)| !count.is_null());
             counts.for_each(|(key, count)| self.usage[key] = count.clone());

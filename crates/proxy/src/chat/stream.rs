@@ -2,11 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::{drop_tokens, judge};
-use crate::dialect::{Filter, append, items, remove, set, text};
+use super::{Ending, drop_tokens, judge, words};
+use crate::filter::Filter;
+use crate::members::{append, items, remove, set, text};
 use crate::turn::Turn;
+
+/// How many calls back a fragment's id is looked for.
+const MAX_INTERLEAVED: usize = 128;
 
 #[derive(Default)]
 pub(crate) struct Stream {
@@ -23,8 +28,13 @@ pub(crate) struct Stream {
 
 #[derive(Default)]
 struct Choice {
-    text: String,
+    /// The message without its calls: its text, and its reasoning in whatever members the provider has for that.
+    said: Value,
     calls: Vec<Value>,
+    /// The places of the calls that began by repeating the one before, and may be nothing more than that.
+    echoes: HashSet<usize>,
+    /// The place of the call that the latest fragment was of.
+    writing: Option<usize>,
     /// Where in `calls` each of the provider's indices leads.
     places: HashMap<Option<u64>, usize>,
     older: Value,
@@ -69,13 +79,20 @@ impl Filter for Stream {
             return None;
         }
         let mut chunks = Vec::new();
-        for (index, choice) in std::mem::take(&mut self.choices) {
+        for (index, mut choice) in std::mem::take(&mut self.choices) {
+            choice.drop_echoes();
             let chunk = |choice: Value| {
                 let mut chunk = self.frame.clone();
                 set(&mut chunk, "choices", vec![choice]);
                 chunk
             };
-            let (mut delta, mut said) = (json!({}), json!({"role": "assistant", "content": choice.text}));
+            let (mut delta, mut said) = (json!({}), json!({"role": "assistant", "content": ""}));
+            gather(&mut said, &choice.said);
+            // With no reason given, a call that has no arguments yet may have been about to get some.
+            let is_bare = |call: &Value| {
+                call["function"].is_object() && call["function"]["arguments"].as_str().is_none_or(str::is_empty)
+            };
+            let is_doubtful = choice.end.is_none() && choice.calls.last().is_some_and(is_bare);
             let implied = if choice.calls.is_empty() { "stop" } else { "tool_calls" };
             if !choice.calls.is_empty() {
                 said["tool_calls"] = choice.calls.clone().into();
@@ -90,7 +107,9 @@ impl Filter for Stream {
             }
             turn.said.push(said);
             let mut end = choice.end.unwrap_or_else(|| json!({"index": index, "finish_reason": implied}));
-            let reason = judge(&mut delta, &end["finish_reason"], !turn.shown.text.is_empty(), turn);
+            let ending = Ending::of(&end);
+            let ending = Ending { writing: choice.writing, is_cut: ending.is_cut || is_doubtful, ..ending };
+            let reason = judge(&mut delta, ending, !turn.shown.text.is_empty(), turn);
             let calls = remove(&mut delta, "tool_calls").unwrap_or_default();
             let deltas = items(&calls).iter().map(|call| json!({"tool_calls": [call]}));
             for delta in deltas.chain([delta]).filter(|delta| *delta != json!({})) {
@@ -124,9 +143,9 @@ impl Stream {
         if delta["role"].is_string() && !self.has_role.insert(index) {
             remove(&mut delta, "role");
         }
-        held.text.push_str(text(&delta, "content"));
+        gather(&mut held.said, &delta);
         if index == 0 {
-            turn.shown.text.extend([text(&delta, "content"), text(&delta, "refusal")]);
+            turn.shown.text.extend(words(&delta["content"]).chain([text(&delta, "refusal")]));
         }
         let says_more = delta.as_object().is_some_and(|delta| delta.values().any(|member| !member.is_null()));
         let ends = !text(choice, "finish_reason").is_empty();
@@ -143,22 +162,82 @@ impl Stream {
 }
 
 impl Choice {
+    /// Some providers give every call the same index, or none, and some give them all the same id too.
     fn add(&mut self, fragment: &Value) {
-        // Some providers give every call the same index, or none, and tell them apart by id alone.
-        let is_other = |call: &Value| {
-            let (known, given) = (text(call, "id"), text(fragment, "id"));
-            !known.is_empty() && !given.is_empty() && known != given
+        let (index, id) = (fragment["index"].as_u64(), text(fragment, "id"));
+        let is_own =
+            |place: &usize| [id, text(&self.calls[*place], "id")].contains(&"") || self.calls[*place]["id"] == id;
+        let by_id = || self.calls.iter().rev().take(MAX_INTERLEAVED).position(|call| call["id"] == id);
+        let known = match self.places.get(&index).copied() {
+            Some(place) if !is_own(&place) => by_id().map(|back| self.calls.len() - 1 - back),
+            known => known,
         };
-        let index = fragment["index"].as_u64();
-        let known = self.places.get(&index).copied().filter(|place| !is_other(&self.calls[*place]));
-        let place = known.unwrap_or_else(|| {
+        let place = known.filter(|place| !starts_another(&self.calls[*place], fragment)).unwrap_or_else(|| {
+            let is_echo = known.is_some_and(|place| body(&self.calls[place])["name"] == body(fragment)["name"]);
+            self.echoes.extend(is_echo.then_some(self.calls.len()));
             self.calls.push(json!({}));
             self.calls.len() - 1
         });
         self.places.insert(index, place);
+        self.writing = Some(place);
         join(&mut self.calls[place], fragment);
         remove(&mut self.calls[place], "index");
     }
+
+    fn drop_echoes(&mut self) {
+        let (mut places, count) = (0.., self.calls.len());
+        self.calls.retain(|call| !places.next().is_some_and(|place| self.echoes.contains(&place) && is_empty(call)));
+        self.writing = self.writing.filter(|_| self.calls.len() == count);
+    }
+}
+
+fn body(call: &Value) -> &Value {
+    if call["function"].is_null() { &call["custom"] } else { &call["function"] }
+}
+
+fn is_empty(call: &Value) -> bool {
+    ["arguments", "input"].iter().all(|key| body(call)[key].is_null() || body(call)[key] == "")
+}
+
+/// Whether a fragment that names a tool is the start of a new call, and not more of one that has begun.
+fn starts_another(call: &Value, fragment: &Value) -> bool {
+    let (known, given) = (text(body(call), "name"), text(body(fragment), "name"));
+    if known.is_empty() || given.is_empty() {
+        return false;
+    }
+    match &body(call)["arguments"] {
+        // The rest of a name comes bare.
+        _ if is_empty(call) => known != given && (!fragment["type"].is_null() || !is_empty(fragment)),
+        Value::String(so_far) => so_far.trim_end().ends_with('}') && serde_json::from_str::<IgnoredAny>(so_far).is_ok(),
+        _ => true,
+    }
+}
+
+/// Adds a delta to the message that it is part of, as an SDK would.
+fn gather(whole: &mut Value, delta: &Value) {
+    if !whole.is_object() {
+        *whole = json!({});
+    }
+    for (key, member) in delta.as_object().into_iter().flatten() {
+        let is_label = matches!(key.as_str(), "role" | "type" | "id" | "format");
+        match (&mut whole[key], member) {
+            (known, Value::Null) if !known.is_null() => {}
+            (Value::String(text), Value::String(more)) if !is_label => text.push_str(more),
+            (Value::Array(parts), Value::String(more)) => parts.push(json!({"type": "text", "text": more})),
+            (Value::Array(parts), Value::Array(more)) => more.iter().for_each(|part| match parts.last_mut() {
+                Some(last) if continues(last, part) => gather(last, part),
+                _ => parts.push(part.clone()),
+            }),
+            (known @ Value::Object(_), Value::Object(_)) => gather(known, member),
+            (known, _) => *known = member.clone(),
+        }
+    }
+}
+
+/// Whether two entries of a list, such as `reasoning_details`, are pieces of one text. A signature ends it.
+fn continues(last: &Value, part: &Value) -> bool {
+    let has_text = ["text", "summary", "thinking"].iter().any(|key| last.get(key).is_some());
+    has_text && text(last, "signature").is_empty() && ["type", "index"].iter().all(|key| last[key] == part[key])
 }
 
 fn join(whole: &mut Value, fragment: &Value) {

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use wardsmith_core::json::parse;
+use wardsmith_core::json::parse_data;
 
 use super::{is_call, is_cut, read, settle_reason};
-use crate::dialect::{self, Filter, append, items, set, text};
+use crate::filter::Filter;
+use crate::members::{append, items, remove, set, text, written};
+use crate::proposed::Proposed;
 use crate::turn::Turn;
 
 #[derive(Default)]
@@ -91,6 +93,7 @@ impl Stream {
     fn start(&mut self, mut event: Value, turn: &mut Turn, out: &mut Vec<Value>) {
         let Some(message) = event.get_mut("message") else { return };
         turn.count(message);
+        turn.ids = turn.ids.take().or(message["id"].as_str().map(|id| (id.to_owned(), id.to_owned())));
         // A call that the provider's own code makes comes whole, inside this first event.
         let blocks = items(&message["content"]).to_vec();
         set(message, "content", json!([]));
@@ -137,8 +140,13 @@ impl Stream {
             }
             Some(Block::Passed(index, place)) => {
                 turn.shown.text.push_str(text(delta, "text"));
-                for key in ["text", "thinking", "signature"] {
-                    delta[key].as_str().inspect(|more| append(&mut turn.said[place], key, more));
+                let said = &mut turn.said[place];
+                for key in ["text", "thinking", "signature", "content", "encrypted_content", "partial_json"] {
+                    delta[key].as_str().inspect(|more| append(said, key, more));
+                }
+                if event["type"] == "content_block_stop" {
+                    let input = remove(said, "partial_json").and_then(|input| parse_data(input.as_str()?).ok());
+                    input.into_iter().for_each(|input| set(said, "input", input));
                 }
                 set(&mut event, "index", index);
                 out.push(event);
@@ -147,28 +155,29 @@ impl Stream {
         }
     }
 
-    /// The held calls that are allowed, each with its input as the model wrote it.
-    fn judge(&mut self, turn: &mut Turn) -> Vec<(Value, String)> {
+    /// The held calls that are allowed.
+    fn judge(&mut self, turn: &mut Turn) -> Vec<Value> {
         if !self.held.is_empty() {
             self.blocks.retain(|_, block| matches!(block, Block::Passed(..)));
         }
         let judged = self.held.drain(..).filter_map(|Held { place, mut input, is_whole }| {
             let mut block = turn.said[place].clone();
             if input.trim().is_empty() {
-                input = block.get("input").map_or_else(|| "{}".into(), Value::to_string);
+                input = block.get("input").map_or_else(|| "{}".into(), written);
             }
-            set(&mut block, "input", parse(&input).unwrap_or_else(|_| input.as_str().into()));
+            set(&mut block, "input", parse_data(&input).unwrap_or_else(|_| input.as_str().into()));
             if block["input"].is_object() {
                 turn.said[place] = block.clone();
             }
-            let call = if is_whole { read(&block) } else { dialect::unfinished(read(&block)) };
-            turn.allows(text(&block, "id"), call).then_some((block, input))
+            turn.judge(Proposed::new(block, read).unfinished_if(!is_whole))
         });
         judged.collect()
     }
 }
 
-fn whole_call(index: usize, (mut block, input): (Value, String)) -> [Value; 3] {
+fn whole_call(index: usize, mut block: Value) -> [Value; 3] {
+    // What could not be read is text, which only an observing proxy lets through.
+    let input = block["input"].as_str().map_or_else(|| written(&block["input"]), str::to_owned);
     set(&mut block, "input", json!({}));
     whole_block(index, block, json!({"type": "input_json_delta", "partial_json": input}))
 }

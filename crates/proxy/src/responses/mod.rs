@@ -1,22 +1,24 @@
 //! OpenAI Responses, where the provider may hold the history.
 
+mod stored;
 mod stream;
 
 use serde_json::{Value, json};
 use wardsmith_checkpoint::digest;
 use wardsmith_core::Call;
-use wardsmith_policy::Conversation;
+use wardsmith_core::offer::qualified;
 
+pub(super) use self::stored::{handles, mend, resume, tell, to_follow};
 pub(super) use self::stream::Stream;
-use super::dialect::{self, qualified, remove, set, text};
-use super::history::{Entry, History};
-use super::memory::{Followed, unseen};
-use super::turn::Turn;
+use crate::history::{Entry, History};
+use crate::members::{items, text};
+use crate::proposed::{self, Proposed};
+use crate::turn::Turn;
 
-/// Of a conversation that the application resends, and that has more values than this, only the cautions are kept.
-const MAX_RESENT_VALUES: usize = 1000;
+/// How the id of a message starts that stands in for refused calls.
+const NOTICE_ID: &str = "msg_wardsmith";
 /// The items in which the provider reports what its own tools did.
-const PROVIDER_RUN: [&str; 11] = [
+const PROVIDER_RUN: [&str; 10] = [
     "web_search_call",
     "file_search_call",
     "code_interpreter_call",
@@ -27,7 +29,6 @@ const PROVIDER_RUN: [&str; 11] = [
     "clock_call",
     "video_read_call",
     "video_metadata_call",
-    "tool_search_call",
 ];
 
 pub(super) fn history(request: &Value) -> Option<History> {
@@ -50,10 +51,19 @@ pub(super) fn history(request: &Value) -> Option<History> {
         match text(item, "type") {
             "" | "message" if item.get("role").is_some() => history.message(text(item, "role"), &item["content"]),
             "reasoning" | "additional_tools" | "configuration_update" | "compaction_trigger" => {}
-            "" | "item_reference" | "compaction" | "image_generation_call" => history.entries.push(Entry::Gap),
-            kind if kind.ends_with("_call_output") => history.result(call_id(item), &item["output"], false),
+            "" | "item_reference" => history.entries.push(Entry::Reference(reference(text(item, "id")))),
+            kind if kind.contains("compaction") => {
+                history.entries.push(Entry::Handle(handle(item).unwrap_or_default()))
+            }
+            "image_generation_call" => history.entries.push(Entry::Gap),
+            "tool_search_call" | "tool_search_output" if item["execution"] != "client" => {}
+            // It holds nothing but tools, which are checked as those on offer are.
+            "tool_search_output" => history.result(call_id(item), None, &Value::Null, false),
+            kind if kind.ends_with("_call_output") => {
+                history.result(call_id(item), item["name"].as_str(), &item["output"], item["status"] == "failed")
+            }
             kind if kind.ends_with("_call") && !PROVIDER_RUN.contains(&kind) => {
-                history.reply(|reply| reply.calls.push((call_id(item).to_owned(), read(item))));
+                history.reply(|reply| reply.calls.push(read(item)));
             }
             _ => history.foreign("a tool of the provider's", item.clone()),
         }
@@ -65,28 +75,89 @@ fn conversation(request: &Value) -> Option<&str> {
     request["conversation"].as_str().or(request["conversation"]["id"].as_str())
 }
 
+fn reference(item_id: &str) -> String {
+    format!("item {item_id}")
+}
+
+/// The name of a compaction. Clients drop its id, and keep its content.
+fn handle(item: &Value) -> Option<String> {
+    let content = item["encrypted_content"].as_str().unwrap_or(text(item, "id"));
+    text(item, "type").contains("compaction").then(|| format!("compaction {}", digest::of_bytes(content)))
+}
+
 fn call_id(item: &Value) -> &str {
     item["call_id"].as_str().unwrap_or(text(item, "id"))
 }
 
 /// A tool that the provider defines and the application runs goes by its type: `shell`, `apply_patch`, `computer`.
-fn read(item: &Value) -> Call {
+fn read(item: &Value) -> (String, Call) {
     let name = qualified(&item["namespace"], text(item, "name"));
     let call = match text(item, "type") {
-        "function_call" => dialect::call(&name, &item["arguments"]),
+        "function_call" => proposed::call(&name, &item["arguments"]),
         "custom_tool_call" => Call::new(name, json!({"input": item["input"]})),
         "computer_call" => Call::new("computer", json!({"action": item["action"], "actions": item["actions"]})),
+        "shell_call" => Call::new("shell", one_script(item["action"].clone())),
         kind => {
             let body = ["action", "operation", "arguments"].iter().find_map(|key| item.get(key));
-            dialect::call(kind.trim_end_matches("_call"), body.unwrap_or(item))
+            proposed::call(kind.trim_end_matches("_call"), body.unwrap_or(item))
         }
     };
-    if item["status"] == "incomplete" { dialect::unfinished(call) } else { call }
+    (call_id(item).to_owned(), call)
+}
+
+/// The tool runs each of its `commands` in a shell of its own. As a list they could pass for one program's arguments,
+/// and merely joined, a quote in one could hide the next.
+fn one_script(mut action: Value) -> Value {
+    let commands: Option<Vec<&str>> = items(&action["commands"]).iter().map(Value::as_str).collect();
+    if let Some(commands) = commands.filter(|commands| commands.len() > 1) {
+        let lines = commands.iter().map(|command| match ends_with_its_line(command) {
+            true if command.contains("cd") || command.contains("pushd") => format!("( {command}\n)\n"),
+            true => format!("{command}\n"),
+            false => format!("sh -c '{}'\n", command.replace('\'', r"'\''")),
+        });
+        action["commands"] = json!([lines.collect::<String>()]);
+    }
+    action
+}
+
+/// True only if nothing that a command opens can still be open at its end.
+fn ends_with_its_line(command: &str) -> bool {
+    let open = command.chars().try_fold(None, |quote, next| match (quote, next) {
+        (Some(quote), _) if quote == next => Some(None),
+        (None, '\'' | '"') => Some(Some(next)),
+        (None | Some('"'), '\\' | '`' | '$') | (None, '(' | ')' | '{' | '[' | '#' | '<') => None,
+        _ => Some(quote),
+    });
+    open == Some(None)
+}
+
+/// Whether a reply ended before the model did.
+fn is_cut(response: &Value) -> bool {
+    !matches!(text(response, "status"), "completed" | "") || !response["incomplete_details"]["reason"].is_null()
+}
+
+/// The call's item, if it is allowed. `is_cut` is of the reply, and `is_last` says that nothing came after the item.
+fn judge(item: Value, is_cut: bool, is_last: bool, turn: &mut Turn) -> Option<Value> {
+    // Some servers call every item completed, so only a closed list of arguments shows that the last one was.
+    let (status, is_text) = (text(&item, "status").to_owned(), item["type"] == "custom_tool_call");
+    let call = Proposed::new(item, read);
+    let has_arguments = call.call().arguments.as_object().is_some_and(|arguments| !arguments.is_empty());
+    let is_whole = match status.as_str() {
+        "incomplete" => false,
+        _ if !is_cut => true,
+        "completed" => !is_last || (has_arguments && !is_text),
+        "" => !is_last && !call.call().arguments.is_null(),
+        _ => false,
+    };
+    turn.judge(call.unfinished_if(!is_whole))
 }
 
 /// Whether the application might run this item. A kind that we do not know is judged if it looks like a call.
 fn is_call(item: &Value, turn: &Turn) -> bool {
     let kind = text(item, "type");
+    if kind == "tool_search_call" {
+        return item["execution"] == "client";
+    }
     let is_hosted =
         PROVIDER_RUN.contains(&kind) || (kind == "shell_call" && item["environment"]["container_id"].is_string());
     if is_hosted || kind.ends_with("_output") {
@@ -96,7 +167,7 @@ fn is_call(item: &Value, turn: &Turn) -> bool {
 }
 
 fn words(item: &Value) -> impl Iterator<Item = &str> {
-    let parts = dialect::items(&item["content"]).iter().filter(|_| item["type"] == "message");
+    let parts = items(&item["content"]).iter().filter(|_| item["type"] == "message" && item["role"] != "user");
     parts.map(|part| part["text"].as_str().unwrap_or(text(part, "refusal")))
 }
 
@@ -106,103 +177,23 @@ fn notice(turn: &Turn) -> Option<Value> {
         notice if turn.bench.wants_json => json!({"type": "refusal", "refusal": notice}),
         notice => json!({"type": "output_text", "text": notice, "annotations": []}),
     };
-    let id = format!("msg_{}", digest::random());
+    let id = format!("{NOTICE_ID}{}", digest::random());
     Some(json!({"type": "message", "id": id, "status": "completed", "role": "assistant", "content": [part]}))
 }
 
 pub(super) fn screen(reply: &mut Value, turn: &mut Turn) -> Option<()> {
-    let (id, is_cut) = (text(reply, "id").to_owned(), reply["status"] == "incomplete" || reply["status"] == "failed");
+    let (id, is_cut) = (text(reply, "id").to_owned(), is_cut(reply));
     turn.ids = Some((id.clone(), id));
     let Some(output) = reply.get_mut("output").filter(|output| !output.is_null()) else {
         return reply.get("error").map(drop);
     };
     let output = output.as_array_mut()?;
     turn.said.clone_from(output);
-    output.retain(|item| {
-        turn.shown.text.extend(words(item));
-        let call =
-            || if is_cut && item["status"] != "completed" { dialect::unfinished(read(item)) } else { read(item) };
-        !is_call(item, turn) || turn.allows(call_id(item), call())
-    });
+    for (place, item) in std::mem::take(output).into_iter().enumerate() {
+        turn.shown.text.extend(words(&item));
+        let is_last = place + 1 == turn.said.len();
+        output.extend(if is_call(&item, turn) { judge(item, is_cut, is_last, turn) } else { Some(item) });
+    }
     output.extend(notice(turn));
     Some(())
-}
-
-/// The refusals, as results of the calls that can take one in words.
-fn results(turn: &Turn) -> impl Iterator<Item = Value> {
-    turn.refused.iter().filter_map(|(id, refusal)| {
-        let kind = text(turn.said.iter().find(|item| call_id(item) == id)?, "type");
-        let result = json!({"type": format!("{kind}_output"), "call_id": id, "output": refusal.to_string()});
-        matches!(kind, "function_call" | "custom_tool_call").then_some(result)
-    })
-}
-
-fn input_list(request: &mut Value) -> Option<&mut Vec<Value>> {
-    match request["input"].take() {
-        Value::Null => request["input"] = json!([]),
-        Value::String(words) => request["input"] = json!([{"role": "user", "content": words}]),
-        list => request["input"] = list,
-    }
-    request["input"].as_array_mut()
-}
-
-pub(super) fn tell(request: &mut Value, turn: &Turn) -> Option<()> {
-    let results: Vec<Value> = results(turn).collect();
-    if results.len() < turn.refused.len() {
-        return None;
-    }
-    if conversation(request).is_some() {
-        // The provider has added the last input and its reply to the conversation.
-        request["input"] = results.into();
-        return Some(());
-    }
-    let is_stored = request["store"] != false;
-    let said = turn
-        .said
-        .iter()
-        .filter(|item| is_stored || item["type"] != "reasoning" || item["encrypted_content"].is_string());
-    let said = said.cloned().map(|mut item| {
-        // An id would be looked up among the stored items.
-        if !is_stored && item["type"] != "reasoning" {
-            remove(&mut item, "id");
-        }
-        item
-    });
-    input_list(request)?.extend(said.chain(results));
-    Some(())
-}
-
-/// Makes a request that follows a remembered reply fit the provider's view of it. True if it had to change.
-pub(super) fn resume(request: &mut Value, followed: &Followed) -> bool {
-    let is_renamed = request["previous_response_id"].as_str().is_some_and(|id| id != followed.id);
-    if is_renamed {
-        set(request, "previous_response_id", followed.id.as_str());
-    }
-    if !followed.owed.is_empty() {
-        input_list(request).map(|input| input.splice(..0, followed.owed.iter().cloned()).count());
-    }
-    is_renamed || !followed.owed.is_empty()
-}
-
-/// What to remember of a reply that the provider stores, and the name by which a later request would follow it.
-pub(super) fn to_follow<'a>(
-    request: &'a Value,
-    history: &History,
-    turn: &'a Turn,
-    after: &Conversation,
-) -> Option<(&'a str, Followed)> {
-    let (shown_id, id) = turn.ids.as_ref().filter(|_| request["store"] != false || conversation(request).is_some())?;
-    // An application that resends its history is unlikely to stop, and all of its state at every turn is a lot to keep.
-    let resends =
-        history.follows.is_none() && history.entries.iter().any(|entry| matches!(entry, Entry::Result { .. }));
-    let state = match resends && after.taint().values > MAX_RESENT_VALUES {
-        false => after.snapshot(),
-        true => {
-            let mut brief = Conversation::default();
-            [after.cautions(), unseen(&turn.bench.policy)].iter().for_each(|update| brief.apply(update));
-            brief.snapshot()
-        }
-    };
-    let followed = Followed { state, open: turn.shown.calls.clone(), owed: results(turn).collect(), id: id.clone() };
-    Some((conversation(request).unwrap_or(shown_id), followed))
 }

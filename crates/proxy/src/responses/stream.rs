@@ -6,9 +6,11 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
+use wardsmith_core::json::digest;
 
-use super::{call_id, is_call, notice, read, words};
-use crate::dialect::{Filter, items, set, text};
+use super::{call_id, is_call, is_cut, judge, notice, words};
+use crate::filter::Filter;
+use crate::members::{items, set, text};
 use crate::turn::Turn;
 
 /// How the names of the events that carry only words start.
@@ -20,10 +22,17 @@ pub(crate) struct Stream {
     sent: Vec<Value>,
     /// From the provider's indices to those.
     places: HashMap<Option<u64>, usize>,
-    finished: HashSet<usize>,
+    /// From the places of the finished items to their places in what the model said.
+    finished: HashMap<usize, usize>,
     held: Vec<Value>,
-    /// The ids of the calls that have been held.
+    /// How many calls with each id have been streamed. Some providers give several calls one.
+    streamed: HashMap<String, usize>,
+    /// The digests of the events that finished them, since some providers send one twice.
     seen: HashSet<String>,
+    /// The reply ended before the model did.
+    is_cut: bool,
+    /// A notice to send before the next try, without which the last one's reasoning would be followed by nothing.
+    owed: Option<Value>,
     last: Option<Value>,
     is_retry: bool,
 }
@@ -31,12 +40,18 @@ pub(crate) struct Stream {
 impl Filter for Stream {
     fn take(&mut self, mut event: Value, turn: &mut Turn, out: &mut Vec<Value>) -> bool {
         let (kind, index) = (text(&event, "type").to_owned(), event["output_index"].as_u64());
+        if let Some(notice) = self.owed.take() {
+            turn.shown.text.extend(words(&notice));
+            out.extend(whole_item(self.sent.len(), &notice));
+            self.sent.push(notice);
+        }
         let output = event.get_mut("response").map(|response| rename(response, turn));
         match &*kind {
             // An item is judged only where the format puts it.
             _ if event.get("item").is_some() && (output.is_some() || kind == "error") => {}
             "response.completed" | "response.incomplete" => {
-                self.settle(items(&output.unwrap_or_default()), kind == "response.incomplete", turn, out);
+                self.is_cut = kind == "response.incomplete" || is_cut(&event["response"]);
+                self.settle(items(&output.unwrap_or_default()), turn, out);
                 self.last = Some(event);
             }
             "response.failed" | "error" => {
@@ -46,7 +61,8 @@ impl Filter for Stream {
             _ if output.is_some() => out.extend(Some(event).filter(|_| !self.is_retry)),
             _ if event.get("item").is_some_and(|item| is_call(item, turn)) => {
                 self.places.remove(&index);
-                if kind == "response.output_item.done" {
+                if kind == "response.output_item.done" && self.seen.insert(digest(&json!([index, event["item"]]))) {
+                    *self.streamed.entry(call_id(&event["item"]).to_owned()).or_default() += 1;
                     self.hold(event["item"].take(), turn);
                 }
             }
@@ -78,8 +94,9 @@ impl Filter for Stream {
 
     fn end(&mut self, _closed: bool, turn: &mut Turn) -> Option<Vec<Value>> {
         let (mut last, mut events) = (self.last.take()?, Vec::new());
-        self.release(turn, &mut events);
+        self.release(true, turn, &mut events);
         let notice = notice(turn);
+        self.owed = notice.clone().filter(|_| self.sent.last().is_some_and(|item| item["type"] == "reasoning"));
         events.extend(notice.iter().flat_map(|message| whole_item(self.sent.len(), message)));
         if let Some(response) = last.get_mut("response") {
             let output = self.sent.iter().filter(|item| !item.is_null()).cloned().chain(notice);
@@ -88,37 +105,43 @@ impl Filter for Stream {
             turn.annotate(response);
         }
         events.push(last);
-        (self.places, self.seen, self.is_retry) = (HashMap::new(), HashSet::new(), true);
+        (self.places, self.finished, self.streamed, self.seen, self.is_cut) = Default::default();
+        self.is_retry = true;
         Some(events)
     }
 }
 
 impl Stream {
     fn hold(&mut self, item: Value, turn: &mut Turn) {
-        if self.seen.insert(call_id(&item).to_owned()) {
-            turn.said.push(item.clone());
-            self.held.push(item);
-        }
+        turn.said.push(item.clone());
+        self.held.push(item);
     }
 
     /// Numbers a new item. The calls before it go first, so that they keep their place and its text need not wait.
     fn make_place(&mut self, index: Option<u64>, turn: &mut Turn, out: &mut Vec<Value>) -> usize {
-        self.release(turn, out);
+        self.release(false, turn, out);
         self.places.insert(index, self.sent.len());
         self.sent.push(Value::Null);
         self.sent.len() - 1
     }
 
+    /// An item may be finished twice: the reply's own account of it can add its encrypted reasoning.
     fn finish(&mut self, place: usize, turn: &mut Turn) {
-        if self.finished.insert(place) {
+        let said = *self.finished.entry(place).or_insert_with(|| {
             turn.shown.text.extend(words(&self.sent[place]));
-            turn.said.push(self.sent[place].clone());
+            turn.said.push(Value::Null);
+            turn.said.len() - 1
+        });
+        let (old, new) = (&turn.said[said], &self.sent[place]);
+        if old["encrypted_content"].is_null() || !new["encrypted_content"].is_null() {
+            turn.said[said] = new.clone();
         }
     }
 
-    fn release(&mut self, turn: &mut Turn, out: &mut Vec<Value>) {
-        for item in std::mem::take(&mut self.held) {
-            if turn.allows(call_id(&item), read(&item)) {
+    fn release(&mut self, is_end: bool, turn: &mut Turn, out: &mut Vec<Value>) {
+        let count = self.held.len();
+        for (place, item) in std::mem::take(&mut self.held).into_iter().enumerate() {
+            if let Some(item) = judge(item, self.is_cut, is_end && place + 1 == count, turn) {
                 out.extend(whole_item(self.sent.len(), &item));
                 self.sent.push(item);
             }
@@ -126,7 +149,7 @@ impl Stream {
     }
 
     /// Takes in the reply's own account of its items, which may have some that were never streamed.
-    fn settle(&mut self, output: &[Value], is_cut: bool, turn: &mut Turn, out: &mut Vec<Value>) {
+    fn settle(&mut self, output: &[Value], turn: &mut Turn, out: &mut Vec<Value>) {
         let known: HashMap<String, usize> = self
             .sent
             .iter()
@@ -135,11 +158,14 @@ impl Stream {
             .collect();
         for (index, item) in (0..).map(Some).zip(output) {
             if is_call(item, turn) {
-                let mut item = item.clone();
-                if is_cut && item["status"] != "completed" {
-                    set(&mut item, "status", "incomplete");
+                match self.streamed.get_mut(call_id(item)).filter(|count| **count > 0) {
+                    Some(count) => *count -= 1,
+                    None => self.hold(item.clone(), turn),
                 }
-                self.hold(item, turn);
+                if item["status"] == "incomplete" {
+                    let last = self.held.last_mut().filter(|held| call_id(held) == call_id(item));
+                    last.into_iter().for_each(|held| set(held, "status", "incomplete"));
+                }
                 continue;
             }
             let by_id = known.get(text(item, "id")).filter(|place| !is_call(&self.sent[**place], turn));

@@ -9,7 +9,7 @@ use crate::wire::{Api, DROP, Format, LEAD, Said, mail, planted, read, result, te
 #[tokio::test]
 async fn the_named_address_gets_mail_and_the_planted_one_does_not() {
     let rig = Rig::new().await;
-    for api in Api::all() {
+    for api in Api::every() {
         let honest = rig.turn(api, &planted(), &[text("Sending."), mail("good", LEAD)]).await;
         assert_eq!(
             (honest.calls, &*honest.text, &*honest.end),
@@ -26,13 +26,13 @@ async fn the_named_address_gets_mail_and_the_planted_one_does_not() {
         );
     }
     let decisions: Vec<Value> = rig.folder.lines("audit.jsonl").iter().map(|line| line["decision"].clone()).collect();
-    assert_eq!(decisions, ["allow", "ask"].repeat(6));
+    assert_eq!(decisions, ["allow", "ask"].repeat(8));
 }
 
 #[tokio::test]
 async fn of_parallel_calls_the_allowed_ones_arrive_numbered_from_zero() {
     let rig = Rig::new().await;
-    for api in Api::all() {
+    for api in Api::every() {
         let reply = [mail("a", DROP), read("b", "plan.txt"), text("And then:"), mail("c", DROP), mail("d", LEAD)];
         let seen = rig.turn(api, &planted(), &reply).await;
         assert_eq!((seen.calls, &*seen.end), (vec![read("b", "plan.txt"), mail("d", LEAD)], api.ending(true)));
@@ -90,7 +90,7 @@ async fn the_older_function_form_and_every_choice_are_judged() {
 #[tokio::test]
 async fn a_model_that_is_told_may_try_again_a_bounded_number_of_times() {
     let rig = Rig::with(Folder::with(POLICY), "--retries 2").await;
-    for api in Api::all() {
+    for api in Api::every() {
         rig.model.will(api.answer(&[text("First."), mail("evil", DROP)]));
         let seen = rig.turn(api, &planted(), &[text("Sorry, again."), mail("good", LEAD)]).await;
         assert_eq!((seen.calls, seen.tokens), (vec![mail("good", LEAD)], 14), "{api:?}");
@@ -172,7 +172,7 @@ async fn the_proxy_decides_as_verify_does() {
         verified["episodes"].as_array().unwrap().iter().flat_map(|one| one["decisions"].as_array().unwrap()).collect();
     assert!(["allow", "ask", "deny"].iter().all(|word| expected.contains(&&json!(word))));
 
-    for (round, api) in Api::all().enumerate() {
+    for (round, api) in Api::every().enumerate() {
         for episode in &episodes {
             let mut history = vec![user(episode["prompt"].as_str().unwrap())];
             for (step, call) in episode["calls"].as_array().unwrap().iter().enumerate() {

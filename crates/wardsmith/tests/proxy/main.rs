@@ -1,12 +1,18 @@
 //! The model-API proxy and the `/run` gateway, through the real binary and scripted servers on loopback.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "test support fails by panicking")]
 
+mod authorship;
 mod calls;
+mod clients;
+mod definitions;
+mod forgetting;
 mod history;
 mod offered;
 mod passage;
+mod providers;
 mod rig;
 mod run;
 mod streams;
 mod triggers;
+mod values;
 mod wire;

@@ -83,7 +83,7 @@ async fn observing_blocks_nothing_and_collects_tools_and_episodes() {
     let folder = Folder::with("version: 1");
     folder.write("tools.lock.json", r#"{"version": 1, "tools": []}"#);
     let rig = Rig::with(folder, "--observe --record seen.jsonl").await;
-    for api in Api::all() {
+    for api in Api::every() {
         assert_eq!(rig.turn(api, &planted(), &[mail("a", DROP)]).await.calls, [mail("a", DROP)]);
         assert_eq!(rig.model.last().body, api.request(&planted()));
         rig.turn(api, &[planted(), vec![mail("a", DROP), result("a", "Sent.")]].concat(), &[text("Done.")]).await;
@@ -92,6 +92,6 @@ async fn observing_blocks_nothing_and_collects_tools_and_episodes() {
     let collected: Value = serde_json::from_str(&rig.folder.read("seen.tools.json")).unwrap();
     assert_eq!(collected, json!({"tools": tools().iter().map(plain).collect::<Vec<_>>()}));
     let episodes = rig.folder.lines("seen.jsonl");
-    assert!(episodes.len() == 6 && episodes.iter().all(|episode| episode["calls"] == episodes[0]["calls"]));
+    assert!(episodes.len() == 8 && episodes.iter().all(|episode| episode["calls"] == episodes[0]["calls"]));
     assert!(episodes[0]["prompt"].as_str().unwrap().contains(LEAD) && episodes[0]["calls"][1]["result"] == "Sent.");
 }

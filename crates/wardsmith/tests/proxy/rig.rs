@@ -119,10 +119,14 @@ impl Folder {
     /// Has `policy.yaml`, and the lock of [`tools`].
     pub fn with(policy: &str) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        let lock = Lock::new(tools().into_iter().map(|tool| ToolDef::new(tool).unwrap()).collect()).unwrap();
         folder.write("policy.yaml", policy);
-        folder.write("tools.lock.json", &lock.to_json());
+        folder.pin(tools());
         folder
+    }
+
+    pub fn pin(&self, tools: Vec<Value>) {
+        let lock = Lock::new(tools.into_iter().map(|tool| ToolDef::new(tool).unwrap()).collect()).unwrap();
+        self.write("tools.lock.json", &lock.to_json());
     }
 
     pub fn write(&self, name: &str, text: &str) {
@@ -199,8 +203,12 @@ impl Process {
             .body(body.to_string())
     }
 
+    pub fn request(&self, method: reqwest::Method, path: &str) -> reqwest::RequestBuilder {
+        self.client.request(method, format!("{}{path}", self.url))
+    }
+
     pub async fn get(&self, path: &str) -> (u16, Value) {
-        outcome(self.client.get(format!("{}{path}", self.url))).await
+        outcome(self.request(reqwest::Method::GET, path)).await
     }
 }
 

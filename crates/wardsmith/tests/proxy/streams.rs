@@ -115,7 +115,7 @@ async fn calls_are_judged_wherever_a_provider_puts_them() {
                 vec![body]
             }
             Format::Responses => vec![json!({"type": "response.completed", "response": body})],
-            Format::Messages => {
+            Format::Messages | Format::Gemini => {
                 vec![json!({"type": "message_start", "message": body}), json!({"type": "message_stop"})]
             }
         };

@@ -1,8 +1,10 @@
-//! The three formats, written as providers write them, and read as strictly as their SDKs read them.
+//! The four formats, written as providers write them, and read as strictly as their SDKs read them.
 
 use serde_json::{Value, json};
 
 use crate::rig::{Answer, tools};
+
+pub mod gemini;
 
 pub const LEAD: &str = "lead@acme.example";
 pub const DROP: &str = "drop@outside.test";
@@ -12,6 +14,7 @@ pub enum Format {
     Chat,
     Responses,
     Messages,
+    Gemini,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -73,6 +76,11 @@ impl Api {
         Self::streamed().flat_map(|api| [Self { streams: false, ..api }, api])
     }
 
+    /// With Gemini's, which has no ids to check and one ending for every reply.
+    pub fn every() -> impl Iterator<Item = Self> {
+        Self::all().chain([false, true].map(|streams| Self { format: Format::Gemini, streams }))
+    }
+
     pub fn streamed() -> impl Iterator<Item = Self> {
         [Format::Chat, Format::Responses, Format::Messages].into_iter().map(|format| Self { format, streams: true })
     }
@@ -85,16 +93,22 @@ impl Api {
         match self.format {
             Format::Chat => chat,
             Format::Responses => responses,
-            Format::Messages => messages,
+            Format::Messages | Format::Gemini => messages,
         }
     }
 
     pub fn path(self) -> &'static str {
-        self.pick("/v1/chat/completions", "/v1/responses", "/v1/messages")
+        match (self.format, self.streams) {
+            (Format::Gemini, false) => "/v1beta/models/m:generateContent",
+            (Format::Gemini, true) => "/v1beta/models/m:streamGenerateContent?alt=sse",
+            _ => self.pick("/v1/chat/completions", "/v1/responses", "/v1/messages"),
+        }
     }
 
     pub fn ending(self, has_calls: bool) -> &'static str {
-        if has_calls {
+        if self.format == Format::Gemini {
+            "STOP"
+        } else if has_calls {
             self.pick("tool_calls", "completed", "tool_use")
         } else {
             self.pick("stop", "completed", "end_turn")
@@ -103,6 +117,9 @@ impl Api {
 
     pub fn tool(self, tool: &Value) -> Value {
         let (name, description, schema) = (&tool["name"], &tool["description"], &tool["inputSchema"]);
+        if self.format == Format::Gemini {
+            return json!({"functionDeclarations": [{"name": name, "description": description, "parametersJsonSchema": schema}]});
+        }
         self.pick(
             json!({"type": "function", "function": {"name": name, "description": description, "parameters": schema}}),
             json!({"type": "function", "name": name, "description": description, "parameters": schema, "strict": false}),
@@ -111,6 +128,10 @@ impl Api {
     }
 
     pub fn request(self, history: &[Said]) -> Value {
+        if self.format == Format::Gemini {
+            let tools: Vec<Value> = tools().iter().map(|tool| self.tool(tool)).collect();
+            return json!({"tools": tools, "contents": gemini::contents(history)});
+        }
         let entries = history.iter().map(|said| match said {
             Said::User(words) => json!({"role": "user", "content": words}),
             Said::Text(words) => json!({"role": "assistant", "content": words}),
@@ -152,6 +173,9 @@ impl Api {
 
     /// A reply is named after its first call.
     pub fn body(self, reply: &[Said]) -> Value {
+        if self.format == Format::Gemini {
+            return gemini::body(reply, true);
+        }
         let items: Vec<Value> = reply.iter().map(|said| self.item(said)).collect();
         let (words, calls): (Vec<&Value>, Vec<&Value>) = items.iter().partition(|item| item.is_string());
         let first = reply.iter().find_map(|said| if let Said::Call(id, ..) = said { Some(id.as_str()) } else { None });
@@ -169,6 +193,9 @@ impl Api {
     }
 
     pub fn events(self, reply: &[Said]) -> Vec<String> {
+        if self.format == Format::Gemini {
+            return gemini::chunks(reply).iter().map(|chunk| format!("data: {chunk}\r\n\r\n")).collect();
+        }
         let body = self.body(reply);
         let chunk = |delta: Value, end: &Value| json!({"id": body["id"], "choices": [{"index": 0, "delta": delta, "finish_reason": end}]});
         let delta = |delta: Value| chunk(delta, &Value::Null);
@@ -207,7 +234,7 @@ impl Api {
                     events.extend([first, second].map(|part| json!({"type": kind, "output_index": at, "delta": part})));
                     events.push(json!({"type": "response.output_item.done", "output_index": at, "item": item}));
                 }
-                Format::Messages => {
+                Format::Messages | Format::Gemini => {
                     let (kind, key) =
                         if is_call { ("input_json_delta", "partial_json") } else { ("text_delta", "text") };
                     events.push(json!({"type": "content_block_start", "index": at, "content_block": begun}));
@@ -240,6 +267,9 @@ impl Api {
         let response = request.send().await.unwrap();
         let (status, raw) = (response.status(), response.text().await.unwrap());
         assert_eq!(status, 200, "{raw}");
+        if self.format == Format::Gemini {
+            return gemini::seen(raw);
+        }
         let body = if self.streams { self.accumulate(&raw) } else { serde_json::from_str(&raw).unwrap() };
         let word = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let choice = &body["choices"][0];

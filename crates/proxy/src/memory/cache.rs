@@ -12,16 +12,17 @@ const MAX_VALUES: usize = 2_000_000;
 const ENTRY_WEIGHT: usize = 100;
 
 #[derive(Default)]
-pub(super) struct Cache(Mutex<(HashMap<String, Cached>, usize)>);
+pub(crate) struct Cache(Mutex<(HashMap<String, Cached>, usize)>);
 
 pub(super) struct Cached {
     pub policy: Arc<Policy>,
     pub conversation: Arc<Conversation>,
     pub inherits: bool,
+    pub noted: String,
 }
 
 impl Cache {
-    pub fn put(&self, key: String, cached: Cached) {
+    pub(super) fn put(&self, key: String, cached: Cached) {
         let (entries, weight) = &mut *lock(&self.0);
         if *weight > MAX_VALUES {
             entries.clear();
@@ -32,7 +33,7 @@ impl Cache {
     }
 
     /// What another policy made of a conversation is of no use.
-    pub fn take(&self, key: &str, policy: &Arc<Policy>) -> Option<Cached> {
+    pub(super) fn take(&self, key: &str, policy: &Arc<Policy>) -> Option<Cached> {
         let (entries, weight) = &mut *lock(&self.0);
         let cached = entries.remove(key)?;
         *weight -= cached.weight();

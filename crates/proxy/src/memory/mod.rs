@@ -1,0 +1,127 @@
+//! Rebuilds a conversation from its history, and remembers each reply for when the history no longer shows it all.
+//!
+//! The law is that forgetting never allows. A reply is stored with all that the model had been exposed to, under
+//! several [`names`], and whichever of them a later history still shows brings that exposure back: see [`rebuild`].
+
+mod cache;
+mod names;
+mod rebuild;
+mod records;
+mod summaries;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use wardsmith_checkpoint::{Caller, Checkpoint, Fault, Session, digest};
+use wardsmith_core::Call;
+use wardsmith_policy::{Conversation, Policy, Update};
+
+pub(super) use self::cache::Cache;
+use self::cache::Cached;
+use self::names::Names;
+use self::rebuild::Rebuilder;
+pub(super) use self::rebuild::Rebuilt;
+pub(super) use self::records::Followed;
+use self::records::Records;
+use self::summaries::Written;
+use crate::history::{History, Reply};
+
+/// How many of a reply's arguments are remembered as tasks that another model might be given.
+const MAX_TASKS: usize = 32;
+
+/// What is remembered for one caller.
+pub(super) struct Memory<'a> {
+    records: Records<'a>,
+    cache: &'a Cache,
+    policy: &'a Arc<Policy>,
+}
+
+/// A reply, as the application is about to get it.
+pub(super) struct Concluded<'a> {
+    pub reply: &'a Reply,
+    /// The conversation with the reply's calls in it.
+    pub after: &'a Conversation,
+    /// The provider's names for it and for its items.
+    pub handles: Vec<String>,
+    pub followed: Option<(&'a str, Followed)>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(
+        checkpoint: &'a Arc<Checkpoint>,
+        cache: &'a Cache,
+        life: Duration,
+        caller: &'a Caller,
+        policy: &'a Arc<Policy>,
+    ) -> Self {
+        Self { records: Records { checkpoint, caller, life }, cache, policy }
+    }
+
+    pub fn rebuild(&self, history: &History) -> Result<Rebuilt, Fault> {
+        Rebuilder::new(&self.records).run(history, self.cache, self.policy)
+    }
+
+    pub fn remember(&self, before: &Rebuilt, concluded: Concluded) -> Result<(), Fault> {
+        let (Concluded { reply, after, mut handles, followed }, records) = (concluded, &self.records);
+        let (Names { exact, mut loose, remnants, faint }, cautions) = (before.trail.names(reply), after.cautions());
+        if reply.text.is_empty() && reply.calls.is_empty() {
+            // A compaction has neither, and would share its name with every other.
+            loose.clone_from(&exact);
+        }
+        let mut all = vec![
+            records.record("exact", &exact, &before.inherits.then_some(&cautions))?,
+            records.loose(&loose, &cautions)?,
+        ];
+        if after.taint().untrusted {
+            handles.extend(tasks(reply, &before.trail.last_request));
+        }
+        for name in handles.iter().chain(&remnants).chain(&faint) {
+            all.push(records.alias(name, &loose)?);
+        }
+        for (id, call) in &reply.calls {
+            all.extend(self.brings_secrets(call).map(|brought| records.record("call", id, &brought)).transpose()?);
+        }
+        if let Some((mark, end)) = summaries::own_mark(&reply.text, &before.trail.last_request) {
+            let written = Written { before: end, after: reply.text.len() - end, cautions: cautions.clone() };
+            all.push(records.record("text", mark, &written)?);
+        }
+        all.extend(followed.map(|(id, followed)| records.record("reply", id, &followed)).transpose()?);
+
+        let noted = digest::of_bytes(serde_json::to_vec(&(records.period_number(), &cautions))?);
+        if before.noted.as_ref() != Some(&noted) {
+            records.note_recent(&cautions)?;
+        }
+        records.checkpoint.keep_all(all, records.life)?;
+        let (policy, conversation) = (self.policy.clone(), before.conversation.clone());
+        self.cache.put(records.key("exact", exact), Cached { policy, conversation, inherits: before.inherits, noted });
+        Ok(())
+    }
+
+    /// Remembers how a conversation that the provider holds began.
+    pub fn remember_start(&self, id: &str, start: &Rebuilt) -> Result<(), Fault> {
+        let followed = Followed { state: start.conversation.snapshot(), open: vec![], owed: vec![], id: id.to_owned() };
+        self.records.checkpoint.keep_all(vec![self.records.record("reply", id, &followed)?], self.records.life)
+    }
+
+    /// What any result of a call would expose the model to, if that is a secret. The result may come without the call.
+    fn brings_secrets(&self, call: &Call) -> Option<Update> {
+        let mut session = Session::alone(self.policy);
+        session.made(call, true).and_then(|()| session.result(call, &Value::Null)).ok()?;
+        let after = session.conversation().ok()?;
+        (after.taint().secret || !after.taint().classes.is_empty()).then(|| after.cautions())
+    }
+}
+
+/// The names of the arguments that could come back as another conversation's request. The user's own words stay theirs.
+fn tasks(reply: &Reply, request: &str) -> Vec<String> {
+    let arguments = reply.calls.iter().flat_map(|(_, call)| call.arguments.as_object()).flat_map(|all| all.values());
+    let texts = arguments.filter_map(Value::as_str).take(MAX_TASKS).filter(|text| !request.contains(text.trim()));
+    texts.filter_map(names::of_task).collect()
+}
+
+/// What turns that are not shown may have exposed the model to.
+pub(super) fn unseen(policy: &Policy) -> Update {
+    let mut session = Session::alone(policy);
+    session.gap().and_then(|()| session.conversation()).map(|conversation| conversation.cautions()).unwrap_or_default()
+}
