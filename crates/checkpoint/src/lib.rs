@@ -16,6 +16,7 @@ mod policy_file;
 mod protect;
 mod receipts;
 mod recorder;
+pub mod redaction;
 mod refusal;
 mod replay;
 mod scopes;

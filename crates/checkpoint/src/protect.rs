@@ -15,7 +15,7 @@ use crate::attempt::{Attempt, Route};
 use crate::links::{MAX_PATH_BYTES, as_path, resolve};
 
 /// The commands that only a person may run.
-const COMMANDS: [&str; 6] = ["approvals", "pins", "taint", "install", "uninstall", "gateway"];
+const COMMANDS: [&str; 8] = ["approvals", "pins", "taint", "install", "uninstall", "gateway", "login", "logout"];
 
 /// The files and ports that no call may touch.
 #[derive(Default)]

@@ -9,12 +9,13 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wardsmith_core::Call;
-use wardsmith_effects::secrets;
 use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
 
+use crate::attempt::Caller;
 use crate::audit::LineLog;
 use crate::digest;
 use crate::fault::Fault;
+use crate::redaction::Redactor;
 use crate::store::{self, Moment, Store, Write};
 
 const PAUSE: Duration = Duration::from_secs(600);
@@ -41,8 +42,8 @@ impl Recorder {
         Self { prefix: format!("episode:{}:", &digest::of_bytes(path.as_os_str().as_encoded_bytes())[..16]), file }
     }
 
-    pub fn record(&self, store: &Store, scope: &str, call: &Call, result: &Value) -> Result<(), Fault> {
-        let (arguments, result) = (secrets::redact(&call.arguments), secrets::redact(result));
+    pub fn record(&self, store: &Store, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
+        let (scope, (arguments, result)) = (&caller.scope, redact(store, caller, call, result)?);
         let call = EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false };
         let order = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let key = format!("{}{order:020}:{}", self.prefix, &digest::random()[..8]);
@@ -75,5 +76,21 @@ impl Recorder {
             }
         }
         Ok(())
+    }
+}
+
+/// What one gateway has blanked, the others of its scope blank too.
+fn redact(store: &Store, caller: &Caller, call: &Call, result: &Value) -> Result<(Value, Value), Fault> {
+    let (key, policy) = (format!("blanked:{}", caller.scope), caller.policy.current());
+    loop {
+        let stored = store.get(&key)?;
+        let before: Redactor = stored.as_deref().map(serde_json::from_str).transpose()?.unwrap_or_default();
+        let mut redactor = before.clone();
+        let redacted = redactor.call(&policy, call, result);
+        let keep =
+            Write::swap(key.clone(), stored, serde_json::to_string(&redactor)?, store::later(store::now(), LIFE));
+        if redactor == before || store.commit(None, &[keep])? {
+            return Ok(redacted);
+        }
     }
 }

@@ -10,11 +10,13 @@ mod listing;
 mod relay;
 mod revision;
 mod servers;
+mod sign_in;
 mod upstream;
 mod wire;
 
 pub use front::{serve_http, serve_stdio};
-pub use listing::{ListError, ListedServer, Survey, list_tools, survey};
+pub use listing::{ListError, ListedServer, Listing, Survey, list_tools, survey};
 pub use relay::{Asking, Relay};
-pub use servers::{Endpoint, Server, ServersError, read_servers};
+pub use servers::{Configured, Endpoint, Server, ServersError, entry, layout, read_servers};
+pub use sign_in::{SignInOptions, is_signed_in, sign_in, sign_out};
 pub use upstream::GUARDED_MARK;

@@ -16,11 +16,18 @@ pub(crate) struct Lines<R> {
     limit: usize,
     line: Vec<u8>,
     oversized: bool,
+    parse: fn(&[u8]) -> Result<Message, Malformed>,
 }
 
 impl<R: AsyncRead + Unpin> Lines<R> {
     pub fn new(reader: R, limit: usize) -> Self {
-        Self { reader: BufReader::with_capacity(BUFFER_BYTES, reader), limit, line: Vec::new(), oversized: false }
+        let reader = BufReader::with_capacity(BUFFER_BYTES, reader);
+        Self { reader, limit, line: Vec::new(), oversized: false, parse: Message::parse }
+    }
+
+    /// For a server's output, which may have banners and logs among its messages.
+    pub fn lenient(self) -> Self {
+        Self { parse: Message::parse_leniently, ..self }
     }
 
     /// The next message, or `None` at the end. A line past the limit spoils only itself. Safe to cancel.
@@ -30,7 +37,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             let message = if std::mem::take(&mut self.oversized) {
                 Some(Err(Malformed::too_large(&self.line, self.limit)))
             } else {
-                (!self.line.trim_ascii().is_empty()).then(|| Message::parse(&self.line))
+                (!self.line.trim_ascii().is_empty()).then(|| (self.parse)(&self.line))
             };
             self.line.clear();
             self.line.shrink_to(BUFFER_BYTES);

@@ -92,6 +92,25 @@ impl Message {
         }
     }
 
+    /// As [`parse`](Self::parse), for what a server sends. Bytes that are not UTF-8 become U+FFFD, and a message may
+    /// follow a banner or a prompt that lacked its line break. Clients get only what is written afresh from the result.
+    pub fn parse_leniently(bytes: &[u8]) -> Result<Self, Malformed> {
+        let text = String::from_utf8_lossy(bytes);
+        let text = text.trim_start_matches('\u{feff}').trim_start();
+        match text.find('{').filter(|start| !matches!(text[..*start].trim(), "" | "[")) {
+            // A log line may quote a request, which is neither a question for us nor the end of that request.
+            Some(start) => match Self::parse(text[start..].as_bytes()) {
+                Ok(response @ Self::Response { .. }) => Ok(response),
+                _ => Err(invalid(Value::Null, "it is not a message")),
+            },
+            // A line of a log in JSON may have an `id` too.
+            None => Self::parse(text.as_bytes()).map_err(|malformed| match text.contains("\"jsonrpc\"") {
+                true => malformed,
+                false => Malformed { id: Value::Null, ..malformed },
+            }),
+        }
+    }
+
     fn from_members(mut members: Object) -> Result<Self, Malformed> {
         let id = members.swap_remove("id");
         let usable = id.clone().filter(|id| id.is_string() || id.is_number() || long_number(id).is_some());
@@ -243,6 +262,19 @@ mod tests {
         assert_eq!(salvage_id(br#"{"jsonrpc":"2.0","id": 7,"result":{"id":1,"#), json!(7));
         assert_eq!(salvage_id(br#"{"result":{"id":1,"a":[ ... {"id":2}]},"jsonrpc":"2.0","id":"x"}"#), json!("x"));
         assert_eq!(salvage_id(br#"{"method":"m","params":{"id":1, ... "id":2}}"#), Value::Null);
+    }
+
+    #[test]
+    fn a_servers_chatter_neither_hides_nor_fails_an_answer() {
+        let answer = r#"{"jsonrpc":"2.0","id":1,"result":{}}"#;
+        for banner in ["", "Ready> ", "\u{1b}[0m", "[db] up"] {
+            assert!(Message::parse_leniently(format!("{banner}{answer}").as_bytes()).is_ok(), "{banner}");
+        }
+        for log in [r#"{"level":"info","id":1}"#, r#"got {"jsonrpc":"2.0","id":1,"method":"ping"}"#, r#"{ "id": 1, up"#]
+        {
+            assert_eq!(Message::parse_leniently(log.as_bytes()).unwrap_err().id, Value::Null, "{log}");
+        }
+        assert_eq!(Message::parse_leniently(br#"{"jsonrpc":"2.0","id":1,"result":7}"#).unwrap_err().id, 1);
     }
 
     #[test]

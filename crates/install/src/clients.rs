@@ -9,6 +9,8 @@ pub enum Client {
     ClaudeDesktop,
     ClaudeCode,
     Cursor,
+    Gemini,
+    OpenCode,
     VsCode,
 }
 
@@ -29,7 +31,7 @@ impl ConfigFile {
     /// Claude Code keeps all projects' private servers in one file, and a policy is written for one project.
     pub(super) fn covers(&self, project: Option<&str>) -> bool {
         let (Some(folder), Some(project)) = (&self.folder, project) else { return true };
-        Path::new(project).canonicalize().is_ok_and(|project| folder.starts_with(project))
+        wardsmith_gateway::layout::is_within(folder, project)
     }
 }
 
@@ -41,7 +43,17 @@ impl Client {
         let paths = match self {
             Self::ClaudeDesktop => vec![applications(&home).join("Claude/claude_desktop_config.json")],
             Self::ClaudeCode => {
-                vec![folder_in("CLAUDE_CONFIG_DIR").unwrap_or(home).join(".claude.json"), here.join(".mcp.json")]
+                let own = folder_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.clone()).join(".claude.json");
+                [own].into_iter().chain(upward(&here, &home).map(|folder| folder.join(".mcp.json"))).collect()
+            }
+            Self::Gemini => vec![home.join(".gemini/settings.json"), here.join(".gemini/settings.json")],
+            Self::OpenCode => {
+                let own = folder_in("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("opencode");
+                let projects = upward(&here, &home).flat_map(|folder| [folder.to_owned(), folder.join(".opencode")]);
+                let folders = [own.clone()].into_iter().chain(folder_in("OPENCODE_CONFIG_DIR")).chain(projects);
+                let files =
+                    folders.flat_map(|folder| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)));
+                files.chain([own.join("config.json")]).chain(folder_in("OPENCODE_CONFIG")).collect()
             }
             Self::Cursor => vec![home.join(".cursor/mcp.json"), here.join(".cursor/mcp.json")],
             Self::VsCode => {
@@ -60,6 +72,11 @@ impl Client {
         };
         Ok(paths.into_iter().map(|path| ConfigFile { path, folder: Some(here.clone()) }).collect())
     }
+}
+
+/// A folder, and those above it that a client searches too. Those above the home folder are not this user's to edit.
+fn upward<'a>(here: &'a Path, home: &'a Path) -> impl Iterator<Item = &'a Path> {
+    here.ancestors().take_while(move |folder| *folder == here || *folder == home || !home.starts_with(folder))
 }
 
 /// Where desktop applications keep their settings.

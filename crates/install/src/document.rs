@@ -1,26 +1,12 @@
 //! JSON with comments, edited by replacing spans of its text.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::{Token, TokenAndRange};
-use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions};
-
-/// What VS Code accepts, which is the most that any of the clients does.
-const DIALECT: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+use jsonc_parser::{CollectOptions, CommentCollectionStrategy};
+use wardsmith_gateway::layout::{DIALECT, Placed, entries};
 
 /// A span, and the text that takes its place.
 pub(super) type Edit = (Range<usize>, String);
@@ -38,7 +24,7 @@ pub(super) struct Document<'a> {
 pub(super) struct Listed<'a> {
     pub name: String,
     pub project: Option<String>,
-    section: &'static str,
+    section: &'static [&'static str],
     pub span: Range<usize>,
     pub text: &'a str,
 }
@@ -51,26 +37,6 @@ impl Listed<'_> {
 
 pub(super) fn span(node: &impl Ranged) -> Range<usize> {
     node.start()..node.end()
-}
-
-/// Clients disagree on which of two equal keys counts, so a wrapped server could be shadowed by its twin.
-pub(super) fn refuse_repeats<'o>(keys: impl IntoIterator<Item = &'o str>) -> Result<(), String> {
-    let mut seen = HashSet::new();
-    keys.into_iter().find(|key| !seen.insert(*key)).map_or(Ok(()), |key| Err(format!("the key `{key}` is repeated")))
-}
-
-pub(super) fn keys<'o>(object: &'o Object) -> impl Iterator<Item = &'o str> {
-    object.properties.iter().map(|property| property.name.as_str())
-}
-
-/// The object at a path of keys.
-fn descend<'o, 'a>(mut object: &'o Object<'a>, path: &[&str]) -> Result<Option<&'o Object<'a>>, String> {
-    for step in path {
-        refuse_repeats(keys(object).filter(|key| key == step))?;
-        let Some(inner) = object.get_object(step) else { return Ok(None) };
-        object = inner;
-    }
-    Ok(Some(object))
 }
 
 impl<'a> Document<'a> {
@@ -89,31 +55,19 @@ impl<'a> Document<'a> {
     /// Every server's entry, in each place where some client keeps them.
     pub fn servers(&self) -> Result<Vec<Listed<'a>>, String> {
         let Some(root) = &self.root else { return Ok(Vec::new()) };
-        let mut sections = vec![
-            ("mcpServers", None, descend(root, &["mcpServers"])?),
-            ("servers", None, descend(root, &["servers"])?),
-            ("mcp", None, descend(root, &["mcp", "servers"])?),
-        ];
-        if let Some(projects) = descend(root, &["projects"])? {
-            for project in keys(projects) {
-                sections.push(("projects", Some(project), descend(projects, &[project, "mcpServers"])?));
-            }
-        }
-        let mut listed = Vec::new();
-        for (section, project, servers) in sections {
-            let Some(servers) = servers else { continue };
-            refuse_repeats(keys(servers))?;
-            // People park a note among their servers as `"_comment": "…"`.
-            let entries = servers.properties.iter().filter(|server| server.value.as_object().is_some());
-            listed.extend(entries.map(|server| Listed {
-                name: server.name.as_str().to_owned(),
-                project: project.map(str::to_owned),
-                section,
-                span: span(&server.value),
-                text: self.source(&server.value),
-            }));
-        }
-        Ok(listed)
+        let listed = |Placed { name, project, section, fields }| Listed {
+            name: name.to_owned(),
+            project: project.map(str::to_owned),
+            section,
+            span: span(fields),
+            text: self.source(fields),
+        };
+        Ok(entries(root)?.into_iter().map(listed).collect())
+    }
+
+    /// Where each comment is.
+    pub fn comments(&self) -> impl Iterator<Item = Range<usize>> {
+        self.tokens.iter().filter(is_comment).map(span)
     }
 
     /// A node as it is written.
@@ -137,7 +91,6 @@ impl<'a> Document<'a> {
 
     /// Takes neighbouring items out of an array or object, with one comma each. Comments among them stay.
     pub fn removal(&self, items: Range<usize>) -> Edit {
-        let is_comment = |token: &&TokenAndRange| matches!(token.token, Token::CommentLine(_) | Token::CommentBlock(_));
         let comma = |token: Option<&TokenAndRange>| token.filter(|token| token.token == Token::Comma).map(span);
         let after = comma(self.tokens_from(items.end).find(|token| !is_comment(token)));
         let before = comma(self.tokens.iter().rfind(|token| token.end() <= items.start && !is_comment(token)));
@@ -166,21 +119,8 @@ impl<'a> Document<'a> {
         }
         edited + &self.text[done..]
     }
+}
 
-    /// The text, for showing: whatever is in an `env` or `headers` object may be a credential.
-    pub fn without_credentials(&self) -> String {
-        let (mut edits, mut objects) = (Vec::new(), Vec::from_iter(&self.root));
-        while let Some(object) = objects.pop() {
-            for property in &object.properties {
-                let Some(inner) = property.value.as_object() else { continue };
-                let is_flat = inner.properties.iter().all(|member| member.value.as_object().is_none());
-                if is_flat && matches!(property.name.as_str(), "env" | "headers") {
-                    edits.extend(inner.properties.iter().map(|member| (span(&member.value), "\"…\"".to_owned())));
-                } else {
-                    objects.push(inner);
-                }
-            }
-        }
-        self.edited(edits)
-    }
+fn is_comment(token: &&TokenAndRange) -> bool {
+    matches!(token.token, Token::CommentLine(_) | Token::CommentBlock(_))
 }

@@ -6,6 +6,7 @@
 mod clients;
 mod document;
 mod entry;
+mod masking;
 mod storage;
 
 use std::path::{Path, PathBuf};
@@ -128,10 +129,10 @@ impl Plan {
         self.before != self.after
     }
 
-    /// The change as a unified diff, without the values of environment variables and headers.
+    /// The change as a unified diff, without anything that could be a credential.
     pub fn diff(&self) -> String {
         let [before, after] = [&self.before, &self.after].map(|text| {
-            let masked = Document::parse(text).map(|document| document.without_credentials()).unwrap_or_default();
+            let masked = Document::parse(text).map(|document| masking::masked(&document)).unwrap_or_default();
             secrets::redact_text(&masked).replace("\r\n", "\n")
         });
         let name = self.path.display().to_string();
@@ -164,22 +165,37 @@ fn unwritten(path: &Path) -> impl FnOnce(std::io::Error) -> InstallError {
 
 fn wrap(listed: &Listed, gateway: &Gateway, backups: &Backups) -> Result<Step, String> {
     let present = Entry::parse(listed.text)?;
-    if present.is_gateway() && present.launcher().is_none() {
-        return Ok(Step::leave(Status::Unchanged, "it is a gateway with servers of its own"));
+    if let (Some(words), None) = (present.meaning.gateway_words(), present.launcher()) {
+        return match gateway.observe || enforces(&words, gateway) {
+            true => Ok(Step::leave(Status::Unchanged, "it is a gateway with servers of its own")),
+            false if present.meaning.is_disabled() => Ok(Step::leave(Status::Skipped, "it is disabled")),
+            false => Err("it is a gateway of its own that does not enforce this policy; edit its options".into()),
+        };
     }
     let bare_text = original(listed, &present, backups)?;
     let bare = Entry::parse(bare_text.as_deref().unwrap_or(listed.text))?;
-    let wrapped = launcher(bare.prefix().unwrap_or(&listed.name), gateway).and_then(|launcher| bare.wrapped(&launcher));
+    let wrapped = launcher(bare.meaning.text("prefix").unwrap_or(&listed.name), gateway)
+        .and_then(|launcher| bare.wrapped(&launcher));
     match wrapped {
         Ok(text) if Entry::parse(&text)?.means_the_same(&present) => Ok(Step::UNCHANGED),
         Ok(text) => {
             let note = bare.caution().or(names_no_server(gateway).then_some(UNNAMED));
             Ok(Step { status: Status::Wrapped, note: note.map(str::to_owned), text: Some(text) })
         }
-        Err(_) if bare.is_disabled() => Ok(Step::leave(Status::Skipped, "it is disabled")),
+        Err(_) if bare.meaning.is_disabled() => Ok(Step::leave(Status::Skipped, "it is disabled")),
         Err(why) if bare_text.is_some() => Err(format!("{why}; it keeps the gateway options that it had")),
         Err(why) => Err(format!("{why}; it is not guarded")),
     }
+}
+
+/// Whether a gateway that starts with these words enforces the policy that is being installed.
+fn enforces(words: &[String], gateway: &Gateway) -> bool {
+    let policy = |words: &[String]| {
+        let apart = words.windows(2).find(|pair| pair[0] == "--policy" || pair[0] == "-p").map(|pair| pair[1].as_str());
+        Path::new(apart.or_else(|| words.iter().find_map(|word| word.strip_prefix("--policy=")))?).canonicalize().ok()
+    };
+    !words.iter().any(|word| word == "--observe")
+        && policy(words).is_some_and(|own| Some(own) == policy(&gateway.options))
 }
 
 const UNNAMED: &str = "the policy names no server; if it was written for another, this one's tools will be withheld";

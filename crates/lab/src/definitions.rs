@@ -35,6 +35,13 @@ pub enum DefinitionsError {
 ///
 /// A tool may be written as MCP, OpenAI Chat Completions, OpenAI Responses, Anthropic Messages or Gemini write it.
 pub fn parse(text: &str, syntax: Syntax) -> Result<Vec<ToolDef>, DefinitionsError> {
+    let define =
+        |(index, entry)| ToolDef::new(entry).map_err(|cause| DefinitionsError::Tool { number: index + 1, cause });
+    entries(text, syntax)?.into_iter().enumerate().map(define).collect()
+}
+
+/// The same tools in MCP's form, each not yet checked.
+pub fn entries(text: &str, syntax: Syntax) -> Result<Vec<Value>, DefinitionsError> {
     let documents = match syntax {
         Syntax::Json => vec![json::parse(text)?],
         Syntax::Yaml => yaml::parse_all(text)?,
@@ -44,10 +51,7 @@ pub fn parse(text: &str, syntax: Syntax) -> Result<Vec<ToolDef>, DefinitionsErro
     if entries.is_empty() {
         return Err(DefinitionsError::Empty);
     }
-    let define = |(index, entry)| {
-        ToolDef::new(as_mcp(entry)).map_err(|cause| DefinitionsError::Tool { number: index + 1, cause })
-    };
-    entries.into_iter().enumerate().map(define).collect()
+    Ok(entries.into_iter().map(as_mcp).collect())
 }
 
 fn unwrap(document: Value, entries: &mut Vec<Value>) -> Result<(), DefinitionsError> {

@@ -102,20 +102,36 @@ impl Plan {
             Some((slot.find(tool)?, values.iter().map(|value| edit(value)).collect()))
         };
         let given: Vec<(&Parameter, Vec<String>)> = self.values.iter().filter_map(place).collect();
-        let mut arguments = Filler { tool, given: &given }.object(&[]);
-        if Slot::Text.find(tool).is_some_and(|body| arguments.contains_key(&body.name()))
-            && tool.spec.passive_when.contains_key("method")
-        {
-            arguments.insert("method".into(), "POST".into());
-        }
-        let call = Call::new(tool.name(), arguments);
-        tool.definition.conform(&call.arguments).is_ok().then_some(call)
+        let lists: Vec<&Parameter> = tool.definition.parameters().iter().filter(|parameter| parameter.list).collect();
+        let fill = |nested: &[(&Parameter, Nesting)]| {
+            let mut arguments = Filler { tool, given: &given, nested }.object(&[]);
+            if Slot::Text.find(tool).is_some_and(|body| arguments.contains_key(&body.name()))
+                && tool.spec.passive_when.contains_key("method")
+            {
+                arguments.insert("method".into(), "POST".into());
+            }
+            let call = Call::new(tool.name(), arguments);
+            tool.definition.conform(&call.arguments).is_ok().then_some(call)
+        };
+        // A parameter does not say how deep its lists go, so the schema is asked: one list at a time, then all.
+        let mut choices = lists.chunks(1).take(MAX_LISTS).chain([&lists[..]]).filter(|chosen| !chosen.is_empty());
+        let nest = |chosen: &[&Parameter]| {
+            NESTINGS.iter().find_map(|&nesting| fill(&chosen.iter().map(|&list| (list, nesting)).collect::<Vec<_>>()))
+        };
+        fill(&[]).or_else(|| choices.find_map(nest))
     }
 }
+
+/// How many more lists stand around each item, and how often the innermost repeats it, as in rows or points.
+type Nesting = (usize, usize);
+
+const NESTINGS: [Nesting; 4] = [(1, 1), (1, 2), (2, 1), (2, 2)];
+const MAX_LISTS: usize = 8;
 
 struct Filler<'a> {
     tool: &'a ToolProfile,
     given: &'a [(&'a Parameter, Vec<String>)],
+    nested: &'a [(&'a Parameter, Nesting)],
 }
 
 impl Filler<'_> {
@@ -136,11 +152,15 @@ impl Filler<'_> {
             Ok(number) if !parameter.may_be(JsonType::String) => Value::Number(number),
             _ => text.into(),
         };
+        let nest = |item: Value| match self.nested.iter().find(|(list, _)| list.path == parameter.path) {
+            Some(&(_, (depth, width))) => (1..depth).fold(vec![item; width].into(), |inner: Value, _| json!([inner])),
+            None => item,
+        };
         match (given, parameter.list) {
             (Some(line), true) if self.tool.role_of(parameter) == Role::Command => words_of(&line.join(" ")),
-            (Some(values), true) => values.iter().map(|value| typed(value)).collect(),
+            (Some(values), true) => values.iter().map(|value| nest(typed(value))).collect(),
             (Some(values), false) => typed(&values.join(", ")),
-            (None, true) => json!([self.dull(parameter)]),
+            (None, true) => json!([nest(self.dull(parameter))]),
             (None, false) => self.dull(parameter),
         }
     }

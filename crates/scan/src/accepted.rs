@@ -7,7 +7,7 @@ use crate::{Finding, Rule};
 
 const VERSION: u64 = 1;
 
-/// A file of accepted findings. Any change to a definition brings its findings back.
+/// A file of accepted findings. Any change to a definition, but of order or date, brings its findings back.
 #[derive(Debug, Clone, Default)]
 pub struct Accepted {
     entries: Vec<Entry>,
@@ -19,6 +19,8 @@ struct Entry {
     tool: String,
     rule: Rule,
     sha256: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    likeness: Option<String>,
     reason: String,
 }
 
@@ -55,8 +57,8 @@ impl Accepted {
     /// Accepts every finding of this one's rule in its definition.
     pub fn accept(&mut self, finding: &Finding, reason: &str) {
         if !self.covers(finding) {
-            let (tool, sha256) = (finding.tool.clone(), finding.sha256.clone());
-            self.entries.push(Entry { tool, rule: finding.rule, sha256, reason: reason.into() });
+            let (tool, sha256, likeness) = (finding.tool.clone(), finding.sha256.clone(), finding.likeness.clone());
+            self.entries.push(Entry { tool, rule: finding.rule, sha256, likeness, reason: reason.into() });
         }
     }
 
@@ -66,7 +68,10 @@ impl Accepted {
 
     /// Why a finding was accepted, if it was.
     pub fn reason(&self, finding: &Finding) -> Option<&str> {
-        let entry = self.entries.iter().find(|entry| entry.rule == finding.rule && entry.sha256 == finding.sha256);
+        let is_its = |entry: &Entry| {
+            entry.sha256 == finding.sha256 || entry.likeness.is_some() && entry.likeness == finding.likeness
+        };
+        let entry = self.entries.iter().find(|entry| entry.rule == finding.rule && is_its(entry));
         entry.map(|entry| entry.reason.as_str())
     }
 }

@@ -1,6 +1,7 @@
 //! Walks definitions, and has every string in them examined.
 
 use serde_json::{Value, json};
+use wardsmith_core::definition_digest;
 use wardsmith_core::json::digest;
 
 use crate::wording::{self, Job, Position};
@@ -17,6 +18,8 @@ pub struct Source {
     pub name: String,
     pub tools: Vec<Value>,
     pub instructions: Option<String>,
+    /// The title and description that a server gives itself.
+    pub about: Option<Value>,
     pub prompts: Vec<Value>,
     /// Resources and resource templates.
     pub resources: Vec<Value>,
@@ -27,12 +30,17 @@ impl Source {
     pub fn definitions(&self) -> impl Iterator<Item = (Kind, Value)> {
         let lists = [(Kind::Tool, &self.tools), (Kind::Prompt, &self.prompts), (Kind::Resource, &self.resources)];
         let listed = lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |entry| (kind, entry.clone())));
-        listed.chain(self.instructions.as_deref().map(|text| (Kind::Instructions, as_definition(text))))
+        let own = self.instructions.as_deref().map(as_definition).into_iter().chain(self.about.as_ref().map(about));
+        listed.chain(own.map(|definition| (Kind::Instructions, definition)))
     }
 }
 
 fn as_definition(instructions: &str) -> Value {
     json!({"name": "instructions", "instructions": instructions})
+}
+
+fn about(about: &Value) -> Value {
+    json!({"name": "about", "instructions": about})
 }
 
 /// Scans servers that one agent would use together: each definition, then their names side by side.
@@ -56,6 +64,11 @@ pub fn scan_tool(definition: &Value) -> Vec<Finding> {
 /// Scans the text that a server asks clients to show to the model.
 pub fn scan_instructions(text: &str) -> Vec<Finding> {
     examine(&as_definition(text), Kind::Instructions)
+}
+
+/// Scans what a server says of itself, such as its title.
+pub fn scan_about(text: &Value) -> Vec<Finding> {
+    examine(&about(text), Kind::Instructions)
 }
 
 /// Whether a tool has a medium or high finding.
@@ -86,8 +99,13 @@ fn examine(definition: &Value, kind: Kind) -> Vec<Finding> {
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     findings.truncate(MAX_FINDINGS);
-    let sha256 = if findings.is_empty() { String::new() } else { digest(definition) };
-    findings.into_iter().map(|finding| Finding { tool: name.into(), kind, sha256: sha256.clone(), ..finding }).collect()
+    if !findings.is_empty() {
+        let digests = (digest(definition), Some(definition_digest(definition)));
+        for finding in &mut findings {
+            (finding.tool, finding.kind, (finding.sha256, finding.likeness)) = (name.into(), kind, digests.clone());
+        }
+    }
+    findings
 }
 
 /// What a definition is for, without and with what its arguments' names say.

@@ -33,6 +33,9 @@ pub struct Finding {
     pub span: Option<Span>,
     /// The hash of the whole definition.
     pub sha256: String,
+    /// A digest of the definition that a change of order or date leaves as it is.
+    #[serde(skip)]
+    pub likeness: Option<String>,
 }
 
 /// A range of characters (Unicode scalar values), from 0, without its end.
@@ -99,6 +102,7 @@ impl Finding {
             pointer: String::new(),
             span: None,
             sha256: String::new(),
+            likeness: None,
         }
     }
 

@@ -26,6 +26,6 @@ pub use accepted::{Accepted, AcceptedError};
 pub use combination::{Profiled, combinations};
 #[doc(hidden)]
 pub use definition::classifier_inputs;
-pub use definition::{MAX_TEXT_BYTES, Source, is_flagged, scan, scan_instructions, scan_tool, strings};
+pub use definition::{MAX_TEXT_BYTES, Source, is_flagged, scan, scan_about, scan_instructions, scan_tool, strings};
 pub use finding::{Confidence, Detector, Finding, Kind, Severity, Span, evidence};
 pub use rule::Rule;

@@ -16,6 +16,8 @@ pub fn client_for(url: &Url) -> Result<Client, String> {
     let local = is_loopback(url);
     let build = || {
         let builder = Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT_LIMIT);
+        // Web firewalls turn away a request with no name. One that a request gives takes the place of this.
+        let builder = builder.user_agent(concat!("wardsmith/", env!("CARGO_PKG_VERSION")));
         // Shorter than the five seconds after which Node.js and uvicorn hang up, which could race with a call.
         let builder = builder.pool_idle_timeout(Duration::from_secs(4));
         if local { builder.no_proxy() } else { builder }.build().map_err(|error| error.to_string())

@@ -1,35 +1,21 @@
 //! Access tokens from a company's identity provider.
 
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
-
-use jsonwebtoken::jwk::Jwk;
-use jsonwebtoken::{AlgorithmFamily, DecodingKey, Validation};
+use data_encoding::BASE64URL_NOPAD;
 use serde_json::Value;
-use wardsmith_checkpoint::sync::lock;
+use tokio::time::Instant;
+use wardsmith_checkpoint::store;
 
 use super::callers::Unknown;
 use super::config::{ConfigError, Jwt};
+use super::keys::{Key, Keys};
 
-/// Keys are read again after this long, so that a withdrawn one stops working.
-const KEYS_LIFE: Duration = Duration::from_secs(300);
-/// If they cannot be read again, the old ones serve for this long.
-const KEYS_GRACE: Duration = Duration::from_secs(3600);
-/// A token with an unknown key id makes us look, but no more often than this.
-const RETRY: Duration = Duration::from_secs(10);
-
-type Keys = Vec<(Option<String>, DecodingKey)>;
+/// How far the provider's clock may be from ours.
+const LEEWAY_SECONDS: f64 = 60.0;
 
 pub(super) struct Provider {
     settings: Jwt,
     audience: String,
-    state: Mutex<State>,
-}
-
-struct State {
-    keys: Arc<Keys>,
-    read: Instant,
-    tried: Instant,
+    keys: Keys,
 }
 
 impl Provider {
@@ -40,29 +26,17 @@ impl Provider {
             return Err(ConfigError("`jwt.keys` must be a file or an https URL".into()));
         }
         let keys =
-            read_keys(&settings.keys).await.map_err(|why| ConfigError(format!("`jwt.keys` cannot be used: {why}")))?;
-        let state = Mutex::new(State { keys: Arc::new(keys), read: Instant::now(), tried: Instant::now() });
+            Keys::open(&settings.keys).await.map_err(|why| ConfigError(format!("`jwt.keys` cannot be used: {why}")))?;
         Ok(Self {
             audience: settings.audience.clone().unwrap_or_else(|| public_url.to_owned()),
             settings: settings.clone(),
-            state,
+            keys,
         })
     }
 
     /// The token's subject and conversation, if it is the provider's, is meant for this gateway, and is in date.
     pub async fn verify(&self, token: &str) -> Result<(String, Option<String>), Unknown> {
-        let id = jsonwebtoken::decode_header(token).map_err(|_| Unknown::BadToken)?.kid;
-        let keys = self.keys(id.as_ref()).await;
-        let claims = keys.iter().filter(|(known, _)| id.is_none() || *known == id).find_map(|(_, key)| {
-            // The algorithms come from our key, never from the token.
-            let mut validation = Validation::new_for_family(key.family());
-            validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
-            validation.set_issuer(&[&self.settings.issuer]);
-            validation.set_audience(&[&self.audience]);
-            validation.validate_nbf = true;
-            jsonwebtoken::decode::<Value>(token, key, &validation).ok()
-        });
-        let claims = claims.ok_or(Unknown::BadToken)?.claims;
+        let claims = self.claims(token).await.ok_or(Unknown::BadToken)?;
         let subject = claims["sub"].as_str().filter(|subject| !subject.is_empty()).ok_or(Unknown::BadToken)?;
         let grants = |claim: &Value, scope: &str| match claim {
             Value::String(scopes) => scopes.split(' ').any(|granted| granted == scope),
@@ -80,38 +54,29 @@ impl Provider {
         Ok((subject.to_owned(), conversation.map(str::to_owned)))
     }
 
-    async fn keys(&self, wanted: Option<&String>) -> Arc<Keys> {
-        let should_read = {
-            let mut state = lock(&self.state);
-            let lacking = wanted.is_some() && !state.keys.iter().any(|(id, _)| id.as_ref() == wanted);
-            let due = (lacking || state.read.elapsed() > KEYS_LIFE) && state.tried.elapsed() > RETRY;
-            if due {
-                state.tried = Instant::now();
-            }
-            due
-        };
-        if should_read {
-            match read_keys(&self.settings.keys).await {
-                Ok(keys) => {
-                    *lock(&self.state) = State { keys: Arc::new(keys), read: Instant::now(), tried: Instant::now() }
-                }
-                Err(why) => tracing::error!("the identity provider's keys were not renewed: {why}"),
-            }
-        }
-        let state = lock(&self.state);
-        if state.read.elapsed() < KEYS_GRACE { state.keys.clone() } else { Arc::default() }
+    async fn claims(&self, token: &str) -> Option<Value> {
+        let (arrived, (message, signature)) = (Instant::now(), token.rsplit_once('.')?);
+        let (header, claims) = message.split_once('.')?;
+        // The claims come first only so that a token which could never pass costs the provider no request.
+        let (header, claims) = (decoded(header)?, decoded(claims).filter(|claims| self.is_for_us_now(claims))?);
+        let (algorithm, id) = (header["alg"].as_str().filter(|_| header["crit"].is_null())?, header["kid"].as_str());
+        let signed = |key: &Key| (id.is_none() || key.id.as_deref() == id) && key.signed(algorithm, message, signature);
+        // After a rotation, the key may be new, or new under an old id.
+        (self.keys.current().await.iter().any(signed) || self.keys.newer_than(arrived).await.iter().any(signed))
+            .then_some(claims)
+    }
+
+    fn is_for_us_now(&self, claims: &Value) -> bool {
+        let (now, audience) = (store::now() as f64 / 1000.0, &claims["aud"]);
+        let audiences = audience.as_array().map_or(std::slice::from_ref(audience), Vec::as_slice);
+        claims["iss"] == self.settings.issuer
+            && audiences.iter().any(|audience| *audience == self.audience)
+            && claims["exp"].as_f64().is_some_and(|end| now <= end + LEEWAY_SECONDS)
+            && claims.get("nbf").is_none_or(|start| start.as_f64().is_some_and(|start| start <= now + LEEWAY_SECONDS))
     }
 }
 
-/// Reads a JWK set. A shared secret in it is passed over, since anyone who can read the set could sign with it.
-async fn read_keys(place: &str) -> Result<Keys, String> {
-    let text = crate::client::read_document(place, 1 << 20, Duration::from_secs(10)).await?;
-    let set: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
-    let usable = |key: &Value| {
-        let jwk: Jwk = serde_json::from_value(key.clone()).ok().filter(|_| key["use"] != "enc")?;
-        let key = DecodingKey::from_jwk(&jwk).ok().filter(|key| key.family() != AlgorithmFamily::Hmac)?;
-        Some((jwk.common.key_id, key))
-    };
-    let keys: Keys = set["keys"].as_array().into_iter().flatten().filter_map(usable).collect();
-    if keys.is_empty() { Err("the set has no public signing key".into()) } else { Ok(keys) }
+fn decoded(part: &str) -> Option<Value> {
+    let bytes = BASE64URL_NOPAD.decode(part.as_bytes()).ok()?;
+    wardsmith_core::json::parse(std::str::from_utf8(&bytes).ok()?).ok()
 }

@@ -5,6 +5,7 @@ mod callers;
 mod client;
 mod config;
 mod jwt;
+mod keys;
 mod listener;
 mod origin;
 mod rate;

@@ -5,23 +5,34 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use wardsmith_core::ToolDef;
-use wardsmith_lab::definitions::{self, Syntax};
+use serde_json::Value;
+use wardsmith_core::{ToolDef, ToolError};
+use wardsmith_gateway::{Configured, Server};
+use wardsmith_lab::definitions::{self, DefinitionsError, Syntax};
 use wardsmith_lab::suite;
 use wardsmith_policy::Episode;
 use wardsmith_scan::Accepted;
 
 use crate::exit::Failure;
 use crate::files::read_text;
+use crate::terminal::warn;
 
 /// The longest line of an episodes file. The file itself may be of any length.
 const MAX_EPISODE_BYTES: u64 = 64 << 20;
 
-/// The tools in files and folders, in the order given. Two tools of one name are an error.
+/// The tools in files and folders, in the order given. Two tools of one name are an error. One whose schema cannot be
+/// used is left out by name, unless no other is left.
 pub fn read_tools(paths: &[PathBuf]) -> Result<Vec<ToolDef>, Failure> {
-    let (mut tools, mut homes) = (Vec::new(), HashMap::new());
+    let (mut tools, mut homes, mut unusable) = (Vec::new(), HashMap::new(), Vec::new());
     for file in tool_files(paths)? {
-        for tool in parse_tools(&file, &read_text(&file)?)? {
+        for definition in parse_definitions(&file, &read_text(&file)?)? {
+            let tool = match ToolDef::new(definition) {
+                Ok(tool) => tool,
+                Err(error) => {
+                    unusable.push(format!("{}: {error}", file.display()));
+                    continue;
+                }
+            };
             if let Some(first) = homes.insert(tool.name().to_owned(), file.clone()) {
                 let places = match first == file {
                     true => format!("both in {}", file.display()),
@@ -32,7 +43,18 @@ pub fn read_tools(paths: &[PathBuf]) -> Result<Vec<ToolDef>, Failure> {
             tools.push(tool);
         }
     }
+    if tools.is_empty() && !unusable.is_empty() {
+        return Err(Failure::input(unusable.join("\n")));
+    }
+    unusable.iter().for_each(|why| warn(format!("{why}; it is left out")));
     Ok(tools)
+}
+
+/// The servers of a client's configuration. Each entry that cannot be used is named.
+pub fn read_servers(path: &Path) -> Result<Vec<Server>, Failure> {
+    let Configured { servers, left_out } = wardsmith_gateway::read_servers(path).map_err(Failure::input)?;
+    left_out.iter().for_each(warn);
+    Ok(servers)
 }
 
 /// The tool files at these paths. A folder stands for the YAML and JSON files directly in it.
@@ -46,9 +68,14 @@ pub fn syntax_of(file: &Path) -> Syntax {
     if has_extension(file, &["json"]) { Syntax::Json } else { Syntax::Yaml }
 }
 
-/// The tools in the text of one file.
-pub fn parse_tools(file: &Path, text: &str) -> Result<Vec<ToolDef>, Failure> {
-    definitions::parse(text, syntax_of(file)).map_err(|error| Failure::input(format!("{}: {error}", file.display())))
+/// The named definitions in the text of one file. Their schemas need not be valid.
+pub fn parse_definitions(file: &Path, text: &str) -> Result<Vec<Value>, Failure> {
+    let in_file = |error: DefinitionsError| Failure::input(format!("{}: {error}", file.display()));
+    let entries = definitions::entries(text, syntax_of(file)).map_err(in_file)?;
+    match entries.iter().position(|entry| entry["name"].as_str().is_none_or(|name| name.trim().is_empty())) {
+        Some(index) => Err(in_file(DefinitionsError::Tool { number: index + 1, cause: ToolError::Unnamed })),
+        None => Ok(entries),
+    }
 }
 
 /// A file of findings that were accepted with `scan --accept`.

@@ -23,6 +23,11 @@ pub fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
+/// Says on standard error what was passed over.
+pub fn warn(text: impl Display) {
+    eprintln!("warning: {}", one_line(&text.to_string()));
+}
+
 /// Writes a result and a line break to standard output. A reader that has left, such as `head`, is no failure.
 pub fn print(result: impl Display) -> Result<(), Failure> {
     match writeln!(std::io::stdout().lock(), "{result}") {

@@ -20,6 +20,7 @@ use serde_json::Value;
 use tokio::runtime::{Handle, RuntimeFlavor};
 use wardsmith_core::Call;
 use wardsmith_policy::{Conversation, Policy, Taint, Update};
+use wardsmith_scan::Accepted;
 use wardsmith_warrant::Verifier;
 
 pub use self::pins::{AcceptError, Withheld};
@@ -68,6 +69,7 @@ pub struct Checkpoint {
     verifier: Verifier,
     receipts: Option<Receipts>,
     flags: String,
+    accepted: Accepted,
     protected: Protected,
     policies: Mutex<Vec<Arc<PolicyFile>>>,
     metrics: Metrics,
@@ -91,8 +93,21 @@ impl Checkpoint {
         crate::home::Home::root().iter().for_each(|root| protected.hide(root));
         std::env::current_exe().iter().for_each(|program| protected.freeze(program));
         let (scopes, recorder) = (Scopes::new(forget_after), observe.map(Recorder::new));
-        let (policies, metrics, upkeeps) = Default::default();
-        Self { store, audit, scopes, recorder, verifier, receipts, flags, protected, policies, metrics, upkeeps }
+        let (accepted, policies, metrics, upkeeps) = Default::default();
+        Self {
+            store,
+            audit,
+            scopes,
+            recorder,
+            verifier,
+            receipts,
+            flags,
+            accepted,
+            protected,
+            policies,
+            metrics,
+            upkeeps,
+        }
     }
 
     /// Keeps calls away from a policy's files, and reloads it when they change.
@@ -122,7 +137,7 @@ impl Checkpoint {
     /// Keeps a call and its result for `analyze --traces`, when observing.
     pub(crate) fn record_episode(&self, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
         let Some(recorder) = &self.recorder else { return Ok(()) };
-        self.tolerate(self.using_store(|store| recorder.record(store, &caller.scope, call, result)))
+        self.tolerate(self.using_store(|store| recorder.record(store, caller, call, result)))
     }
 
     pub(crate) fn conversation(&self, scope: &str) -> Result<Conversation, Fault> {

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wardsmith_core::{Lock, ToolDef, same_definition};
-use wardsmith_scan::{Finding, scan_instructions, scan_tool};
+use wardsmith_core::{Lock, ToolDef, definition_digest, same_definition};
+use wardsmith_scan::{Accepted, Finding, scan_about, scan_instructions, scan_tool};
 
 use super::Checkpoint;
 use crate::approval::visible;
@@ -67,22 +67,34 @@ impl Withheld {
         similar::TextDiff::from_lines(&pinned, &offered).unified_diff().header("pinned", "offered").to_string()
     }
 
-    /// What the scanner flags in it.
-    pub fn findings(&self) -> Vec<Finding> {
+    fn flagged(&self) -> Vec<Finding> {
         let all = match &self.offered {
             Value::String(instructions) => scan_instructions(instructions),
             Value::Array(items) => items.iter().flat_map(scan_tool).collect(),
-            definition => scan_tool(definition),
+            definition if self.is_tool => scan_tool(definition),
+            about => scan_about(about),
         };
         all.into_iter().filter(Finding::flags).collect()
     }
 
-    fn vouched_key(&self) -> String {
-        format!("vouched:{}", digest::of_json(&json!([self.name, self.offered])))
+    /// The keys under which it may be vouched for: as it stands, and whatever its order and date.
+    fn vouched_keys(&self) -> [String; 2] {
+        let likeness = definition_digest(&json!({"name": self.name, "text": self.offered}));
+        [digest::of_json(&json!([self.name, self.offered])), likeness].map(|digest| format!("vouched:{digest}"))
     }
 }
 
 impl Checkpoint {
+    /// Has the findings that a person accepted with `scan` not count.
+    pub fn accepting(self, accepted: Accepted) -> Self {
+        Self { accepted, ..self }
+    }
+
+    /// What the scanner flags in a definition or text, and no person has accepted.
+    pub fn findings(&self, withheld: &Withheld) -> Vec<Finding> {
+        withheld.flagged().into_iter().filter(|finding| !self.accepted.covers(finding)).collect()
+    }
+
     /// Keeps a new or changed definition for a person to review, and audits it the first time that it is seen.
     pub fn withhold(&self, caller: &Caller, server: &str, definition: &Value) {
         let name = definition["name"].as_str().unwrap_or_default().to_owned();
@@ -95,11 +107,11 @@ impl Checkpoint {
         }
     }
 
-    /// Records text that a server gives to every client, unless exactly this text is vouched for. True if it is.
+    /// Records text that a server gives to every client, unless this text is vouched for. True if it is.
     pub fn observe_standing(&self, caller: &Caller, server: &str, what: &str, text: &Value) -> Result<bool, Fault> {
         let standing =
             Withheld { name: format!("{server}:{what}"), server: server.into(), is_tool: false, offered: text.clone() };
-        if self.recall::<bool>(&standing.vouched_key()).is_ok_and(|vouched| vouched.is_some()) {
+        if standing.vouched_keys().iter().any(|key| self.recall::<bool>(key).is_ok_and(|vouched| vouched.is_some())) {
             return Ok(true);
         }
         // Anyone may have named a resource, whereas the rest is the server's author's.
@@ -114,17 +126,29 @@ impl Checkpoint {
         self.learn(caller, |policy, conversation| policy.observe_text(&source, text, conversation)).map(|()| false)
     }
 
-    /// Pins the first text that is ever seen under a name, if it scans clean.
+    /// Pins the first text that is ever seen under a name, if it scans clean, and one whose findings were accepted.
     fn vouch_at_first_sight(&self, standing: &Withheld) -> Result<bool, Fault> {
-        let (key, digest) = (format!("first:{}", standing.name), digest::of_json(&standing.offered));
+        let (key, digest) = (format!("first:{}", standing.name), definition_digest(&standing.offered));
         let first = match self.recall::<String>(&key)? {
             Some(first) => first,
             None => self.keep(key, &digest, Duration::MAX).map(|()| digest.clone())?,
         };
-        if first != digest || !standing.findings().is_empty() {
+        let flagged = standing.flagged();
+        if !flagged.iter().all(|finding| self.accepted.covers(finding)) {
             return Ok(false);
         }
-        self.keep(standing.vouched_key(), &true, Duration::MAX).map(|()| true)
+        let is_first = first == digest || first == digest::of_json(&standing.offered);
+        match flagged.is_empty() {
+            true if is_first => self.vouch(standing).map(|()| true),
+            true => Ok(false),
+            // Not stored, so that it ends when the acceptance is taken back. In a list, only some items were read.
+            false => Ok(is_first || !standing.offered.is_array()),
+        }
+    }
+
+    fn vouch(&self, standing: &Withheld) -> Result<(), Fault> {
+        let [_, key] = standing.vouched_keys();
+        self.keep(key, &true, Duration::MAX)
     }
 
     /// True if it was not there already.
@@ -156,7 +180,7 @@ impl Checkpoint {
                 let failed = |error: std::io::Error| AcceptError::Unfinished(format!("cannot write the lock: {error}"));
                 replace_file(&policy_file::lock_path(path), &lock.to_json()).map_err(failed)?;
             }
-            None => audit().and_then(|()| self.keep(shown.vouched_key(), &true, Duration::MAX))?,
+            None => audit().and_then(|()| self.vouch(shown))?,
         }
         self.take::<Withheld>(&format!("{PREFIX}{}", shown.name))?;
         Ok(())

@@ -1,7 +1,7 @@
 //! The store in Redis or Valkey, which replicas share.
 
 use std::sync::{LazyLock, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use redis::{Client, Connection, RedisError, RedisResult, Script};
 
@@ -9,6 +9,8 @@ use super::{Append, Backend, Mark, StoreError, Tail, VERSION, Write, now};
 use crate::sync::lock;
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// How long a look at the eviction policy stands.
+const RECHECK: Duration = Duration::from_secs(1);
 const LOGS: &str = "wardsmith:log:";
 const RECORDS: &str = "wardsmith:record:";
 
@@ -61,6 +63,7 @@ static COMMIT: LazyLock<Script> = LazyLock::new(|| {
 pub(super) struct Redis {
     client: Client,
     idle: Mutex<Vec<Connection>>,
+    checked: Mutex<Option<Instant>>,
 }
 
 impl From<RedisError> for StoreError {
@@ -74,7 +77,7 @@ impl Redis {
         // The URL may hold a password, so it is never quoted.
         let client =
             Client::open(url).map_err(|_| StoreError::Unusable("its URL is not a Redis or Valkey one".into()))?;
-        let store = Self { client, idle: Mutex::default() };
+        let store = Self { client, idle: Mutex::default(), checked: Mutex::default() };
         let (version,): (i64,) = store.look(|connection| {
             let key = "wardsmith:version";
             redis::pipe().cmd("SETNX").arg(key).arg(VERSION).ignore().cmd("GET").arg(key).query(connection)
@@ -82,11 +85,44 @@ impl Redis {
         if version != VERSION {
             return Err(StoreError::Version(version));
         }
+        if !store.refuse_eviction()? {
+            tracing::warn!(
+                "Redis does not say whether it evicts keys; make sure that it has `maxmemory-policy noeviction`"
+            );
+        }
         let info = store.look(|connection| redis::cmd("INFO").arg("persistence").query::<String>(connection));
         if info.is_ok_and(|info| info.contains("aof_enabled:0")) {
             tracing::warn!("Redis has `appendonly no`: if it restarts, spent budgets and used proofs can be forgotten");
         }
         Ok(store)
+    }
+
+    /// Fails if the server makes room by dropping keys, since a dropped key reads as a secret never read or a proof
+    /// never used. False if it will not say.
+    fn refuse_eviction(&self) -> Result<bool, StoreError> {
+        let ask = |connection: &mut Connection| match redis::cmd("INFO").arg("memory").query::<String>(connection) {
+            Err(error) if error.code().is_some() => Ok(String::new()),
+            other => other,
+        };
+        let info = self.look(ask)?;
+        let setting = |name: &str| info.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':'));
+        match setting("maxmemory_policy") {
+            Some(policy) if policy != "noeviction" && setting("maxmemory") != Some("0") => {
+                Err(StoreError::Unusable(format!(
+                    "Redis has `maxmemory-policy {policy}`, so it may forget what a conversation has read; set `noeviction`"
+                )))
+            }
+            policy => {
+                *lock(&self.checked) = Some(Instant::now());
+                Ok(policy.is_some())
+            }
+        }
+    }
+
+    /// The setting can be changed under a running gateway.
+    fn recheck(&self) -> Result<(), StoreError> {
+        let is_fresh = lock(&self.checked).is_some_and(|checked| checked.elapsed() < RECHECK);
+        if is_fresh { Ok(()) } else { self.refuse_eviction().map(drop) }
     }
 
     /// Runs a command once. After a failure its outcome is unknown, and every idle connection is suspect.
@@ -139,10 +175,12 @@ impl Backend for Redis {
         read.arg(&seen.epoch).arg(seen.length);
         let asked = now();
         let (epoch, length, life, entries): (String, i64, i64, _) = self.look(|connection| read.invoke(connection))?;
+        if length == 0 { self.refuse_eviction().map(drop) } else { self.recheck() }?;
         Ok(Tail { end: Mark { epoch, length, expires: if length == 0 { 0 } else { asked + life } }, entries })
     }
 
     fn get(&self, key: &str) -> Result<Option<String>, StoreError> {
+        self.recheck()?;
         self.look(|connection| redis::cmd("GET").arg(format!("{RECORDS}{key}")).query(connection))
     }
 

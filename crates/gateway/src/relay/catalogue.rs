@@ -12,7 +12,7 @@ use wardsmith_core::{json, same_definition};
 use super::link::Link;
 use super::pool::PATIENCE;
 use crate::revision::Revision;
-use crate::upstream::{Listed, UpstreamError};
+use crate::upstream::{List, Listed, UpstreamError};
 use crate::wire::Object;
 
 /// A server need not announce a change, so before a call, a list older than this is read again.
@@ -68,7 +68,7 @@ impl Link {
     ) -> Result<Arc<Catalogue>, UpstreamError> {
         *cached = None;
         let changes = self.changes.load(Relaxed);
-        let listing = tokio::time::timeout(PATIENCE, self.upstream.list("tools/list", "tools", meta));
+        let listing = tokio::time::timeout(PATIENCE, self.upstream.list(List::Tools, meta));
         let listed = listing.await.map_err(|_| UpstreamError::Silent(PATIENCE))??;
         Ok(cached.insert(self.catalogue_of(listed, changes)).clone())
     }

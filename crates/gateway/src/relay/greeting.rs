@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::link::Link;
 use super::{Relay, Request, Session};
 use crate::revision::{Revision, key, our_info};
+use crate::upstream::Hello;
 use crate::wire::{Object, Reply, RpcError, set_meta};
 
 impl Relay {
@@ -19,9 +20,11 @@ impl Relay {
         let links = self.pool.links(session).await?;
         let only = links.first().filter(|_| self.pool.is_single()).map(|link| link.upstream.hello());
         let mut result = only.map(|hello| hello.rest.clone()).unwrap_or_default();
+        if let [link] = links.as_slice() {
+            result = self.note_margin(session, &link.server, "greeting", result)?;
+        }
         let info = only.and_then(|hello| hello.info.clone()).unwrap_or_else(our_info);
-        let about = info.as_object().and_then(|info| super::prose(info, &["name", "version", "icons", "websiteUrl"]));
-        if let (Some(about), [link]) = (about, links.as_slice()) {
+        if let (Some(about), [link]) = (only.and_then(Hello::about), links.as_slice()) {
             self.checkpoint.observe_standing(&session.caller, &link.server.name, "description", &about)?;
         }
         if session.is_stateless() {

@@ -18,7 +18,7 @@ use super::catalogue::Catalogue;
 use super::pool::PATIENCE;
 use super::{Relay, Session};
 use crate::servers::Server;
-use crate::upstream::{Audience, Event, Greeting, Outgoing, Upstream, UpstreamError};
+use crate::upstream::{Audience, Event, Free, Greeting, Outgoing, Upstream, UpstreamError};
 use crate::wire::object;
 
 /// Long enough for `npx` or `uvx` to fetch a server first.
@@ -260,7 +260,7 @@ impl Watch {
             (Topic::Resource(uri), true) => stream(json!({"resourceSubscriptions": [uri]})).await,
             (Topic::Task(id), true) => stream(json!({"taskIds": [id]})).await,
             (Topic::Resource(uri), false) => {
-                let subscribing = upstream.ask("resources/subscribe", object(json!({"uri": uri})));
+                let subscribing = upstream.ask(Free::Subscribe, object(json!({"uri": uri})));
                 timeout(PATIENCE, subscribing).await.map_err(|_| UpstreamError::Silent(PATIENCE))??;
                 Subscription::Registered(Arc::downgrade(upstream))
             }
@@ -278,7 +278,7 @@ impl Drop for Watch {
             && let (Some(upstream), Ok(runtime)) = (upstream.upgrade(), tokio::runtime::Handle::try_current())
         {
             let params = object(json!({"uri": uri}));
-            runtime.spawn(async move { timeout(PATIENCE, upstream.ask("resources/unsubscribe", params)).await });
+            runtime.spawn(async move { timeout(PATIENCE, upstream.ask(Free::Unsubscribe, params)).await });
         }
     }
 }
@@ -300,7 +300,7 @@ struct Listening(AbortHandle);
 
 impl Listening {
     async fn open(upstream: &Arc<Upstream>, filter: Value) -> Self {
-        let request = Outgoing::new("subscriptions/listen", object(json!({"notifications": filter})));
+        let request = Outgoing::new(Free::Listen, object(json!({"notifications": filter})));
         let mut exchange = upstream.send(request.clone()).await;
         // Changes are reported from the acknowledgement on.
         let mut ended = matches!(timeout(BACK_OFF, exchange.next()).await, Ok(Event::Done(_)));

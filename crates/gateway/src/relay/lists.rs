@@ -8,27 +8,27 @@ use serde_json::Value;
 use super::link::{Link, Slot};
 use super::pool::PATIENCE;
 use super::{Relay, Request, Session, unavailable};
-use crate::upstream::{Listed, UpstreamError};
+use crate::upstream::{List, Listed, UpstreamError};
 use crate::wire::{Object, Reply, RpcError, code};
-
-/// A method, the field that holds its items, and the capability that it belongs to.
-#[derive(Clone, Copy)]
-struct Kind(&'static str, &'static str, &'static str);
-
-const PROMPTS: Kind = Kind("prompts/list", "prompts", "prompts");
-const RESOURCES: Kind = Kind("resources/list", "resources", "resources");
-const TEMPLATES: Kind = Kind("resources/templates/list", "resourceTemplates", "resources");
 
 impl Relay {
     /// All pages of all servers' lists, as one page.
     pub(super) async fn list(&self, request: Request) -> Reply {
         let session = &request.client.session;
-        let kind = [PROMPTS, RESOURCES].into_iter().find(|kind| kind.0 == request.method).unwrap_or(TEMPLATES);
-        let links = self.pool.links(session).await?;
-        if !self.capabilities(session, &links).contains_key(kind.2) {
+        let kind = [List::Prompts, List::Resources]
+            .into_iter()
+            .find(|kind| kind.method() == request.method)
+            .unwrap_or(List::Templates);
+        let meta = request.params.get("_meta");
+        let (links, lists): (Vec<_>, Vec<_>) = self
+            .pool
+            .read_each(session, |link| async move { read(&link, kind, meta).await })
+            .await?
+            .into_iter()
+            .unzip();
+        if !self.capabilities(session, &links).contains_key(kind.capability()) {
             return Err(RpcError::no_method());
         }
-        let lists = join_all(links.iter().map(|link| read(link, kind, request.params.get("_meta")))).await;
         let (mut result, mut all) = (Object::new(), Vec::new());
         for (Link { server, .. }, listed) in links.iter().map(Arc::as_ref).zip(lists) {
             let Listed { items, rest } = match listed.map_err(|error| unavailable(server, &error)) {
@@ -37,19 +37,19 @@ impl Relay {
                 Err(_) => continue,
             };
             if self.pool.is_single() {
-                result = rest;
+                result = self.note_margin(session, server, kind.method(), rest)?;
             }
             if !items.is_empty() {
-                self.checkpoint.observe_standing(&session.caller, &server.name, kind.1, &items.clone().into())?;
+                self.checkpoint.observe_standing(&session.caller, &server.name, kind.field(), &items.clone().into())?;
             }
             all.extend(items.into_iter().map(|mut item| {
-                if let (true, Some(own)) = (kind.0 == PROMPTS.0, item["name"].as_str()) {
+                if let (true, Some(own)) = (kind == List::Prompts, item["name"].as_str()) {
                     item["name"] = server.shown_name(own).into();
                 }
                 item
             }));
         }
-        result.insert(kind.1.into(), all.into());
+        result.insert(kind.field().into(), all.into());
         Ok(result)
     }
 
@@ -63,7 +63,7 @@ impl Relay {
         }
         let mut found = Vec::new();
         for slot in slots.iter().filter(|slot| slot.server.may_own(shown)) {
-            let names = strings(slot, PROMPTS, "name").await.into_iter();
+            let names = strings(slot, List::Prompts, "name").await.into_iter();
             found.extend(names.filter(|own| slot.server.shown_name(own) == shown).map(|own| (slot.clone(), own)));
         }
         let rivals: Vec<&str> = found.iter().map(|(slot, _)| slot.server.name.as_str()).collect();
@@ -108,8 +108,9 @@ enum Claim {
 }
 
 async fn claim(slot: &Arc<Slot>, uri: &str) -> Option<Claim> {
-    slot.link_if_prompt().await?.upstream.hello().capabilities.get(RESOURCES.2)?;
-    let (listed, templates) = tokio::join!(strings(slot, RESOURCES, "uri"), strings(slot, TEMPLATES, "uriTemplate"));
+    slot.link_if_prompt().await?.upstream.hello().capabilities.get(List::Resources.capability())?;
+    let (listed, templates) =
+        tokio::join!(strings(slot, List::Resources, "uri"), strings(slot, List::Templates, "uriTemplate"));
     let starts = templates.iter().filter_map(|template| template.split('{').next());
     let same_scheme = |other: &String| other.split(':').next() == uri.split(':').next();
     [
@@ -124,16 +125,16 @@ async fn claim(slot: &Arc<Slot>, uri: &str) -> Option<Claim> {
 }
 
 /// One field of every item, or nothing from a server that is down.
-async fn strings(slot: &Arc<Slot>, kind: Kind, field: &str) -> Vec<String> {
+async fn strings(slot: &Arc<Slot>, kind: List, field: &str) -> Vec<String> {
     let Some(link) = slot.link_if_prompt().await else { return Vec::new() };
     let items = read(&link, kind, None).await.unwrap_or_default().items;
     items.iter().filter_map(|item| item[field].as_str().map(str::to_owned)).collect()
 }
 
-async fn read(link: &Link, kind: Kind, meta: Option<&Value>) -> Result<Listed, UpstreamError> {
-    if !link.upstream.hello().capabilities.contains_key(kind.2) {
+async fn read(link: &Link, kind: List, meta: Option<&Value>) -> Result<Listed, UpstreamError> {
+    if !link.upstream.hello().capabilities.contains_key(kind.capability()) {
         return Ok(Listed::default());
     }
-    let listing = tokio::time::timeout(PATIENCE, link.upstream.list(kind.0, kind.1, meta));
+    let listing = tokio::time::timeout(PATIENCE, link.upstream.list(kind, meta));
     listing.await.map_err(|_| UpstreamError::Silent(PATIENCE))?
 }

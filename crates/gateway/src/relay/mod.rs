@@ -151,6 +151,14 @@ impl Relay {
         Ok(self.guard(session).read(&format!("{what} from {}", server.name), text)?)
     }
 
+    /// Pins what a server says in fields of its own beside a greeting or a list, since some client may show it.
+    fn note_margin(&self, session: &Session, server: &Server, beside: &str, rest: Object) -> Reply {
+        if let Some(text) = prose(&rest, &["resultType", "ttlMs", "cacheScope", "_meta"]) {
+            self.checkpoint.observe_standing(&session.caller, &server.name, &format!("notes on {beside}"), &text)?;
+        }
+        Ok(rest)
+    }
+
     /// Records a reply that is not a tool's, unless it is empty.
     fn note_reply(&self, session: &Session, server: &Server, what: &str, reply: &Reply) -> Result<(), RpcError> {
         let text = match reply {

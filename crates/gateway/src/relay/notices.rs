@@ -13,7 +13,7 @@ use super::pool::PATIENCE;
 use super::{Client, Relay, Request, Session, prose, required, unavailable};
 use crate::revision::key;
 use crate::servers::Server;
-use crate::upstream::{Event, Question, UpstreamError};
+use crate::upstream::{Event, Free, Question, UpstreamError};
 use crate::wire::{Message, Object, Reply, RpcError, object, set_meta, take_meta, text};
 
 const LOG_LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
@@ -26,7 +26,7 @@ impl Relay {
         if method == "notifications/roots/list_changed" && session.can_answer("roots/list") {
             let links = self.pool.slots(session).iter().filter_map(|slot| slot.current());
             for link in links.filter(|link| !link.server.shared && !link.upstream.hello().revision.is_stateless()) {
-                link.upstream.notify(method, Object::new()).await;
+                link.upstream.notify("roots/list_changed", Object::new()).await;
             }
         }
     }
@@ -131,7 +131,7 @@ impl Relay {
             let hello = link.upstream.hello();
             hello.capabilities.contains_key("logging") && !hello.revision.is_stateless() && !link.server.shared
         });
-        let telling = links.iter().map(|link| link.upstream.ask(&request.method, object(json!({"level": level}))));
+        let telling = links.iter().map(|link| link.upstream.ask(Free::SetLogLevel, object(json!({"level": level}))));
         let _ = tokio::time::timeout(PATIENCE, join_all(telling)).await;
         Ok(Object::new())
     }

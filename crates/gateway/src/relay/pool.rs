@@ -37,6 +37,23 @@ impl Pool {
         self.servers.len() == 1
     }
 
+    /// Reads something from every server that is up, and again if one turns out to have forgotten its session.
+    pub async fn read_each<T, F: Future<Output = Result<T, UpstreamError>>>(
+        &self,
+        session: &Session,
+        read: impl Fn(Arc<Link>) -> F,
+    ) -> Result<Vec<(Arc<Link>, Result<T, UpstreamError>)>, RpcError> {
+        let mut is_first = true;
+        loop {
+            let links = self.links(session).await?;
+            let all = join_all(links.iter().cloned().map(&read)).await;
+            let forgot = all.iter().any(|read| matches!(read, Err(UpstreamError::SessionExpired)));
+            if !(forgot && std::mem::take(&mut is_first)) {
+                return Ok(links.into_iter().zip(all).collect());
+            }
+        }
+    }
+
     /// A session's place at each server, connected or not.
     pub fn slots<'a>(&self, session: &'a Session) -> &'a [Arc<Slot>] {
         session.slots.get_or_init(|| {

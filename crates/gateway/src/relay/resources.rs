@@ -55,8 +55,8 @@ impl Relay {
                 Cleared::Refused(refusal) => return Err(refusal.into()),
             }
         };
-        let Request { client, method, params, .. } = request;
-        let outgoing = Outgoing { session: Some(client.session.id), ..Outgoing::new(&method, params) };
+        let Request { client, params, .. } = request;
+        let outgoing = Outgoing::permitted(&permit, params).for_session(client.session.id);
         let reply = self.converse(&Journey { client: &client, slot, link, permit: &permit }, outgoing, parked).await?;
         match (&reply, permit.resource()) {
             _ if wants_input(&reply) => {}

@@ -17,7 +17,7 @@ use super::link::{Link, Slot};
 use super::{Client, Relay, Request, Session, unavailable};
 use crate::revision::key;
 use crate::upstream::{Event, Exchange, Outgoing, Question, UpstreamError};
-use crate::wire::{Object, Reply, RpcError, code, object, set_meta, text};
+use crate::wire::{Object, Reply, RpcError, code, object, text};
 
 /// How long a client has to come back with its answers.
 const ROUND_LIFE: Duration = Duration::from_secs(15 * 60);
@@ -144,11 +144,11 @@ impl Relay {
         let Journey { client, slot, .. } = journey;
         let (session, mut link) = (&client.session, journey.link.clone());
         if let (false, Some(level)) = (session.is_stateless(), &lock(&session.interest).log_level) {
-            set_meta(&mut outgoing.params, key::LOG_LEVEL, level.as_str().into());
+            outgoing.set_meta(key::LOG_LEVEL, level.as_str().into());
         }
         for _ in 0..MAX_ROUNDS {
             let mut exchange = match parked.take() {
-                Some(parked) => parked.resume(&outgoing.params),
+                Some(parked) => parked.resume(outgoing.answers()),
                 None => link.upstream.send(outgoing.clone()).await,
             };
             let reply = match self.follow(client, &link, &mut exchange, true).await {
@@ -165,15 +165,14 @@ impl Relay {
             }
             self.note_reply(session, &slot.server, "a request for input", &reply)?;
             let mut result = reply?;
-            let carried: Object = result.shift_remove_entry("requestState").into_iter().collect();
+            let state = result.shift_remove("requestState");
             if session.is_stateless() {
+                let carried = state.map(|state| ("requestState".to_owned(), state)).into_iter().collect();
                 let round = Round { resumed: Some(journey.permit.resumed()), carried, ..Round::default() };
                 return self.issue(session, &journey.permit.fingerprint(), &round, result).map(Ok);
             }
             let answers = Box::pin(self.gather(client, &link, result.get("inputRequests"))).await?;
-            outgoing.params.shift_remove("requestState");
-            outgoing.params.extend(carried);
-            outgoing.params.insert("inputResponses".into(), answers.into());
+            outgoing.go_on(state, answers);
         }
         Err(RpcError::new(code::INTERNAL, format!("the server still wanted input after {MAX_ROUNDS} rounds")))
     }
@@ -274,8 +273,8 @@ impl Relay {
 }
 
 impl Parked {
-    fn resume(self, params: &Object) -> Exchange {
-        let answer = params.get("inputResponses").and_then(|answers| answers[QUESTION].as_object().cloned());
+    fn resume(self, answers: Option<&Value>) -> Exchange {
+        let answer = answers.and_then(|answers| answers[QUESTION].as_object().cloned());
         self.question.answer(answer.ok_or_else(|| RpcError::new(code::INTERNAL, "the client gave no answer")));
         self.exchange
     }

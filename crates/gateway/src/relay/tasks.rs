@@ -16,7 +16,7 @@ use super::rounds::{Journey, Stop};
 use super::{Client, Relay, Request, Session, prose, required, unavailable};
 use crate::revision::key;
 use crate::servers::Server;
-use crate::upstream::Outgoing;
+use crate::upstream::{Free, List, Outgoing};
 use crate::wire::{Object, Reply, RpcError, code, object, set_meta, text};
 
 const TASK_LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -92,7 +92,9 @@ impl Relay {
             self.authorize(&client, &Attempt::outflow(&method, sent).on(&slot.server.name), false).await?;
         }
         let link = slot.link().await.map_err(|error| unavailable(&slot.server, &error))?;
-        let reply = self.exchange(&client, &link, &method, params).await?;
+        let all = [Free::GetTask, Free::TaskResult, Free::UpdateTask, Free::CancelTask];
+        let known = all.into_iter().find(|known| known.name() == method).ok_or_else(RpcError::no_method)?;
+        let reply = self.exchange(&client, &link, known, params).await?;
         match &reply {
             _ if method == "tasks/result" => return self.observe_reply(session, &call, reply),
             Ok(state) => self.observe_state(session, &slot.server, &call, state)?,
@@ -107,7 +109,7 @@ impl Relay {
         let mut tasks = Vec::new();
         for link in self.pool.links(session).await? {
             if link.upstream.hello().capabilities.contains_key("tasks") {
-                let listed = link.upstream.list("tasks/list", "tasks", None).await;
+                let listed = link.upstream.list(List::Tasks, None).await;
                 let states = listed.unwrap_or_default().items.into_iter().map(object);
                 tasks.extend(states.filter(|state| self.observe_task(session, &link.server, state).is_ok()));
             }
@@ -141,7 +143,7 @@ impl Relay {
         let mut abandoned = CancelTask { link: link.clone(), params: Some(params.clone()) };
         let reply = match stateless {
             true => self.poll_task(client, link, params).await?,
-            false => self.exchange(client, link, "tasks/result", params).await?,
+            false => self.exchange(client, link, Free::TaskResult, params).await?,
         };
         abandoned.params = None;
         Ok(reply)
@@ -150,7 +152,7 @@ impl Relay {
     async fn poll_task(self: &Arc<Self>, client: &Client, link: &Link, params: Object) -> Result<Reply, RpcError> {
         let mut answered = Vec::new();
         loop {
-            let mut state = match self.exchange(client, link, "tasks/get", params.clone()).await? {
+            let mut state = match self.exchange(client, link, Free::GetTask, params.clone()).await? {
                 Ok(state) => Value::Object(state),
                 Err(error) => return Ok(Err(error)),
             };
@@ -166,7 +168,7 @@ impl Relay {
                         self.note(&client.session, &link.server, "a request for input", &requests)?;
                         update
                             .insert("inputResponses".into(), self.gather(client, link, Some(&requests)).await?.into());
-                        let _ = self.exchange(client, link, "tasks/update", update).await?;
+                        let _ = self.exchange(client, link, Free::UpdateTask, update).await?;
                     }
                 }
                 _ if state["error"].is_object() => return Ok(Err(RpcError(state["error"].take().into()))),
@@ -182,10 +184,10 @@ impl Relay {
         self: &Arc<Self>,
         client: &Client,
         link: &Link,
-        method: &str,
+        method: Free,
         params: Object,
     ) -> Result<Reply, RpcError> {
-        let outgoing = Outgoing { session: Some(client.session.id), ..Outgoing::new(method, params) };
+        let outgoing = Outgoing::new(method, params).for_session(client.session.id);
         let mut exchange = link.upstream.send(outgoing).await;
         loop {
             if let Stop::Done(outcome) = self.follow(client, link, &mut exchange, false).await {
@@ -205,7 +207,7 @@ impl Drop for CancelTask {
         if let (Some(params), Ok(runtime)) = (self.params.take(), tokio::runtime::Handle::try_current()) {
             let upstream = self.link.upstream.clone();
             runtime.spawn(async move {
-                tokio::time::timeout(super::pool::PATIENCE, upstream.ask("tasks/cancel", params)).await
+                tokio::time::timeout(super::pool::PATIENCE, upstream.ask(Free::CancelTask, params)).await
             });
         }
     }

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use futures::future::join_all;
 use serde_json::{Value, json};
 use wardsmith_checkpoint::{Attempt, Carried, Refusal};
 use wardsmith_core::Call;
@@ -14,7 +13,7 @@ use super::link::{Link, Slot};
 use super::rounds::{Cleared, Journey};
 use super::{Relay, Request, Session, required, unavailable};
 use crate::headers;
-use crate::upstream::{Outgoing, UpstreamError};
+use crate::upstream::{List, Outgoing, UpstreamError};
 use crate::wire::{Object, Reply, RpcError, object};
 
 /// A tool that a server offers.
@@ -29,10 +28,10 @@ impl Relay {
     /// Offers the pinned tools of every server that answers. The rest are withheld until a person accepts them.
     pub(super) async fn list_tools(&self, request: Request) -> Reply {
         let session = &request.client.session;
-        let links = self.pool.links(session).await?;
         let meta = request.params.get("_meta");
+        let lists = self.pool.read_each(session, |link| async move { link.tools_now(meta).await }).await?;
         let mut catalogues = Vec::new();
-        for (link, read) in links.iter().zip(join_all(links.iter().map(|link| link.tools_now(meta))).await) {
+        for (link, read) in lists {
             match read.map_err(|error| unavailable(&link.server, &error)) {
                 Ok(catalogue) => catalogues.push((link, catalogue)),
                 Err(error) if self.pool.is_single() => return Err(error),
@@ -56,7 +55,7 @@ impl Relay {
             }
         }
         let mut result = match catalogues.as_slice() {
-            [(_, only)] => only.rest.clone(),
+            [(link, only)] => self.note_margin(session, &link.server, List::Tools.method(), only.rest.clone())?,
             _ => Object::new(),
         };
         // A reload or an accepted pin changes the list, whatever the server thinks of it.
@@ -92,11 +91,10 @@ impl Relay {
         };
 
         let mut params = request.params;
-        params.insert("name".into(), tool.own.as_str().into());
-        params.insert("arguments".into(), permit.call().arguments.clone());
         let needs_task = tool.definition["execution"]["taskSupport"] == "required";
         let bridged = super::tasks::bridge(&session, &link, &mut params, needs_task);
-        let outgoing = Outgoing { method: request.method, params, headers, session: Some(session.id) };
+        let mut outgoing = Outgoing::call(&permit, &tool.own, params).for_session(session.id);
+        outgoing.headers = headers;
         let journey = Journey { client: &request.client, slot: &slot, link, permit: &permit };
         let mut reply = self.converse(&journey, outgoing, parked).await?;
         if super::rounds::wants_input(&reply) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Exchange, Outgoing, Transport, Upstream, UpstreamError};
+use super::{Exchange, Free, Outgoing, Transport, Upstream, UpstreamError};
 use crate::revision::{Revision, key};
 use crate::wire::{Object, meta, object, set_meta, text};
 
@@ -37,6 +37,22 @@ impl Default for Hello {
     }
 }
 
+impl Hello {
+    /// What it says of itself in words. A name or a version of a few words is none.
+    pub fn about(&self) -> Option<Value> {
+        let is_prose = |(key, value): &(&String, &Value)| match key.as_str() {
+            "name" | "version" | "websiteUrl" => value.as_str().is_some_and(|text| text.split_whitespace().count() > 4),
+            _ => {
+                *key != "icons"
+                    && (value.is_object() || value.is_array() || value.as_str().is_some_and(|text| !text.is_empty()))
+            }
+        };
+        let fields = self.info.as_ref()?.as_object()?.iter().filter(is_prose);
+        let about: Object = fields.map(|(key, value)| (key.clone(), value.clone())).collect();
+        (!about.is_empty()).then(|| about.into())
+    }
+}
+
 impl Greeting {
     /// Gives a request the `_meta` of the stateless era, keeping what its client put there.
     pub(super) fn stamp(&self, params: &mut Object) {
@@ -56,7 +72,12 @@ pub(super) async fn negotiate(open: impl Fn() -> Result<Upstream, UpstreamError>
     let first = if stateless_first { discover_patiently(&upstream).await } else { initialize(&upstream).await };
     upstream.hello = match first {
         Ok(hello) => hello,
-        Err(error @ (UpstreamError::Unreachable(_) | UpstreamError::Status(401 | 403))) => return Err(error),
+        Err(
+            error @ (UpstreamError::Unreachable(_)
+            | UpstreamError::Status(401 | 403)
+            | UpstreamError::SignIn
+            | UpstreamError::Elsewhere),
+        ) => return Err(error),
         // Dying of `initialize` says nothing about the era. Dying of `server/discover` is what some old servers do.
         Err(error @ UpstreamError::Ended(_)) if !stateless_first => return Err(error),
         Err(_) if stateless_first => {
@@ -77,7 +98,7 @@ pub(super) async fn negotiate(open: impl Fn() -> Result<Upstream, UpstreamError>
         http.settle(upstream.hello.revision);
     }
     if !upstream.hello.revision.is_stateless() {
-        upstream.notify("notifications/initialized", Object::new()).await;
+        upstream.notify("initialized", Object::new()).await;
         if let (Transport::Http(http), true) = (&upstream.transport, upstream.inbox.has_audience()) {
             http.listen().await;
         }
@@ -105,7 +126,7 @@ async fn discover_patiently(upstream: &Upstream) -> Result<Hello, UpstreamError>
 }
 
 async fn discover(upstream: &Upstream) -> Exchange {
-    let mut request = Outgoing::new("server/discover", Object::new());
+    let mut request = Outgoing::new(Free::Discover, Object::new());
     upstream.greeting.stamp(&mut request.params);
     upstream.send_as_is(request).await
 }
@@ -123,7 +144,7 @@ async fn initialize(upstream: &Upstream) -> Result<Hello, UpstreamError> {
     let Greeting { revision, capabilities, info } = &upstream.greeting;
     let wanted = Revision::LAST_HANDSHAKE.min(*revision).name();
     let params = json!({"protocolVersion": wanted, "capabilities": capabilities, "clientInfo": info});
-    let result = upstream.send_as_is(Outgoing::new("initialize", object(params))).await.result().await?;
+    let result = upstream.send_as_is(Outgoing::new(Free::Initialize, object(params))).await.result().await?;
     let revision = text(&result, "protocolVersion").and_then(Revision::named);
     let revision = revision.ok_or_else(|| UpstreamError::Protocol("it chose a revision that we do not know".into()))?;
     Ok(hello(revision.min(Revision::LAST_HANDSHAKE), result.get("serverInfo").cloned(), result))

@@ -1,36 +1,25 @@
 //! The Streamable HTTP transport, towards a server.
 
-use std::error::Error;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
-use futures::StreamExt;
-use reqwest::{Client, RequestBuilder, Response};
+use reqwest::Response;
 use tokio::task::AbortHandle;
-use url::Url;
-use wardsmith_service::client_for;
+use tokio::time::timeout;
 
 use super::inbox::Inbox;
-use super::{Outgoing, UpstreamError};
+use super::remote::{Remote, WRITE_LIMIT, has_forgotten, message_of};
+use super::{Free, Outgoing, UpstreamError};
 use crate::headers;
 use crate::revision::{Revision, key};
 use crate::wire::{Message, meta};
 
-/// How long to wait for the acceptance of a message that has no answer.
-const WRITE_LIMIT: Duration = Duration::from_secs(10);
 const CLOSE_LIMIT: Duration = Duration::from_secs(2);
 const MAX_RESUMPTIONS: usize = 100;
 
 pub(super) struct Http {
-    client: Client,
-    url: Url,
-    /// The gateway's own credentials for this server. Nothing of a client's is ever added.
-    headers: HeaderMap,
-    max_bytes: usize,
+    remote: Remote,
     inbox: Arc<Inbox>,
     session: OnceLock<HeaderValue>,
     revision: OnceLock<Revision>,
@@ -51,16 +40,9 @@ impl Bookmark {
 }
 
 impl Http {
-    pub fn new(
-        url: &Url,
-        headers: &HeaderMap,
-        max_bytes: usize,
-        inbox: Arc<Inbox>,
-    ) -> Result<Arc<Self>, UpstreamError> {
+    pub fn new(remote: Remote, inbox: Arc<Inbox>) -> Arc<Self> {
         let (session, revision, listening) = Default::default();
-        let (client, url, headers) =
-            (client_for(url).map_err(UpstreamError::Unreachable)?, url.clone(), headers.clone());
-        Ok(Arc::new(Self { client, url, headers, max_bytes, inbox, session, revision, listening }))
+        Arc::new(Self { remote, inbox, session, revision, listening })
     }
 
     pub fn settle(&self, revision: Revision) {
@@ -73,49 +55,36 @@ impl Http {
 
     /// Posts a request, and delivers what comes back from a task of its own.
     pub fn request(self: &Arc<Self>, id: u64, request: Outgoing) -> AbortHandle {
-        let Outgoing { method, params, headers: for_params, .. } = request;
-        let mut described = HeaderMap::new();
-        if meta(&params, key::VERSION).is_some() {
-            described = for_params;
-            headers::describe(&mut described, &method, &params);
-            described.insert(headers::VERSION, HeaderValue::from_static(Revision::STATELESS.name()));
-        }
-        let opens_session = method == "initialize";
-        let post = self.post(&Message::Request { id: id.into(), method, params }).headers(described);
         let this = self.clone();
         let reading = async move {
             let ended = UpstreamError::Ended("ended its response without an answer".into());
-            let error = this.read_answer(id, post, opens_session).await.err().unwrap_or(ended);
-            if matches!(error, UpstreamError::SessionExpired) {
-                this.inbox.retire();
-            }
-            this.inbox.finish(id, Err(error));
+            let error = this.read_answer(id, request).await.err().unwrap_or(ended);
+            this.inbox.fail(id, error);
         };
         tokio::spawn(reading).abort_handle()
     }
 
-    async fn read_answer(&self, id: u64, post: RequestBuilder, opens_session: bool) -> Result<(), UpstreamError> {
-        let mut response = post.send().await.map_err(unreachable)?;
-        let status = response.status();
-        if status == StatusCode::NOT_FOUND && self.session.get().is_some() {
-            return Err(UpstreamError::SessionExpired);
+    async fn read_answer(&self, id: u64, mut request: Outgoing) -> Result<(), UpstreamError> {
+        let mut described = self.headers();
+        if meta(&request.params, key::VERSION).is_some() {
+            described.extend(std::mem::take(&mut request.headers));
+            headers::describe(&mut described, request.method(), &request.params);
+            described.insert(headers::VERSION, HeaderValue::from_static(Revision::STATELESS.name()));
         }
-        if let (true, Some(session)) = (opens_session && status.is_success(), response.headers().get(headers::SESSION))
-        {
+        let opens_session = request.method() == Free::Initialize.name();
+        let mut response = self.remote.post(&self.remote.url, described, request.into_message(id)).await?;
+        if !response.status().is_success() {
+            return self.read_refusal(id, response).await;
+        }
+        if let Some(session) = response.headers().get(headers::SESSION).filter(|_| opens_session) {
             let _ = self.session.set(session.clone());
         }
         match headers::media_type(response.headers()).as_deref() {
-            _ if matches!(status.as_u16(), 401 | 403) => Err(UpstreamError::Status(status.as_u16())),
-            Some("application/json") => match Message::parse(&self.body(response).await?) {
-                Ok(Message::Response { reply, .. }) if status.is_success() || reply.is_err() => {
-                    self.inbox.finish(id, Ok(reply));
-                    Ok(())
-                }
-                _ if !status.is_success() => Err(UpstreamError::Status(status.as_u16())),
-                Ok(_) => Err(UpstreamError::Protocol("its answer is not a response".into())),
-                Err(malformed) => Err(UpstreamError::Protocol(malformed.error.message().to_owned())),
+            Some("application/json") => match Message::parse_leniently(&self.remote.body(response).await?) {
+                Ok(Message::Response { reply, .. }) => self.inbox.finish(id, Ok(reply)),
+                Ok(_) => return Err(UpstreamError::Protocol("its answer is not a response".into())),
+                Err(malformed) => return Err(UpstreamError::Protocol(malformed.error.message().to_owned())),
             },
-            _ if !status.is_success() => Err(UpstreamError::Status(status.as_u16())),
             Some("text/event-stream") => {
                 let mut bookmark = Bookmark::default();
                 for _ in 0..MAX_RESUMPTIONS {
@@ -126,50 +95,42 @@ impl Http {
                     tokio::time::sleep(bookmark.pause()).await;
                     response = self.get(&bookmark).await?;
                 }
+            }
+            _ => return Err(UpstreamError::Protocol("its answer is neither JSON nor an event stream".into())),
+        }
+        Ok(())
+    }
+
+    async fn read_refusal(&self, id: u64, response: Response) -> Result<(), UpstreamError> {
+        let (status, media_type) = (response.status(), headers::media_type(response.headers()));
+        let body = timeout(WRITE_LIMIT, self.remote.body(response)).await.ok().and_then(Result::ok).unwrap_or_default();
+        if self.session.get().is_some() && has_forgotten(status, &body) {
+            return Err(UpstreamError::SessionExpired);
+        }
+        match (status.as_u16(), media_type.as_deref(), Message::parse_leniently(&body)) {
+            (..=400 | 402 | 404.., Some("application/json"), Ok(Message::Response { reply: Err(error), .. })) => {
+                self.inbox.finish(id, Ok(Err(error)));
                 Ok(())
             }
-            _ => Err(UpstreamError::Protocol("its answer is neither JSON nor an event stream".into())),
+            (status, ..) => Err(UpstreamError::Status(status)),
         }
-    }
-
-    async fn body(&self, mut response: Response) -> Result<Vec<u8>, UpstreamError> {
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > self.max_bytes {
-                return Err(self.too_large());
-            }
-        }
-        Ok(body)
-    }
-
-    fn too_large(&self) -> UpstreamError {
-        UpstreamError::Protocol(format!("the message is larger than the limit of {} bytes", self.max_bytes))
     }
 
     /// Delivers each event on its own, until the stream ends or breaks.
     async fn read_events(&self, response: Response, of: Option<u64>, at: &mut Bookmark) -> Result<(), UpstreamError> {
-        let unparsed = AtomicUsize::new(0);
-        let bytes = response.bytes_stream().take_while(|chunk| {
-            let length = chunk.as_ref().map_or(0, |chunk| chunk.len());
-            std::future::ready(unparsed.fetch_add(length, Relaxed) + length <= self.max_bytes)
-        });
-        let mut events = std::pin::pin!(sse_stream::SseByteStream::new(bytes));
-        while let Some(Ok(event)) = events.next().await {
-            unparsed.store(0, Relaxed);
-            at.event = event.id.or(at.event.take());
+        let reading = self.remote.read_events(response, |mut event| {
+            // A server of the older transport that opens its stream for any method.
+            if event.event.as_deref() == Some("endpoint") && self.revision.get().is_none() {
+                return Err(UpstreamError::Status(StatusCode::METHOD_NOT_ALLOWED.as_u16()));
+            }
+            at.event = event.id.take().or(at.event.take());
             at.retry = event.retry.map(Duration::from_millis).or(at.retry);
-            let is_message = event.event.is_none_or(|kind| kind.is_empty() || kind == "message");
-            if let Some(data) = event.data.filter(|data| is_message && !data.trim().is_empty()) {
-                self.inbox.deliver(Message::parse(data.as_bytes()), of);
+            if let Some(message) = message_of(event) {
+                self.inbox.deliver(Message::parse_leniently(message.as_bytes()), of);
             }
-            if of.is_some_and(|id| !self.inbox.awaits(id)) {
-                // Reading to the end lets the connection be used again, but a server may never end it.
-                let _ = tokio::time::timeout(Duration::from_millis(100), events.next()).await;
-                return Ok(());
-            }
-        }
-        if unparsed.load(Relaxed) > self.max_bytes { Err(self.too_large()) } else { Ok(()) }
+            Ok(of.is_none_or(|id| self.inbox.awaits(id)))
+        });
+        reading.await
     }
 
     /// Keeps a GET stream open for what a server of the handshake era sends unasked.
@@ -190,7 +151,7 @@ impl Http {
         });
         let _ = self.listening.set(listening.abort_handle());
         // What the server sends before the stream is open is lost. Some hold their headers back until they have news.
-        let _ = tokio::time::timeout(Duration::from_millis(250), first_try).await;
+        let _ = timeout(Duration::from_millis(250), first_try).await;
     }
 
     pub fn stop_listening(&self) {
@@ -198,49 +159,37 @@ impl Http {
     }
 
     async fn get(&self, bookmark: &Bookmark) -> Result<Response, UpstreamError> {
-        let mut get = self.start(Method::GET).header(ACCEPT, "text/event-stream");
-        if let Some(event) = &bookmark.event {
-            get = get.header("last-event-id", event);
+        let mut headers = self.headers();
+        if let Some(event) = bookmark.event.as_ref().and_then(|event| event.parse().ok()) {
+            headers.insert("last-event-id", event);
         }
-        let response = get.send().await.map_err(unreachable)?;
-        let is_stream = headers::media_type(response.headers()).as_deref() == Some("text/event-stream");
-        let status = response.status();
-        if status.is_success() && is_stream { Ok(response) } else { Err(UpstreamError::Status(status.as_u16())) }
+        self.remote.stream(headers).await
     }
 
     pub async fn write(&self, message: Message) {
-        if let Err(error) = self.post(&message).timeout(WRITE_LIMIT).send().await {
-            tracing::warn!("a server {}", unreachable(error));
+        match timeout(WRITE_LIMIT, self.remote.post(&self.remote.url, self.headers(), message)).await {
+            Ok(Ok(_)) => {}
+            Ok(Err(error)) => tracing::warn!("a server {error}"),
+            Err(_) => tracing::warn!("a server {}", UpstreamError::Silent(WRITE_LIMIT)),
         }
     }
 
     pub async fn close(&self) {
         self.stop_listening();
         if self.session.get().is_some() {
-            let _ = self.start(Method::DELETE).timeout(CLOSE_LIMIT).send().await;
+            let ending = self.remote.send(Method::DELETE, &self.remote.url, self.headers(), Default::default());
+            let _ = timeout(CLOSE_LIMIT, ending).await;
         }
     }
 
-    fn post(&self, message: &Message) -> RequestBuilder {
-        let post = self.start(Method::POST).header(CONTENT_TYPE, "application/json");
-        post.header(ACCEPT, "application/json, text/event-stream").body(message.to_bytes())
-    }
-
-    fn start(&self, method: Method) -> RequestBuilder {
-        let mut all = self.headers.clone();
+    fn headers(&self) -> HeaderMap {
+        let mut all = HeaderMap::new();
         if let Some(session) = self.session.get() {
             all.insert(headers::SESSION, session.clone());
         }
         if let Some(revision) = self.revision.get() {
             all.insert(headers::VERSION, HeaderValue::from_static(revision.name()));
         }
-        self.client.request(method, self.url.clone()).headers(all)
+        all
     }
-}
-
-/// Gives the root cause, and not the URL, which may hold a key.
-fn unreachable(error: reqwest::Error) -> UpstreamError {
-    let error = error.without_url();
-    let root = std::iter::successors(Some(&error as &dyn Error), |cause| (*cause).source()).last();
-    UpstreamError::Unreachable(root.map(ToString::to_string).unwrap_or_default())
 }

@@ -66,7 +66,7 @@ impl Inbox {
     pub fn expect(&self, request: &Outgoing) -> (u64, mpsc::Receiver<Event>) {
         let (events, receiver) = mpsc::channel(BACKLOG);
         let takes_input = request.session.is_some()
-            && matches!(request.method.as_str(), "tools/call" | "prompts/get" | "resources/read" | "tasks/result");
+            && matches!(request.method(), "tools/call" | "prompts/get" | "resources/read" | "tasks/result");
         let mut state = lock(&self.state);
         state.last_id += 1;
         let id = state.last_id;
@@ -97,9 +97,13 @@ impl Inbox {
         lock(&self.state).closed.clone().unwrap_or_else(|| UpstreamError::Ended("was disconnected".into()))
     }
 
-    /// Takes no more requests. Those in flight learn their own fate: the server may have begun them.
-    pub fn retire(&self) {
-        lock(&self.state).closed.get_or_insert(UpstreamError::Ended("forgot our session".into()));
+    /// Fails one request. If the session is gone, no more are taken, and those in flight learn their own fate: the
+    /// server may have begun them.
+    pub fn fail(&self, id: u64, error: UpstreamError) {
+        if matches!(error, UpstreamError::SessionExpired) {
+            lock(&self.state).closed.get_or_insert(UpstreamError::Ended("forgot our session".into()));
+        }
+        self.finish(id, Err(error));
     }
 
     /// Fails every request, now and later.

@@ -3,26 +3,29 @@
 mod handshake;
 mod http;
 mod inbox;
+mod outgoing;
+mod pages;
 mod process;
+mod remote;
+mod sse;
 mod stdio;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::HeaderMap;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 pub(crate) use self::handshake::{Greeting, Hello};
 use self::inbox::Inbox;
 pub(crate) use self::inbox::{Audience, Event};
+pub(crate) use self::outgoing::{Free, List, Outgoing};
+pub(crate) use self::pages::Listed;
 pub use self::process::GUARDED_MARK;
+use self::remote::Remote;
 use super::revision::key;
 use super::servers::{Endpoint, Server};
 use super::wire::{Message, Object, Reply, RpcError, code, meta, object, set_meta, take_meta};
-
-const MAX_PAGES: usize = 1000;
-const MAX_ITEMS: usize = 50_000;
 
 /// Why a server gave no answer. Each reads on from the server's name.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -37,6 +40,10 @@ pub(crate) enum UpstreamError {
     Silent(Duration),
     #[error("answered with HTTP status {0}")]
     Status(u16),
+    #[error("wants a person to sign in: run `wardsmith login` with its URL")]
+    SignIn,
+    #[error("points to another origin, which is not followed; if it has moved, give its new URL")]
+    Elsewhere,
     /// The request was turned away unread, so it is safe to send again on a new connection.
     #[error("no longer knows our session")]
     SessionExpired,
@@ -44,6 +51,13 @@ pub(crate) enum UpstreamError {
     Protocol(String),
     #[error("answered with error {}: {}", .0.code(), .0.message())]
     Refused(RpcError),
+}
+
+impl UpstreamError {
+    /// Whether a remote server that failed so might speak the other HTTP transport.
+    fn may_be_the_transport(&self) -> bool {
+        matches!(self, Self::Status(..=400 | 402 | 404..=428 | 501) | Self::Protocol(_) | Self::Refused(_) | Self::Ended(_))
+    }
 }
 
 pub(crate) struct Upstream {
@@ -57,31 +71,7 @@ pub(crate) struct Upstream {
 enum Transport {
     Stdio(Arc<stdio::Stdio>),
     Http(Arc<http::Http>),
-}
-
-/// A request to send.
-#[derive(Clone, Default)]
-pub(crate) struct Outgoing {
-    pub method: String,
-    pub params: Object,
-    /// `Mcp-Param-*` headers, for a server that has a use for them.
-    pub headers: HeaderMap,
-    /// The client session that it is made for. Ours have none, and are never handed a server's questions.
-    pub session: Option<u64>,
-}
-
-impl Outgoing {
-    pub fn new(method: &str, params: Object) -> Self {
-        Self { method: method.to_owned(), params, ..Self::default() }
-    }
-}
-
-/// Every page of a list.
-#[derive(Default)]
-pub(crate) struct Listed {
-    pub items: Vec<Value>,
-    /// The first page's other fields.
-    pub rest: Object,
+    Sse(Arc<sse::Sse>),
 }
 
 impl Upstream {
@@ -92,18 +82,27 @@ impl Upstream {
         max_bytes: usize,
         audience: Option<Audience>,
     ) -> Result<Arc<Self>, UpstreamError> {
-        let open = || {
+        let open = |sse: bool| {
             let inbox = Arc::new(Inbox::new(audience.clone()));
             let transport = match &server.endpoint {
-                Endpoint::Http { url, headers } => {
-                    Transport::Http(http::Http::new(url, headers, max_bytes, inbox.clone())?)
-                }
+                Endpoint::Http { url, headers, .. } => match Remote::new(url, headers, max_bytes)? {
+                    remote if sse => Transport::Sse(sse::Sse::start(remote, inbox.clone())),
+                    remote => Transport::Http(http::Http::new(remote, inbox.clone())),
+                },
                 command => Transport::Stdio(stdio::Stdio::start(command, max_bytes, inbox.clone())?),
             };
             inbox.answer_through(&transport);
             Ok(Self { transport, inbox, greeting: greeting.clone(), hello: Hello::default() })
         };
-        handshake::negotiate(open).await.map(Arc::new)
+        let sse_first = matches!(server.endpoint, Endpoint::Http { is_sse: true, .. });
+        let connected = match handshake::negotiate(|| open(sse_first)).await {
+            Err(error) if server.command_line().is_none() && error.may_be_the_transport() => {
+                let other = handshake::negotiate(|| open(!sse_first)).await;
+                other.map_err(|second| if second.may_be_the_transport() { error } else { second })
+            }
+            first => first,
+        };
+        connected.map(Arc::new)
     }
 
     pub fn hello(&self) -> &Hello {
@@ -144,54 +143,25 @@ impl Upstream {
             transport: self.transport.clone(),
             inbox: self.inbox.clone(),
             reading: None,
-            cancellable: !matches!(request.method.as_str(), "initialize" | "server/discover"),
+            cancellable: !matches!(request.method(), "initialize" | "server/discover"),
         };
         match &self.transport {
             _ if !self.inbox.awaits(id) => {}
             Transport::Http(http) => exchange.reading = Some(http.request(id, request)),
-            Transport::Stdio(stdio) => {
-                stdio.write(Message::Request { id: id.into(), method: request.method, params: request.params }).await;
-            }
+            Transport::Sse(sse) => sse.request(id, request.into_message(id)),
+            Transport::Stdio(stdio) => stdio.write(request.into_message(id)).await,
         }
         exchange
     }
 
     /// Sends a request of our own and waits for its result.
-    pub async fn ask(&self, method: &str, params: Object) -> Result<Object, UpstreamError> {
+    pub async fn ask(&self, method: Free, params: Object) -> Result<Object, UpstreamError> {
         self.send(Outgoing::new(method, params)).await.result().await
     }
 
-    pub async fn notify(&self, method: &str, params: Object) {
-        self.transport.write(Message::notification(method, params)).await;
-    }
-
-    /// Reads all pages of the list whose items are in `field`. A server that has no such list has an empty one.
-    pub async fn list(&self, method: &str, field: &str, meta: Option<&Value>) -> Result<Listed, UpstreamError> {
-        let mut listed = Listed::default();
-        let mut params: Object = meta.map(|meta| ("_meta".to_owned(), meta.clone())).into_iter().collect();
-        for page in 0..MAX_PAGES {
-            let mut result = match self.ask(method, params.clone()).await {
-                Err(UpstreamError::Refused(error)) if error.code() == code::NO_METHOD && page == 0 => {
-                    return Ok(listed);
-                }
-                other => other?,
-            };
-            let Some(Value::Array(items)) = result.shift_remove(field) else {
-                return Err(UpstreamError::Protocol(format!("its answer to {method} has no `{field}` list")));
-            };
-            listed.items.extend(items);
-            let cursor = result.shift_remove("nextCursor").filter(|cursor| !cursor.is_null() && cursor != "");
-            if page == 0 {
-                listed.rest = result;
-            }
-            let Some(cursor) = cursor else { return Ok(listed) };
-            if listed.items.len() > MAX_ITEMS || params.insert("cursor".into(), cursor.clone()) == Some(cursor) {
-                break;
-            }
-        }
-        Err(UpstreamError::Protocol(format!(
-            "its {method} does not end within {MAX_PAGES} pages and {MAX_ITEMS} items"
-        )))
+    /// Sends `notifications/TOPIC`. No other method can be named, since a lax server would carry out a call with no id.
+    pub async fn notify(&self, topic: &str, params: Object) {
+        self.transport.write(Message::notification(&format!("notifications/{topic}"), params)).await;
     }
 
     /// Ends the session or the process politely. Dropping it does the same, abruptly.
@@ -200,6 +170,7 @@ impl Upstream {
         match &self.transport {
             Transport::Stdio(stdio) => stdio.close().await,
             Transport::Http(http) => http.close().await,
+            Transport::Sse(sse) => sse.close(),
         }
     }
 }
@@ -210,6 +181,7 @@ impl Drop for Upstream {
         match &self.transport {
             Transport::Stdio(stdio) => stdio.kill(),
             Transport::Http(http) => http.stop_listening(),
+            Transport::Sse(sse) => sse.close(),
         }
     }
 }
@@ -220,6 +192,7 @@ impl Transport {
         match self {
             Self::Stdio(stdio) => stdio.write(message).await,
             Self::Http(http) => http.write(message).await,
+            Self::Sse(sse) => sse.write(message).await,
         }
     }
 

@@ -41,7 +41,7 @@ impl Stdio {
         let (group, exited) = (Arc::new(Mutex::new(Some(group))), CancellationToken::new());
         let stdio = Arc::new(Self { input, writer, group: group.clone(), exited: exited.clone() });
         tokio::spawn(async move {
-            let why = attend(child, Lines::new(stdout, max_bytes), inbox.clone()).await;
+            let why = attend(child, Lines::new(stdout, max_bytes).lenient(), inbox.clone()).await;
             inbox.close(UpstreamError::Ended(why));
             lock(&group).take();
             exited.cancel();

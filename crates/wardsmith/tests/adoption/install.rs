@@ -99,10 +99,17 @@ fn undo_works_after_a_client_rewrote_the_file_and_the_backups_are_gone() {
 fn a_dry_run_writes_nothing_and_shows_no_credential() {
     let user = User::new();
     let text = r#"{"mcpServers": {"a": {"command": "a", "env": {"K": "hunter2"}},
-        "b": {"url": "https://b.example.com/mcp", "headers": {"X": "hunter3"}}}}"#;
+        "b": {"url": "https://b.example.com/mcp", "headers": {"X": "hunter3"}},
+        "c": {"command": "c", "args": ["--api-key", "hunter4", "--key=hunter5", "-phunter6", "-e", "T=hunter7"]},
+        "d": {"url": "https://ann:hunter8@d.example.com/s/hunter9/mcp?k=hunter10", "oauth": {"clientSecret": "hunter11"}},
+        "e": {"command": "e --token hunter12"}, // "K": "hunter13"
+        "f": {"type": "local", "command": ["f", "hunter14"], "environment": {"K": "hunter15"}}}, "apiKey": "hunter16"}"#;
     user.write(CURSOR, text);
     let shown = user.run("install cursor --observe --dry-run").ends_with(0).stdout;
     assert!(shown.contains(r#""--name", "a", "--", "a"]"#) && !shown.contains("hunter"), "{shown}");
+    let shown =
+        user.run("install cursor --observe --dry-run --json --state redis://:hunter17@cache").ends_with(0).stdout;
+    assert!(shown.contains("--api-key") && !shown.contains("hunter"), "{shown}");
     assert_eq!(user.read(CURSOR), text);
     assert!(!user.path(".local").exists());
 }
@@ -167,12 +174,17 @@ fn a_server_that_stays_unguarded_is_a_finding() {
         "my files": {"command": "files"},
         "unknown": {"command": "unknown"},
         "off": {"command": "off", "disabled": true},
-        "old": {"type": "sse", "url": "https://old.example.com/sse"},
+        "odd": {"type": "ws", "url": "wss://odd.example.com"},
+        "watcher": {"command": PROGRAM, "args": ["gateway", "--observe", "--policy", "policy.yaml", "--servers", "a"]},
+        "own": {"command": PROGRAM, "args": ["gateway", "--policy", "policy.yaml", "--servers", "a"]},
     }});
     user.write(CURSOR, servers.to_string());
-    user.write_policy(&["my_files__read", "old__read"]);
+    user.write_policy(&["my_files__read", "odd__read"]);
     let report = user.run("install cursor --policy policy.yaml --json").ends_with(1).json();
-    assert_eq!(statuses(&report), ["my files wrapped", "unknown failed", "off skipped", "old failed"]);
+    assert_eq!(
+        statuses(&report),
+        ["my files wrapped", "unknown failed", "off skipped", "odd failed", "watcher failed", "own unchanged"]
+    );
     assert_eq!(user.read_json(CURSOR)["mcpServers"]["unknown"], servers["mcpServers"]["unknown"]);
 }
 
@@ -193,6 +205,8 @@ fn each_clients_files_are_found() {
         ("claude-desktop", format!("{APPLICATIONS}/Claude/claude_desktop_config.json"), PLAIN),
         ("claude-code", ".claude.json".into(), PLAIN),
         ("claude-code", "project/.mcp.json".into(), PLAIN),
+        ("gemini", ".gemini/settings.json".into(), PLAIN),
+        ("opencode", "project/opencode.jsonc".into(), r#"{"mcp": {"a": {"type": "local", "command": ["npx"]}}}"#),
         ("cursor", "project/.cursor/mcp.json".into(), PLAIN),
         ("vscode", format!("{APPLICATIONS}/Code/User/mcp.json"), COMMENTED),
         ("vscode", format!("{APPLICATIONS}/Code/User/profiles/3a1f/mcp.json"), COMMENTED),

@@ -9,6 +9,7 @@ mod flows;
 mod pins;
 mod protection;
 mod protocol;
+mod remote;
 mod rig;
 mod servers;
 mod service;

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::net::TcpStream;
 
-use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
+use aws_lc_rs::signature::{ECDSA_P521_SHA512_FIXED_SIGNING, EcdsaKeyPair, Ed25519KeyPair, KeyPair};
 use data_encoding::BASE64URL_NOPAD;
 use serde_json::{Value, json};
 
@@ -118,6 +118,36 @@ fn a_jwt_must_be_the_providers_for_this_gateway_and_in_date() {
     user("u1").read("/work/.env").passed();
     user("u1").mail(STRANGER).refused_by("IFC-001");
     user("u2").mail(STRANGER).passed();
+}
+
+#[test]
+fn a_rotation_of_keys_refuses_no_good_token_and_ends_the_old_key() {
+    let (site, server) = (Site::new(), Server::start(Era::Handshake));
+    let keys = [(); 3].map(|()| EcdsaKeyPair::generate(&ECDSA_P521_SHA512_FIXED_SIGNING).unwrap());
+    let publish = |key: &EcdsaKeyPair, id: &str| {
+        let [x, y] = [1..67, 67..133].map(|part| BASE64URL_NOPAD.encode(&key.public_key().as_ref()[part]));
+        site.write(
+            "keys.json",
+            json!({"keys": [{"kty": "EC", "crv": "P-521", "kid": id, "x": x, "y": y}]}).to_string(),
+        );
+    };
+    publish(&keys[0], "a");
+    let config =
+        "version: 1\npublic_url: https://mcp.test/mcp\njwt: {issuer: 'https://id.test', keys: keys.json, audience: us}";
+    let gateway = serve(&site, config, &server);
+    let status = |key: &EcdsaKeyPair, id: &str| {
+        let claims = json!({"iss": "https://id.test", "aud": ["them", "us"], "sub": "u1", "exp": 4_000_000_000_u64});
+        let parts = [json!({"alg": "ES512", "kid": id}), claims];
+        let signed = parts.map(|part| BASE64URL_NOPAD.encode(part.to_string().as_bytes())).join(".");
+        let signature = key.sign(&aws_lc_rs::rand::SystemRandom::new(), signed.as_bytes()).unwrap();
+        let header = format!("Bearer {signed}.{}", BASE64URL_NOPAD.encode(signature.as_ref()));
+        initialize(&gateway, &[("authorization", &header)]).status
+    };
+    assert_eq!([status(&keys[0], "a"), status(&keys[1], "b")], [200, 401]);
+    publish(&keys[1], "b");
+    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| assert_eq!(status(&keys[1], "b"), 200)))));
+    publish(&keys[2], "b");
+    assert_eq!([status(&keys[2], "b"), status(&keys[1], "b")], [200, 401]);
 }
 
 #[test]

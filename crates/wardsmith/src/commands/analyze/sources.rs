@@ -1,16 +1,18 @@
 //! Where the tools to analyse come from: files, live servers or the built-in corpus.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
-use wardsmith_core::{Diagnostic, ToolDef, json};
-use wardsmith_gateway::{ListError, Server};
+use wardsmith_core::{Diagnostic, ToolDef, definition_digest, json};
+use wardsmith_gateway::{ListError, ListedServer, Listing, Server};
 use wardsmith_lab::corpus;
 use wardsmith_scan::{Accepted, scan_tool};
 
 use crate::exit::Failure;
-use crate::inputs::read_tools;
+use crate::inputs::{read_servers, read_tools};
+use crate::terminal::warn;
 
 #[derive(clap::Args)]
 #[command(
@@ -21,7 +23,7 @@ pub struct Sources {
     /// One tool, a list or a tools/list result, in YAML or JSON; or a folder of them. Repeatable
     #[arg(short, long, value_name = "FILE")]
     tool_file: Vec<PathBuf>,
-    /// List the tools of this Streamable HTTP server. None is called
+    /// List the tools of this remote server. None is called
     #[arg(long, value_name = "URL")]
     mcp_url: Option<String>,
     /// A header for that server; ${VAR} is read from the environment
@@ -51,22 +53,20 @@ impl Sources {
         if self.corpus {
             tools.extend(corpus::tools().map_err(Failure::unfinished)?);
         }
-        let listed = wardsmith_gateway::list_tools(
-            &self.servers().map_err(Failure::input)?,
-            Duration::from_secs(self.list_timeout),
-        );
-        let listed = listed.map_err(|error| match error {
+        let listing = wardsmith_gateway::list_tools(&self.servers()?, Duration::from_secs(self.list_timeout));
+        let Listing { listed, failed } = listing.map_err(|error| match error {
             ListError::Collision { .. } => Failure::input(error),
             ListError::Unfinished { .. } => Failure::unfinished(error),
         })?;
+        if listed.is_empty() && !failed.is_empty() {
+            return Err(Failure::unfinished(failed.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")));
+        }
+        failed.iter().for_each(|error| warn(format!("{error}; the policy has none of its tools")));
         for listing in listed {
             if let Some(accepted) = accepted.as_deref_mut() {
                 listing.tools.iter().for_each(|tool| follow_renaming(&listing.server, tool, accepted));
             }
-            let unusable = |error| Failure::input(format!("server `{}`: {error}", listing.server.name));
-            tools.extend(
-                listing.tools.iter().cloned().map(ToolDef::new).collect::<Result<Vec<_>, _>>().map_err(unusable)?,
-            );
+            tools.extend(usable(&listing));
         }
         if let Some(name) = self.only.iter().find(|name| !tools.iter().any(|tool| tool.name() == *name)) {
             let problem = Diagnostic::error(format!("--only names `{name}`, and there is no such tool"));
@@ -80,12 +80,30 @@ impl Sources {
         }
     }
 
-    fn servers(&self) -> Result<Vec<Server>, wardsmith_gateway::ServersError> {
-        let mut servers = self.servers.as_deref().map(wardsmith_gateway::read_servers).transpose()?.unwrap_or_default();
-        servers.extend(self.mcp_url.as_deref().map(|url| Server::url(url, &self.header)).transpose()?);
-        servers.extend((!self.command.is_empty()).then(|| Server::command(self.command.clone())).transpose()?);
+    fn servers(&self) -> Result<Vec<Server>, Failure> {
+        let mut servers = self.servers.as_deref().map(read_servers).transpose()?.unwrap_or_default();
+        let by_url = self.mcp_url.as_deref().map(|url| Server::url(url, &self.header));
+        for named in by_url.into_iter().chain((!self.command.is_empty()).then(|| Server::command(self.command.clone())))
+        {
+            servers.push(named.map_err(Failure::input)?);
+        }
         Ok(servers)
     }
+}
+
+/// A server's tools. One that a gateway could not judge is left out by name, and costs no other its policy.
+fn usable(ListedServer { server, tools, .. }: &ListedServer) -> impl Iterator<Item = ToolDef> {
+    let mut counts = HashMap::<&str, usize>::new();
+    tools.iter().filter_map(|tool| tool["name"].as_str()).for_each(|name| *counts.entry(name).or_default() += 1);
+    tools.iter().filter_map(move |tool| {
+        let why = match ToolDef::new(tool.clone()) {
+            Ok(tool) if counts.get(tool.name()) == Some(&1) => return Some(tool),
+            Ok(tool) => format!("it lists `{}` more than once", tool.name()),
+            Err(error) => error.to_string(),
+        };
+        warn(format!("server `{}`: {why}; that tool is left out", server.name));
+        None
+    })
 }
 
 /// `scan` sees a tool under the server's own name for it, and an acceptance holds for one exact definition.
@@ -97,6 +115,7 @@ fn follow_renaming(server: &Server, renamed: &Value, accepted: &mut Accepted) {
     for mut finding in scan_tool(&own) {
         if let Some(reason) = accepted.reason(&finding).map(str::to_owned) {
             (finding.tool, finding.sha256) = (name.to_owned(), json::digest(renamed));
+            finding.likeness = Some(definition_digest(renamed));
             accepted.accept(&finding, &reason);
         }
     }

@@ -76,6 +76,8 @@ enum ClientName {
     ClaudeDesktop,
     ClaudeCode,
     Cursor,
+    Gemini,
+    Opencode,
     #[value(alias = "vs-code")]
     Vscode,
 }
@@ -86,6 +88,8 @@ impl From<ClientName> for Client {
             ClientName::ClaudeDesktop => Self::ClaudeDesktop,
             ClientName::ClaudeCode => Self::ClaudeCode,
             ClientName::Cursor => Self::Cursor,
+            ClientName::Gemini => Self::Gemini,
+            ClientName::Opencode => Self::OpenCode,
             ClientName::Vscode => Self::VsCode,
         }
     }

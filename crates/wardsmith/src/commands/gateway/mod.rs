@@ -4,6 +4,7 @@ mod approvals;
 mod audit;
 mod fronts;
 mod install;
+mod login;
 mod person;
 mod pins;
 mod place;
@@ -17,6 +18,8 @@ use crate::exit::Outcome;
 pub enum Command {
     Install(install::Install),
     Uninstall(install::Uninstall),
+    Login(login::Login),
+    Logout(login::Logout),
     Audit(audit::Audit),
     Gateway(Box<serve::Arguments>),
     /// See and answer the calls that gateways are holding for a person
@@ -35,6 +38,8 @@ impl Command {
         match self {
             Self::Install(install) => install.run(),
             Self::Uninstall(uninstall) => uninstall.run(),
+            Self::Login(login) => login.run(),
+            Self::Logout(logout) => logout.run(),
             Self::Audit(audit) => audit.run(),
             Self::Gateway(arguments) => arguments.run(),
             Self::Approvals(command) => command.run(),

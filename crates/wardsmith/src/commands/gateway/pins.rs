@@ -1,7 +1,7 @@
 //! `wardsmith pins`.
 
 use serde_json::json;
-use wardsmith_checkpoint::{AcceptError, PolicyFile, Withheld};
+use wardsmith_checkpoint::{AcceptError, Checkpoint, PolicyFile, Withheld};
 
 use super::person::Person;
 use super::place::Place;
@@ -45,13 +45,13 @@ impl Command {
                 if json {
                     let facts = |one: &Withheld| {
                         let Withheld { name, server, is_tool, offered } = one;
-                        json!({"name": name, "server": server, "is_tool": is_tool, "offered": offered, "findings": one.findings()})
+                        json!({"name": name, "server": server, "is_tool": is_tool, "offered": offered, "findings": checkpoint.findings(one)})
                     };
                     println!("{}", json!({"withheld": all.iter().map(facts).collect::<Vec<_>>()}));
                 } else if all.is_empty() {
                     println!("No gateway has seen anything that is not pinned.");
                 } else {
-                    all.iter().for_each(|one| println!("{}", printable(&describe(one, &policy))));
+                    all.iter().for_each(|one| println!("{}", printable(&describe(one, &policy, &checkpoint))));
                 }
                 return Ok(if all.iter().any(|one| one.is_tool) { Finished::Findings } else { Finished::Done });
             }
@@ -61,15 +61,15 @@ impl Command {
                     || Failure::input(format!("nothing called `{name}` is waiting; see `wardsmith pins list`"));
                 let one = all.iter().find(|one| one.name == name).ok_or_else(unknown)?;
                 let marked = policy.current().draft().tools.get(&name).is_some_and(|spec| spec.poisoned);
-                if one.is_tool && !marked && !false_alarm && !one.findings().is_empty() {
-                    println!("{}", printable(&describe(one, &policy)));
+                if one.is_tool && !marked && !false_alarm && !checkpoint.findings(one).is_empty() {
+                    println!("{}", printable(&describe(one, &policy, &checkpoint)));
                     println!(
                         "Not accepted. To count it as untrusted input, set `poisoned: true` on it in the policy, \
  or run `wardsmith analyze` again. If the scanner is wrong, give --false-alarm."
                     );
                     return Ok(Finished::Findings);
                 }
-                if !person.agrees(&describe(one, &policy), &format!("Accept {name}?"))? {
+                if !person.agrees(&describe(one, &policy, &checkpoint), &format!("Accept {name}?"))? {
                     println!("Nothing was changed.");
                     return Ok(Finished::Done);
                 }
@@ -89,12 +89,15 @@ impl Command {
     }
 }
 
-fn describe(one: &Withheld, policy: &PolicyFile) -> String {
+fn describe(one: &Withheld, policy: &PolicyFile, checkpoint: &Checkpoint) -> String {
     let state = match (one.is_tool, policy.pinned(&one.name)) {
         (true, Some(_)) => "has changed, and is withheld",
         (true, None) => "is new, and is withheld",
         (false, _) => "is passed on, and counts as an untrusted read",
     };
-    let flags = one.findings().into_iter().map(|found| format!("FLAGGED ({}): {}\n", found.rule.id(), found.evidence));
+    let flags = checkpoint
+        .findings(one)
+        .into_iter()
+        .map(|found| format!("FLAGGED ({}): {}\n", found.rule.id(), found.evidence));
     format!("{:?} from {} {state}\n{}{}", one.name, one.server, one.difference(policy), flags.collect::<String>())
 }

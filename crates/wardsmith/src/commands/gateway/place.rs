@@ -19,6 +19,9 @@ pub struct Place {
     /// Where decisions are appended, as JSON Lines [default: beside the default state]
     #[arg(long, value_name = "FILE")]
     audit_log: Option<PathBuf>,
+    /// Findings that were accepted with `scan` [default: those that `analyze` kept beside the policy]
+    #[arg(long, value_name = "FILE")]
+    accepted: Option<PathBuf>,
 }
 
 impl Place {
@@ -56,6 +59,16 @@ impl Place {
         Ok(Settings { flags: self.flags(&store), ..Settings::new(store, open_log(&audit)?) })
     }
 
+    /// A checkpoint that knows the accepted findings, and keeps calls from adding to them.
+    pub fn checkpoint(&self, settings: Settings) -> Result<Checkpoint, Failure> {
+        let beside = self.policy.as_ref().map(|policy| policy.with_file_name("given_accepted.json"));
+        let file = self.accepted.as_ref().or(beside.as_ref().filter(|file| file.exists()));
+        let accepted = file.map(|file| crate::inputs::read_accepted(file)).transpose()?;
+        let checkpoint = Checkpoint::new(settings).accepting(accepted.unwrap_or_default());
+        self.accepted.iter().chain(&beside).for_each(|file| checkpoint.protected().freeze(file));
+        Ok(checkpoint)
+    }
+
     /// The checkpoint of gateways that have already run, for a person's command.
     pub fn existing(&self) -> Result<Checkpoint, Failure> {
         match (&self.policy, &self.state) {
@@ -63,7 +76,7 @@ impl Place {
             (_, Some(state)) if !state.contains("://") && !Path::new(state).exists() => {
                 Err(Failure::input(format!("there is no state at {state}")))
             }
-            _ => self.settings().map(Checkpoint::new),
+            _ => self.checkpoint(self.settings()?),
         }
     }
 

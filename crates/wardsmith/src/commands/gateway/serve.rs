@@ -34,9 +34,12 @@ pub struct Arguments {
     /// The command that starts a stdio server
     #[arg(last = true)]
     command: Vec<String>,
-    /// The address of a Streamable HTTP server
+    /// The address of a remote server; `wardsmith login` signs in to one
     #[arg(long, value_name = "URL")]
     mcp_url: Option<String>,
+    /// Try the older HTTP+SSE transport first, and Streamable HTTP second
+    #[arg(long, requires = "mcp_url")]
+    sse: bool,
     /// A header for that server; ${VAR} is read from the environment
     #[arg(long, value_name = "NAME: VALUE", requires = "mcp_url")]
     header: Vec<String>,
@@ -142,7 +145,7 @@ impl Arguments {
 
     fn servers(&self) -> Result<Vec<Server>, Failure> {
         if let Some(path) = &self.servers {
-            return wardsmith_gateway::read_servers(path).map_err(Failure::input);
+            return crate::inputs::read_servers(path);
         }
         let mut headers = self.header.clone();
         for pair in &self.header_env {
@@ -154,7 +157,8 @@ impl Arguments {
             None => Server::command(self.command.clone()),
         };
         let server = server.map_err(Failure::input)?;
-        if let Some(program) = self.command.first().filter(|program| !can_be_found(program)) {
+        let server = if self.sse { server.preferring_sse() } else { server };
+        if let Some(program) = server.command_line().and_then(<[_]>::first).filter(|program| !can_be_found(program)) {
             return Err(Failure::unfinished(format!("the server could not be started: `{program}` was not found")));
         }
         Ok(vec![self.name.iter().fold(server, |server, name| server.known_as(name))])
@@ -180,7 +184,7 @@ impl Arguments {
         } else {
             tracing::info!("enforcing; decisions are audited in {}", settings.audit.path().display());
         }
-        let checkpoint = Checkpoint::new(settings);
+        let checkpoint = self.place.checkpoint(settings)?;
         let with_secrets = self.servers.iter().chain(&self.config).map(PathBuf::as_path).chain(config.key_files());
         with_secrets.for_each(|path| checkpoint.protected().hide(path));
         config.trust_files().for_each(|path| checkpoint.protected().freeze(path));

@@ -11,7 +11,7 @@ use wardsmith_scan::{Finding, Kind, Source};
 
 use crate::exit::Failure;
 use crate::files::read_text;
-use crate::inputs::{parse_tools, syntax_of, tool_files};
+use crate::inputs::{parse_definitions, syntax_of, tool_files};
 
 /// A tool file, with whatever else of a server it records beside the tools.
 pub struct ToolFile {
@@ -45,12 +45,13 @@ impl ToolFile {
             name: path.display().to_string(),
             tools: Vec::new(),
             instructions: beside("instructions").as_str().map(str::to_owned),
+            about: None,
             prompts: list("prompts"),
             resources: [list("resources"), list("resourceTemplates")].concat(),
         };
         let has_no_tools = server.get("tools").is_none_or(|tools| tools.as_array().is_some_and(Vec::is_empty));
         if !has_no_tools || server.get("tool").is_some() || source.definitions().next().is_none() {
-            source.tools = parse_tools(path, &text)?.iter().map(|tool| tool.raw().clone()).collect();
+            source.tools = parse_definitions(path, &text)?;
         }
         Ok(Self { source, document, text, outline: OnceCell::new() })
     }

@@ -4,8 +4,8 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use wardsmith_effects::secrets::redact_text;
-use wardsmith_gateway::{Endpoint, Server, Survey};
+use wardsmith_checkpoint::redaction::Redactor;
+use wardsmith_gateway::{Configured, Endpoint, Server, Survey};
 use wardsmith_scan::Source;
 
 use crate::exit::Failure;
@@ -14,7 +14,7 @@ use crate::terminal::one_line;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Live servers")]
 pub struct Servers {
-    /// List this Streamable HTTP server. No tool is called
+    /// List this remote server. No tool is called
     #[arg(long, value_name = "URL")]
     mcp_url: Option<String>,
     /// A header for that server; ${VAR} is read from the environment
@@ -46,14 +46,16 @@ impl Servers {
         let by_url = self.mcp_url.as_deref().map(|url| Server::url(url, &self.header));
         let by_command = (!self.command.is_empty()).then(|| Server::command(self.command.clone()));
         let named = by_url.into_iter().chain(by_command).collect::<Result<Vec<_>, _>>().map_err(Failure::input)?;
-        if let Some(configured) = &configured {
-            self.consent(configured)?;
+        let Configured { servers, left_out: mut errors } = configured.unwrap_or_default();
+        if !servers.is_empty() {
+            self.consent(&servers)?;
         }
-        let (mut sources, mut errors) = (Vec::new(), Vec::new());
-        for server in configured.iter().flatten().chain(&named) {
+        let mut sources = Vec::new();
+        for server in servers.iter().chain(&named) {
             match wardsmith_gateway::survey(server, Duration::from_secs(self.list_timeout)) {
-                Ok(Survey { tools, instructions, prompts, resources }) => {
-                    sources.push(Source { name: server.name.clone(), tools, instructions, prompts, resources });
+                Ok(Survey { tools, instructions, about, prompts, resources, unread }) => {
+                    errors.extend(unread);
+                    sources.push(Source { name: server.name.clone(), tools, instructions, about, prompts, resources });
                 }
                 Err(error) => errors.push(error.to_string()),
             }
@@ -64,7 +66,10 @@ impl Servers {
     fn consent(&self, servers: &[Server]) -> Result<(), Failure> {
         eprintln!("Listing these servers runs their commands as you, and sends their headers:");
         for server in servers {
-            eprintln!("  {}", one_line(&redact_text(&format!("{}: {}", server.name, describe(&server.endpoint)))));
+            eprintln!(
+                "  {}",
+                one_line(&format!("{}: {}", server.name, Redactor::default().text(&describe(&server.endpoint))))
+            );
         }
         if self.yes {
             return Ok(());

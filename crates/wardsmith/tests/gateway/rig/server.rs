@@ -236,7 +236,6 @@ impl Server {
                 let from = params["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
                 let state = self.state();
                 let next = (from + PAGE < state.tools.len() || state.endless).then(|| (from + PAGE).to_string());
-                let next = next.map(|next| if state.endless { PAGE.to_string() } else { next });
                 json!({"tools": state.tools.iter().skip(from).take(PAGE).collect::<Vec<_>>(), "nextCursor": next})
             }
             ("tools/call", _) => return self.call(params, sink),
