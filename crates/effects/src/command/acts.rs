@@ -48,7 +48,7 @@ acts! {
     Tool = "tool", Sed = "sed", Awk = "awk", Jq = "jq", Sql = "sql", Query = "query", Url = "url", Host = "host",
     Remote = "remote", Place = "place", Package = "package", Data = "data", Method = "method", Route = "route",
     Volume = "volume", Setting = "setting", Variable = "variable", Search = "search", Archive = "archive",
-    Copied = "copied", Image = "image", Flags = "flags",
+    Copied = "copied", Image = "image", Flags = "flags", Pattern = "pattern",
     // What the command does.
     Fetches = "fetches", Sends = "sends", Shows = "shows", Alters = "alters", Unknown = "unknown",
     Environment = "environment", Recursive = "recursive", InPlace = "in-place", Moves = "moves", Links = "links",

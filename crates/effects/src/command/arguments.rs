@@ -1,7 +1,9 @@
 //! Sorts a command's words into subcommands, options and operands, by its rows in the table.
 
 use super::acts::{self, Act};
+use super::lift::is_name;
 use super::table::{Operand, Opt, Row};
+use crate::marks::OPAQUE;
 
 /// One thing that a command does.
 #[derive(Debug, Clone, Copy)]
@@ -37,7 +39,7 @@ impl<'a> Arguments<'a> {
             rest = after;
             if takes_options && word == "--" {
                 (takes_options, seeks_subcommand) = (false, false);
-                sorted.find("--").into_iter().for_each(|option| sorted.add_option(option, "", &[]));
+                sorted.find("--").into_iter().for_each(|option| sorted.take(option, None, &mut rest));
             } else if let Some(below) = seeks_subcommand.then(|| sorted.row.below(word)).flatten() {
                 if sorted.row.has("leading") {
                     sorted.rows.clear();
@@ -53,9 +55,7 @@ impl<'a> Arguments<'a> {
                 follows_unknown = !sorted.option(word, &mut rest);
             } else if is_first && row.has("bundled") {
                 sorted.bundle(word, &mut rest);
-            } else if word.split_once('=').is_some_and(|(name, _)| super::lift::is_name(name))
-                && sorted.row.has("assigns")
-            {
+            } else if word.split_once('=').is_some_and(|(name, _)| is_name(name)) && sorted.row.has("assigns") {
                 sorted.add("setting", word, "", &[], false);
             } else if let Some(operand) = sorted.slots().nth(operands.len()).filter(|slot| takes_rest(slot.acts)) {
                 sorted.add(operand.acts, word, "", std::mem::take(&mut rest), true);
@@ -64,6 +64,7 @@ impl<'a> Arguments<'a> {
                 if follows_unknown && operand.acts.contains("command") && Row::program(word).is_none() {
                     rest = after;
                 }
+                follows_unknown = false;
             } else {
                 seeks_subcommand &= follows_unknown || word.starts_with('+');
                 follows_unknown = false;
@@ -85,6 +86,13 @@ impl<'a> Arguments<'a> {
 
     pub(super) fn values(&self, act: Act) -> impl Iterator<Item = &'a str> {
         self.deeds.iter().filter(move |deed| deed.act == act).map(|deed| deed.value)
+    }
+
+    /// Whether an operand that is only known at run time could be an option that makes the command a hazard.
+    pub(super) fn may_hide_hazard(&self) -> bool {
+        let is_grave = |option: Opt| acts::all(option.acts).any(|act| matches!(act, Act::Hazard(_)));
+        self.deeds.iter().any(|deed| deed.is_operand && deed.value.starts_with(OPAQUE))
+            && self.row.options().any(is_grave)
     }
 
     fn slots(&self) -> impl Iterator<Item = Operand> + use<> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use wardsmith_core::{Access, path};
 
 use super::lift;
-use super::reader::{Reader, Stream, bounded};
+use super::reader::{MAX_CHOICES, Reader, Stream, bounded};
 use super::record::Use;
 use super::table::Row;
 use crate::marks::{self, BREAK, OPAQUE, PLAIN, UNKNOWN, UNSEEN};
@@ -83,12 +83,11 @@ impl Reader {
                 self.set_arguments(operands)
             }
             "shift" => {
-                let all = self.variable("@");
-                let tails = |all: &String| {
-                    all.match_indices(BREAK).map(|(at, mark)| all[at + mark.len()..].to_owned()).collect::<Vec<_>>()
-                };
-                let kept = if operands.is_empty() { 1 } else { usize::MAX };
-                let mut values: Vec<String> = all.iter().flat_map(|all| tails(all).into_iter().take(kept)).collect();
+                let (kept, mut values) = (if operands.is_empty() { 1 } else { MAX_CHOICES + 1 }, Vec::new());
+                for all in self.variable("@") {
+                    let tails = all.match_indices(BREAK).map(|(at, mark)| all[at + mark.len()..].to_owned());
+                    values.extend(tails.take(kept).take_while(|tail| self.spend(tail.len())));
+                }
                 values.extend(values.is_empty().then(|| UNKNOWN.into()));
                 self.state.set("@", values);
             }
@@ -134,6 +133,7 @@ impl Reader {
                 let skipped = usize::from(has('a')).min(operands.len());
                 return Some(self.nested(|reader| reader.program(&operands[skipped..], input)));
             }
+            "apply_patch" | "applypatch" => self.patch(first.or(input.map(|input| &*input.text)).unwrap_or_default()),
             "xargs" => return Some(self.xargs(words, input)),
             "dd" => return Some(self.dd(words, input)),
             ":" | "true" | "false" | "set" | "alias" | "return" | "break" | "continue" => {}
@@ -143,7 +143,7 @@ impl Reader {
     }
 
     /// Moves to a folder that is sure to be there.
-    pub(crate) fn enter(&mut self, folder: &str) {
+    pub(super) fn enter(&mut self, folder: &str) {
         if self.state.variables.contains_key("CDPATH") || folder.len() > 4096 {
             self.doubt("the folder that it changes to is only known when it runs");
         }

@@ -56,15 +56,13 @@ impl Reader {
             let inside = format!("{}/{name}", target.trim_end_matches('/'));
             let landings =
                 [(!is_folder || spills).then_some(target), (!matches!(name, "." | ".." | "")).then_some(&*inside)];
-            for landing in landings.into_iter().flatten() {
-                let how = Use { is_tree, is_fetched, from: origins.last().copied(), ..Use::of(Access::Write) };
-                self.file(landing, &how);
-                for (link, origin) in origins
-                    .iter()
-                    .filter(|_| links)
-                    .flat_map(|origin| self.places(landing).into_iter().zip(self.places(origin)))
-                    .collect::<Vec<_>>()
-                {
+            let landings: Vec<&str> = landings.into_iter().flatten().collect();
+            let how = Use { is_tree, is_fetched, from: origins.last().copied(), ..Use::of(Access::Write) };
+            landings.iter().for_each(|landing| self.file(landing, &how));
+            for (landing, origin) in
+                landings.iter().filter(|_| links).flat_map(|at| origins.iter().map(move |to| (at, to)))
+            {
+                for (link, origin) in self.places(landing).into_iter().zip(self.places(origin)) {
                     self.links.push((path::resolve(&link, None), path::resolve(&origin, None)));
                 }
             }

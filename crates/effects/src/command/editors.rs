@@ -172,7 +172,7 @@ fn delimited(text: &str, end: char, is_pattern: bool) -> Option<(&str, &str)> {
 fn without_strings(program: &str) -> (String, Vec<&str>) {
     let (mut code, mut strings, mut chars) = (String::new(), Vec::new(), program.chars());
     while let Some(c) = chars.next() {
-        let before = code.trim_end_matches([' ', '\t']);
+        let before = if c == '/' { code.trim_end_matches([' ', '\t']) } else { &code };
         let starts_pattern = c == '/'
             && (before.is_empty() || before.ends_with(['(', ',', '~', '!', '&', '|', '{', '}', ';', '\n', '=']));
         if c == '#' {

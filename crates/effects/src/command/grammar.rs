@@ -25,7 +25,10 @@ pub(super) fn parse(line: &str) -> Result<ast::Program, Doubt> {
 pub(super) fn plain_words(line: &str) -> Option<Vec<String>> {
     let is_plain = line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-./:,+@%=^".contains(&byte));
     let first = line.split_ascii_whitespace().next().filter(|_| is_plain)?;
-    let is_syntax = first.contains('=') || closer(first).is_some() || precedes_command(first);
+    let is_syntax = first.contains('=')
+        || matches!(first, "fi" | "done" | "esac" | "function")
+        || closer(first).is_some()
+        || precedes_command(first);
     (!is_syntax).then(|| line.split_ascii_whitespace().map(str::to_owned).collect())
 }
 

@@ -4,13 +4,14 @@ use wardsmith_core::Access;
 
 use super::acts::Act;
 use super::arguments::Deed;
+use super::expression::Finding;
 use super::invoke::Call;
 use super::reader::{Reader, Stream};
 use super::record::{Talk, Use};
-use super::source::{self, Finding};
+use super::simple::PIPE;
+use super::source;
 use super::table::Row;
 use super::tokens::Syntax;
-use super::walk::PIPE;
 use crate::marks::{self, OPAQUE, UNKNOWN, UNSEEN};
 use crate::script::{HazardKind, Party, Run};
 
@@ -137,7 +138,7 @@ impl Reader {
                     let talk = Talk { sends, shows_text: is_inline };
                     if address.contains(OPAQUE) || !address.starts_with(UNKNOWN) {
                         self.address(&address, talk);
-                    } else if is_inline {
+                    } else if is_inline || sends {
                         self.contact(Party::Computed, talk);
                     }
                 }

@@ -4,11 +4,14 @@ use wardsmith_core::Access;
 
 use super::acts::Act;
 use super::arguments::{Arguments, Deed};
-use super::reader::{Reader, Stream};
+use super::lift::TOO_LARGE;
+use super::reader::{MAX_CHOICES, Reader, Stream};
 use super::record::{Talk, Use};
 use super::table::{self, Row};
-use crate::marks::{self, GLOB, OPAQUE, PLAIN, UNKNOWN};
+use crate::marks::{self, GLOB, OPAQUE, PLAIN, UNKNOWN, UNSEEN};
 use crate::script::{HazardKind, Party, Run};
+
+const MAX_WORDS: usize = 4096;
 
 /// Where the system and its package managers put programs.
 pub(super) const SYSTEM_FOLDERS: &[&str] =
@@ -29,6 +32,10 @@ pub(super) struct Call<'a> {
 
 impl Reader {
     pub(crate) fn command(&mut self, words: &[String], input: Option<&Stream>) -> Stream {
+        if words.len() > MAX_WORDS {
+            self.doubt(TOO_LARGE);
+            return Stream::of(OPAQUE);
+        }
         if words.is_empty() || !self.spend(words.iter().map(|word| word.len() + 32).sum()) {
             return Stream::default();
         }
@@ -54,7 +61,20 @@ impl Reader {
         self.script
             .commands
             .push([program].into_iter().chain(rest.iter().map(|word| &**word)).map(marks::shown).collect());
-        if marks::has_marks(name) && (folder.is_none_or(|_| is_installed) || !name.contains(GLOB)) {
+        if first.chars().eq([UNKNOWN]) {
+            self.run(Run::Unknown("*".into()));
+            // It may be empty, or a wrapper.
+            if rest.first().is_some_and(|next| self.is_known(next) || marks::has_marks(next)) {
+                return self.nested(|reader| reader.program(rest, input));
+            }
+            rest.iter().for_each(|word| self.loose(word, Talk { sends: true, shows_text: true }));
+            return Stream::of(UNKNOWN);
+        }
+        // `tests/*.sh` can only be a script, but `/???/r?` may be any program.
+        let is_script = !is_installed
+            && !name.contains(UNSEEN)
+            && name.rsplit_once('.').is_some_and(|(_, end)| !marks::has_marks(end));
+        if marks::has_marks(name) && !is_script {
             self.doubt("the program that it runs is only known when it runs");
             rest.iter().for_each(|word| self.loose(word, Talk::default()));
             return Stream::of(OPAQUE);
@@ -69,7 +89,21 @@ impl Reader {
         // Some file systems ignore case.
         match Row::program(name).or_else(|| Row::program(&name.to_ascii_lowercase())).filter(|_| is_tool) {
             Some(row) if matches!(row.name, "find" | "gfind") => self.find(rest),
-            Some(row) => self.by_row(row, rest, input),
+            Some(row) => {
+                // A variable that is not set leaves nothing, so `-${X}f` may be `-f`.
+                let is_split =
+                    |word: &String| word.contains(UNKNOWN) && word.trim_start_matches(UNKNOWN).starts_with(['-', '+']);
+                if rest.iter().any(is_split) {
+                    let joined = |word: &String| if is_split(word) { word.replace(UNKNOWN, "") } else { word.clone() };
+                    let words: Vec<String> = rest.iter().map(joined).collect();
+                    for deed in Arguments::sort(row, &words).deeds.iter().filter(|deed| !deed.option.is_empty()) {
+                        if let Act::Hazard(kind) = deed.act {
+                            self.named_hazard(kind, deed);
+                        }
+                    }
+                }
+                self.by_row(row, rest, input)
+            }
             None => {
                 if is_installed && !matches!(rest, [only] if matches!(&**only, "--version" | "--help")) {
                     self.run(Run::Unknown(name.to_owned()));
@@ -85,8 +119,12 @@ impl Reader {
 
     pub(super) fn by_row(&mut self, row: Row, words: &[String], input: Option<&Stream>) -> Stream {
         let arguments = Arguments::sort(row, words);
-        if arguments.asks_help {
+        // Each deed may look at all the others.
+        if arguments.asks_help || !self.spend(arguments.deeds.len().pow(2) / 8) {
             return Stream::of(UNKNOWN);
+        }
+        if arguments.may_hide_hazard() {
+            self.doubt("it passes text that may be an option");
         }
         let is_harmless = arguments.has(Act::Harmless) && !arguments.has(Act::Really);
         let writes = |method: &str| !matches!(&*method.to_ascii_uppercase(), "GET" | "HEAD" | "OPTIONS");
@@ -173,21 +211,7 @@ impl Reader {
             };
         }
         if arguments.has(Act::Names) {
-            let is_deep = !arguments.row.has("<look>...") || arguments.row.name != "ls";
-            let within = |folder: &str| match folder {
-                _ if folder
-                    .rsplit('/')
-                    .next()
-                    .is_some_and(|name| name.contains(GLOB) || name.trim_start_matches('.').contains('.')) =>
-                {
-                    folder.to_owned()
-                }
-                _ if is_deep => format!("{folder}/{GLOB}*{GLOB}*/{PLAIN}"),
-                _ => PLAIN.to_string(),
-            };
-            let names: Vec<String> =
-                if files.is_empty() { vec![within(".")] } else { files.into_iter().map(within).collect() };
-            return Stream::names(&names);
+            return Stream::names(&listed(arguments, if files.is_empty() { &["."] } else { &files }));
         }
         match (call.input, &files[..]) {
             (Some(input), []) if input.is_names && arguments.has(Act::Filter) => input.clone(),
@@ -203,4 +227,25 @@ impl Reader {
 
 fn is_file_operand(deed: &Deed) -> bool {
     deed.is_operand && matches!(deed.act, Act::Read | Act::Tree | Act::Look) && deed.value != "-"
+}
+
+/// Patterns for the names that a listing or a search of some places prints.
+fn listed(arguments: &Arguments, places: &[&str]) -> Vec<String> {
+    let patterns = arguments.values(Act::Pattern).filter(|pattern| !pattern.starts_with('!'));
+    let mut names: Vec<String> = patterns.map(marks::globbed).collect();
+    if names.is_empty() || names.iter().any(|name| name.contains('{')) {
+        names = vec![PLAIN.into()];
+    }
+    let within = |place: &&str| match place.rsplit('/').next().unwrap_or(place) {
+        name if name.contains(GLOB) || name.trim_start_matches('.').contains('.') => vec![(*place).to_owned()],
+        _ if arguments.row.name == "ls" => vec![PLAIN.into()],
+        _ => names.iter().map(|name| format!("{place}/{GLOB}*{GLOB}*/{name}")).collect(),
+    };
+    places
+        .iter()
+        .take(MAX_CHOICES)
+        .flat_map(within)
+        .take(MAX_CHOICES)
+        .chain((places.len() * names.len() > MAX_CHOICES).then(|| OPAQUE.into()))
+        .collect()
 }

@@ -5,10 +5,13 @@
 
 mod acts;
 mod arguments;
+mod braces;
 mod builtins;
 mod copy;
 mod editors;
+mod envelope;
 mod expand;
+mod expression;
 mod find;
 mod grammar;
 mod inline;
@@ -18,13 +21,13 @@ mod operands;
 mod reader;
 mod record;
 mod settings;
+mod simple;
 mod source;
 mod table;
 mod tokens;
 mod walk;
 
 pub(crate) use reader::Reader;
-pub(crate) use record::Use;
 pub(crate) use tokens::Syntax;
 use wardsmith_core::Access;
 

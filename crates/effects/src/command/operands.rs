@@ -54,14 +54,13 @@ impl Reader {
             Act::Refspec if value.starts_with(['+', ':']) => {
                 self.hazard(HazardKind::Rewrite, &format!("{} {}", deed.row, &value[..1]))
             }
-            Act::Refspec | Act::Checkout | Act::Mode if value.starts_with(OPAQUE) => {
-                self.doubt("it passes text that may be an option")
-            }
-            Act::Checkout if is_path_not_branch(value) => {
+            Act::Checkout if is_path_not_branch(value) && !call.is_harmless => {
                 self.named_hazard(HazardKind::Discard, &Deed { option: "--", ..*deed });
                 self.file(value, &Use::of(Access::Write));
             }
-            Act::Mode if grants_too_much(value) => self.named_hazard(HazardKind::Privilege, deed),
+            Act::Mode if grants_too_much(value) || value.contains(OPAQUE) => {
+                self.named_hazard(HazardKind::Privilege, deed)
+            }
             Act::Command | Act::Module | Act::Tool => call.output = Some(self.wrapped(deed, call)),
             Act::Line => call.output = Some(self.shell_line(value, &[], call.input)),
             Act::Script | Act::Load | Act::Code => self.interpreted(deed, call),
@@ -150,7 +149,8 @@ impl Reader {
         if call.arguments.has(Act::Shell) {
             return self.shell_line(&words.join(" "), &[], call.input);
         }
-        if deed.act == Act::Tool && !deed.value.starts_with(['.', '/']) {
+        let is_source = Syntax::of_file(deed.value).is_some() && !deed.value.contains(['@', ':']);
+        if deed.act == Act::Tool && !deed.value.starts_with(['.', '/']) && !(is_source && deed.row == "go run") {
             let name = package_name(deed.value);
             // A well-known tool is as a rule the project's own copy. Any other name is fetched and run.
             let is_known = Row::program(name).is_some_and(|row| row.acts().any(|act| matches!(act, Act::Project(_))));
@@ -165,10 +165,21 @@ impl Reader {
             if Row::program(deed.value).is_none() {
                 self.file(&format!("{}.py", deed.value.replace('.', "/")), &Use::of(Access::Run));
             }
-        } else if is_project && !deed.value.contains('/') && Syntax::of_file(deed.value).is_some() {
+        } else if is_project && is_source && !deed.value.contains('/') && deed.act != Act::Tool {
             words[0].insert_str(0, "./");
         }
-        if is_project && !words[0].contains('/') && !marks::has_marks(&words[0]) && !self.is_known(&words[0]) {
+        // A package's script may be named like a program of the system: `pnpm run init`.
+        let is_script = call.arguments.has(Act::Project("node"))
+            && deed.rest.is_empty()
+            && deed.act == Act::Command
+            && !deed.row.ends_with("exec")
+            && !Row::program(deed.value)
+                .is_some_and(|row| row.has("interpreter") || row.has("environment") || row.has("release"));
+        if is_project
+            && !words[0].contains('/')
+            && !marks::has_marks(&words[0])
+            && (is_script || !self.is_known(&words[0]))
+        {
             // One of the project's own scripts or tools.
             self.task(&words[0], deed);
             deed.rest.iter().for_each(|word| self.loose(word, call.talk));

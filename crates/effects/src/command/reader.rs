@@ -130,6 +130,20 @@ impl Stream {
     }
 }
 
+/// The output of one of two branches.
+pub(super) fn either(mut one: Stream, other: Stream) -> Stream {
+    let is_open = |stream: &Stream| stream.text.starts_with(UNKNOWN);
+    if one.text.is_empty() || other.text.is_empty() || (one.is_names && other.is_names) {
+        one.append(other);
+    } else if one.text != other.text {
+        // Both texts are kept, since either may be written to a file.
+        let mark = if is_open(&one) || is_open(&other) { UNKNOWN } else { OPAQUE };
+        one.append(other);
+        one.text.insert(0, mark);
+    }
+    one
+}
+
 impl Reader {
     pub(crate) fn new(start: &Start) -> Self {
         let text = |path: &wardsmith_core::path::Path| marks::cleared(path.as_str()).into_owned();

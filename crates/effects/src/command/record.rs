@@ -9,21 +9,22 @@ use super::reader::{Reader, STEP, Stream};
 use crate::marks::{self, GLOB, OPAQUE, UNKNOWN, UNSEEN};
 use crate::script::{Contact, Extent, FileUse, Hazard, HazardKind, Party, Run};
 
+const ROOTS: &[&str] = &["/etc", "/home", "/root", "/Users", "/proc", "/var", "/run", "/private"];
 const UNKNOWN_FILE: &str = "it uses a file whose place is only known when it runs";
 
 /// How a file is used.
 #[derive(Clone, Copy)]
-pub(crate) struct Use<'a> {
-    pub(crate) access: Access,
-    pub(crate) is_tree: bool,
-    pub(crate) is_shallow: bool,
-    pub(crate) is_fetched: bool,
-    pub(crate) text: Option<&'a str>,
-    pub(crate) from: Option<&'a str>,
+pub(super) struct Use<'a> {
+    pub(super) access: Access,
+    pub(super) is_tree: bool,
+    pub(super) is_shallow: bool,
+    pub(super) is_fetched: bool,
+    pub(super) text: Option<&'a str>,
+    pub(super) from: Option<&'a str>,
 }
 
 impl<'a> Use<'a> {
-    pub(crate) fn of(access: Access) -> Self {
+    pub(super) fn of(access: Access) -> Self {
         Self { access, is_tree: false, is_shallow: false, is_fetched: false, text: None, from: None }
     }
 
@@ -37,7 +38,8 @@ impl<'a> Use<'a> {
 
     pub(super) fn filled(with: &'a Stream) -> Self {
         let text = Some(&*with.text).filter(|text| text.contains(|c| !marks::is_mark(c)));
-        Self { text, from: with.file.as_deref(), is_fetched: with.is_fetched, ..Self::of(Access::Write) }
+        let is_fetched = with.is_fetched || (with.file.is_none() && with.text.contains(OPAQUE));
+        Self { text, from: with.file.as_deref(), is_fetched, ..Self::of(Access::Write) }
     }
 }
 
@@ -59,7 +61,7 @@ impl Reader {
         }
     }
 
-    pub(crate) fn file(&mut self, name: &str, how: &Use) {
+    pub(super) fn file(&mut self, name: &str, how: &Use) {
         if !name.is_empty() && name != "-" {
             self.places(name).iter().for_each(|place| self.place(place, how));
         }
@@ -75,6 +77,9 @@ impl Reader {
         if (is_hidden || (changes && place.starts_with(UNKNOWN))) && (changes || !how.is_shallow) {
             self.doubt(UNKNOWN_FILE);
         }
+        // With the variable not set, `$X/etc/shadow` is a place of its own.
+        let rooted = place.strip_prefix(UNKNOWN).filter(|rest| ROOTS.iter().any(|root| under(rest, root).is_some()));
+        rooted.into_iter().for_each(|rooted| self.push_file(rooted, how, None));
         let resolved = path::resolve(place, None);
         if self.is_device(&resolved, how) {
             return;
@@ -120,7 +125,15 @@ impl Reader {
         if !recent.contains(&file) && self.spend(STEP) {
             self.script.files.push(file);
         }
-        if extent == Extent::Pattern && how.is_tree && !place.ends_with(&format!("{GLOB}*{GLOB}*")) {
+        // What matches may be a folder, unless it is named like a file of some type.
+        let is_typed = place.rsplit_once('.').is_some_and(|(stem, end)| {
+            !stem.ends_with('/')
+                && (1..=4).contains(&end.len())
+                && end != "d"
+                && end.chars().all(char::is_alphanumeric)
+                && !stem.rsplit('/').next().is_some_and(|name| name.starts_with('.'))
+        });
+        if extent == Extent::Pattern && how.is_tree && !is_typed && !place.ends_with(&format!("{GLOB}*{GLOB}*")) {
             self.push_file(&format!("{place}/{GLOB}*{GLOB}*"), &Use { is_tree: false, ..*how }, None);
         }
     }

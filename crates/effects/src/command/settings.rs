@@ -30,6 +30,9 @@ impl Reader {
                 self.setting(row, value, false);
             }
         }
+        // Setting one may copy them all.
+        let size: usize = self.state.variables.values().flatten().map(|value| value.len() + 64).sum();
+        self.spend(size / 16);
         self.state.set(name, values);
     }
 

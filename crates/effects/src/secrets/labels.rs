@@ -81,7 +81,7 @@ fn in_url(text: &str, start: usize) -> Option<Hit> {
     if values::is_placeholder(password)
         || values::is_listed("empty", password)
         || password == user
-        || user.contains(['[', '(', '?'])
+        || login.contains(['[', '(', '?', ',']) && !values::is_random(password)
     {
         return None;
     }
@@ -138,7 +138,7 @@ fn labelled(text: &str, sign: usize) -> Option<Hit> {
         || value.starts_with(['<', '{', '[', '%'])
         || values::is_placeholder(whole)
         || values::is_listed("empty", value)
-        || (!is_quoted && values::is_expression(whole))
+        || (!is_quoted && (values::is_expression(whole) || whole.starts_with('(') || whole.starts_with("&[")))
     {
         return None;
     }
@@ -162,6 +162,7 @@ fn labelled(text: &str, sign: usize) -> Option<Hit> {
                 .any(|key| line.rsplit('\n').next().is_some_and(|line| line.contains(key)))
     };
     let is_long = value.len() >= 16
+        && (is_quoted || !rest[value.len()..].starts_with([',', ';']) && !rest[value.len()..].starts_with(" |"))
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
         && value.contains(char::is_alphabetic)
         && value.matches(char::is_numeric).count() > 3;

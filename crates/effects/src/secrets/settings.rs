@@ -62,7 +62,7 @@ fn is_plain_part(line: &str, keys: usize) -> bool {
         return is_passed_on || is_switch || is_stand_in || (is_comment && is_prose(bare));
     }
     if values::is_listed("wrapper", &key.replace('_', "")) || pair(without_margin(value)).is_some() {
-        return is_plain_part(value, keys - 1);
+        return values::is_listed("setting-value", bare) || is_plain_part(value, keys - 1);
     }
     let is_named = key.split('_').any(|word| values::is_listed("setting-key", word));
     let mut items = bare.split([',', ' ', '[', ']', '"', '\'']).filter(|item| !item.is_empty());

@@ -72,6 +72,15 @@ pub(super) fn is_random(value: &str) -> bool {
         are_plain && (a.is_ascii_digit() != b.is_ascii_digit() || (a.is_ascii_lowercase() && b.is_ascii_uppercase()))
     };
     let count = bytes.windows(2).filter(switches).count();
+    // A type such as `Ed25519PrivateKey` is mostly capitalised words.
+    let words = value
+        .split(|c: char| c.is_ascii_uppercase())
+        .skip(1)
+        .map(|rest| rest.bytes().take_while(u8::is_ascii_lowercase).count());
+    let words: Vec<usize> = words.filter(|length| *length >= 2).map(|length| length + 1).collect();
+    if words.iter().any(|length| *length >= 6) && words.iter().sum::<usize>() * 5 >= bytes.len() * 2 && count < 8 {
+        return false;
+    }
     let has_digit = bytes.iter().any(u8::is_ascii_digit);
     let is_number = |run: &str| run.len() >= 20 && run.bytes().all(|byte| byte.is_ascii_hexdigit());
     (has_digit && count >= 4 && (count * 6 >= bytes.len() || count >= 8))
