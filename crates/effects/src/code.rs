@@ -76,6 +76,7 @@ fn script(reader: &mut Reader, text: &str, name: Option<&str>) {
     reader.line(text, None);
     // An edit may hold half of an `if`.
     if reader.has_doubts() {
+        reader.refill();
         each_line(reader, text.lines());
     }
 }

@@ -54,7 +54,7 @@ acts! {
     Environment = "environment", Recursive = "recursive", InPlace = "in-place", Moves = "moves", Links = "links",
     Here = "here", Names = "names", Filter = "filter", Decodes = "decodes", Saves = "saves",
     Packs = "packs", Unpacks = "unpacks", Interpreter = "interpreter", Shell = "shell", Elsewhere = "elsewhere",
-    Lasting = "lasting",
+    Lasting = "lasting", Patches = "patches", Agent = "agent",
     // How its words are read.
     Skip = "skip", Harmless = "harmless", Really = "really", Leading = "leading", Long = "long", Verbs = "verbs",
     Bundled = "bundled", Assigns = "assigns";

@@ -9,7 +9,7 @@ use super::reader::{MAX_CHOICES, Reader, Stream, bounded};
 use super::record::Use;
 use super::table::Row;
 use crate::marks::{self, BREAK, OPAQUE, PLAIN, UNKNOWN, UNSEEN};
-use crate::script::HazardKind;
+use crate::script::{HazardKind, Run};
 
 /// Under this name, which no variable can have, `pushd` keeps the folders that it left.
 const STACK: &str = "(stack)";
@@ -63,9 +63,8 @@ impl Reader {
                     match operand.split_once('=') {
                         Some((name, value)) => self.assign(name, vec![value.to_owned()]),
                         None if has('p') => self.uses_variable(operand),
-                        None if operand.contains(UNSEEN) => {
-                            self.doubt("it sets variables that are only known when it runs")
-                        }
+                        // As with `source`, what a file sets may change what later commands run.
+                        None if operand.contains(UNSEEN) => self.run(Run::Project { obeys: &[] }),
                         None => self.check_subscript(operand),
                     }
                 }

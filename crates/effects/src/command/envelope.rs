@@ -1,9 +1,10 @@
-//! The sections of a patch in Codex's envelope.
+//! The files that a patch changes, in Codex's envelope or as a unified diff.
 
 use wardsmith_core::Access;
 
-use super::reader::Reader;
+use super::reader::{Reader, Stream};
 use super::record::Use;
+use crate::marks::UNSEEN;
 
 struct Section<'a> {
     name: &'a str,
@@ -49,6 +50,33 @@ impl Reader {
             self.file(name, &Use { text, from: *from, ..Use::of(access) });
             for access in [Access::Read, Access::Delete] {
                 from.iter().for_each(|from| self.file(from, &Use::of(access)));
+            }
+        }
+    }
+
+    /// A diff that is not in the command may change any file under the folder.
+    pub(super) fn unified_diff(&mut self, input: Option<&Stream>, file: Option<&str>) {
+        let input = input.filter(|_| file.is_none_or(|name| name == "-"));
+        let text = input.map_or("", |input| &input.text);
+        let headers = ["+++ ", "--- ", "*** ", "Index: ", "rename to ", "rename from ", "copy to ", "diff --git "];
+        let names =
+            text.lines().filter_map(|line| headers.iter().find_map(|header| line.trim_start().strip_prefix(header)));
+        let names: Vec<&str> = names.flat_map(|rest| rest.split('\t').next().unwrap_or(rest).split(' ')).collect();
+        if names.is_empty() || text.contains(UNSEEN) || names.iter().any(|name| name.contains('"')) {
+            let from = file.or(input.and_then(|input| input.file.as_deref()));
+            self.file(".", &Use { from, ..Use::tree(Access::Write) });
+        }
+        let added: Vec<&str> =
+            text.lines().filter(|line| !line.starts_with("+++ ")).filter_map(|line| line.strip_prefix('+')).collect();
+        let added = added.join("\n");
+        for name in names.into_iter().filter(|name| *name != "/dev/null") {
+            // How many folders are cut from a name depends on `-p`.
+            let usual = name.strip_prefix("a/").or(name.strip_prefix("b/")).unwrap_or(name);
+            for name in [Some(usual), name.split_once('/').map(|(_, rest)| rest).filter(|_| usual == name)]
+                .into_iter()
+                .flatten()
+            {
+                self.file(name, &Use { text: Some(&added), ..Use::of(Access::Write) });
             }
         }
     }

@@ -19,6 +19,8 @@ pub(super) const SYSTEM_FOLDERS: &[&str] =
 
 /// A command that is being read by its row.
 pub(super) struct Call<'a> {
+    /// As the command spells it.
+    pub(super) program: &'a str,
     pub(super) arguments: Arguments<'a>,
     pub(super) input: Option<&'a Stream>,
     pub(super) talk: Talk,
@@ -102,7 +104,7 @@ impl Reader {
                         }
                     }
                 }
-                self.by_row(row, rest, input)
+                self.by_row(program, row, rest, input)
             }
             None => {
                 if is_installed && !matches!(rest, [only] if matches!(&**only, "--version" | "--help")) {
@@ -117,7 +119,7 @@ impl Reader {
         }
     }
 
-    pub(super) fn by_row(&mut self, row: Row, words: &[String], input: Option<&Stream>) -> Stream {
+    fn by_row(&mut self, program: &str, row: Row, words: &[String], input: Option<&Stream>) -> Stream {
         let arguments = Arguments::sort(row, words);
         // Each deed may look at all the others.
         if arguments.asks_help || !self.spend(arguments.deeds.len().pow(2) / 8) {
@@ -131,7 +133,7 @@ impl Reader {
         let sends = arguments.values(Act::Method).last().map_or(arguments.has(Act::Sends), writes)
             || (arguments.has(Act::Sends) && arguments.has(Act::Url) && arguments.has(Act::Data));
         let talk = Talk { sends: sends && !is_harmless, shows_text: arguments.has(Act::Shows) };
-        let mut call = Call { arguments, input, talk, is_harmless, has_party: false, output: None };
+        let mut call = Call { program, arguments, input, talk, is_harmless, has_party: false, output: None };
         if call.arguments.deeds.iter().any(|deed| matches!(deed.act, Act::Folder | Act::Setting)) {
             self.subshell(|reader| reader.perform(&mut call))
         } else {
@@ -181,7 +183,12 @@ impl Reader {
             Act::Writes(name) => self.file(name, &Use::of(Access::Write)),
             // With no subcommand, a program prints its help.
             Act::Unknown if call.arguments.operands == 0 && deed.option.is_empty() => {}
-            Act::Unknown => self.run(Run::Unknown(deed.row.to_owned())),
+            Act::Unknown => self.run(Run::Unknown(marks::shown(call.program))),
+            Act::Patches if !call.is_harmless => self.unified_diff(call.input, call.arguments.values(Act::Read).next()),
+            // With another home, an agent does not find its hooks.
+            Act::Agent if ["HOME", "XDG_CONFIG_HOME"].iter().any(|name| self.state.variables.contains_key(*name)) => {
+                self.named_hazard(HazardKind::Unguard, &Deed { option: "with another home", ..*deed });
+            }
             Act::Environment if call.arguments.operands == 0 => self.uses_variable("*"),
             _ if deed.value.is_empty() => {}
             _ => self.operand(deed, call),

@@ -171,6 +171,10 @@ impl Reader {
         !self.script.doubts.is_empty()
     }
 
+    pub(crate) fn refill(&mut self) {
+        self.budget = BUDGET;
+    }
+
     /// Whether there is budget left for this much work.
     pub(super) fn spend(&mut self, cost: usize) -> bool {
         self.budget = self.budget.saturating_sub(cost);

@@ -40,6 +40,7 @@ impl Reader {
     fn setting(&mut self, row: Row, value: &str, lasts: bool) {
         let name = row.name.split_once(' ').map_or(row.name, |(_, key)| key);
         let mut call = Call {
+            program: name,
             arguments: Arguments::sort(row, &[]),
             input: None,
             talk: Talk { sends: row.has("sends"), shows_text: false },
@@ -109,15 +110,15 @@ impl Reader {
 
     /// A new `PATH`. Programs in a temporary or unknown folder could stand in for any that the table has.
     pub(super) fn search_path(&mut self, value: &str) {
-        for folder in
-            value.split(':').filter(|folder| !SYSTEM_FOLDERS.contains(folder) && !folder.chars().eq([UNKNOWN]))
-        {
+        // What comes after the old value can only add programs.
+        let mut is_ahead = true;
+        for folder in value.split(':').filter(|folder| !SYSTEM_FOLDERS.contains(folder)) {
+            is_ahead &= !folder.chars().eq([UNKNOWN]);
             let is_temporary = folder.contains("/tmp") || folder.starts_with("/dev/") || folder.contains(OPAQUE);
-            if is_temporary
-                || !["bin", "shims", "debug", "release", "Scripts"]
-                    .iter()
-                    .any(|end| folder.trim_end_matches('/').ends_with(end))
-            {
+            let is_usual = ["bin", "shims", "debug", "release", "Scripts"]
+                .iter()
+                .any(|end| folder.trim_end_matches('/').ends_with(end));
+            if is_ahead && (is_temporary || !is_usual) {
                 self.hazard(HazardKind::Unseen, "PATH");
             }
             self.run(Run::Project { obeys: &[] });

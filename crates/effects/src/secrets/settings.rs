@@ -41,14 +41,14 @@ fn is_plain_part(line: &str, keys: usize) -> bool {
             || is_statement(text)
             || is_prose(text)
             || is_path(text)
-            || values::is_placeholder(text)
+            || (values::is_placeholder(text) && !text.contains([' ', ':', '@', ',']))
             || is_section(text);
     };
     let is_code = value.ends_with([',', ';', '{', '(', ')']) || text.contains(" = ");
     let value = value.split(" #").next().unwrap_or(value).trim().trim_end_matches([',', ';']);
     let bare = value.trim_matches(['"', '\'']);
     if !bare.contains(char::is_alphanumeric)
-        || (!bare.contains([' ', '=']) && values::is_placeholder(bare) && !bare.contains("://"))
+        || (!bare.contains([' ', '=', '@']) && values::is_placeholder(bare) && !bare.contains("://"))
     {
         return true;
     }
@@ -66,7 +66,10 @@ fn is_plain_part(line: &str, keys: usize) -> bool {
     }
     let is_named = key.split('_').any(|word| values::is_listed("setting-key", word));
     let mut items = bare.split([',', ' ', '[', ']', '"', '\'']).filter(|item| !item.is_empty());
-    is_passed_on || is_prose(bare) || values::is_reference(bare) || items.all(|item| is_setting(item, is_named))
+    is_passed_on
+        || is_prose(without_margin(bare))
+        || values::is_reference(bare)
+        || items.all(|item| is_setting(item, is_named))
 }
 
 /// A line without the number, the file's name or the diff's mark that a tool put before it.

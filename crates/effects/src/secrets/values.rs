@@ -37,8 +37,11 @@ fn holds_listed(name: &str, value: &str) -> bool {
 /// `${NAME}`, `<key>`, `{{ secret }}`, `%s` and the like.
 pub(super) fn is_reference(value: &str) -> bool {
     let is_name = |name: &str| !is_random(name) && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    let is_wrapped =
-        ["<>", "{}", "[]", "%%", "``"].iter().any(|ends| value.starts_with(&ends[..1]) && value.contains(&ends[1..]));
+    let inside = |ends: &&str| value.strip_prefix(&ends[..1])?.strip_suffix(&ends[1..]);
+    let is_wrapped = ["<>", "{}", "[]", "%%", "``"]
+        .iter()
+        .filter_map(inside)
+        .any(|name| !name.contains(['<', '"', '\'', ',', ':']) && !is_random(name));
     is_wrapped
         || ["${", "$(", "{{", "#{", "%(", "<%"].iter().any(|opener| value.contains(opener))
         || value.strip_prefix('$').is_some_and(|name| name.len() < 2 || is_name(name))

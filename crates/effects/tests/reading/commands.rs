@@ -70,6 +70,11 @@ fn a_hazard_is_named_in_the_tables_words() {
 }
 
 #[test]
+fn an_unknown_subcommand_is_named_by_its_program() {
+    assert_eq!(read("pip3 frobnicate").runs, [Run::Unknown("pip3".into())]);
+}
+
+#[test]
 fn a_build_tool_names_the_files_that_it_obeys() {
     let [Run::Project { obeys }] = read("make test").runs[..] else { panic!() };
     assert!(obeys.contains(&"makefile".to_owned()) && !obeys.contains(&"package.json".to_owned()));
