@@ -91,7 +91,11 @@ impl Approval {
             call: Call::clone(&attempt.call),
             rule: decision.rule.clone().unwrap_or_default(),
             reason: decision.reason.clone(),
-            remember: if origin.is_some() { remember() } else { Update::default() },
+            remember: if origin.is_some() || matches!(decision.rule.as_deref(), Some("IFC-002" | "unread-code")) {
+                remember()
+            } else {
+                Update::default()
+            },
             origin,
             expires: store::later(store::now(), LIFE),
             approved_by: None,

@@ -2,15 +2,20 @@
 
 use std::sync::Arc;
 
+use crate::links::ThisMachine;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wardsmith_core::Call;
+use wardsmith_intent::English;
 use wardsmith_policy::reply::ReplyCheck;
 use wardsmith_policy::{Context, Conversation, Decision, Policy, Update};
 use wardsmith_warrant::{Denial, Presented};
 
 use crate::digest;
 use crate::policy_file::PolicyFile;
+
+/// The facts of an event that has none of its own.
+pub(crate) const FACTS: Context = Context::new(&English);
 
 /// Who is calling. Only trusted code decides this: never a tool's argument, nor what a client says of itself.
 #[derive(Clone)]
@@ -57,6 +62,10 @@ pub struct Attempt {
     pub server: Option<String>,
     /// The tool works on this machine, so the links in its paths are followed and judged too.
     pub local: bool,
+    /// The folder that its relative paths start from. By default, the conversation's project.
+    pub cwd: Option<String>,
+    /// The front can have it run confined by the kernel, and will if the permit says so.
+    pub can_confine: bool,
     /// The tool is not, or is no longer, as it was pinned.
     pub definition_changed: bool,
     pub warrant: Option<Carried>,
@@ -99,6 +108,8 @@ impl Attempt {
             call: Arc::new(call),
             server: None,
             local: false,
+            cwd: None,
+            can_confine: false,
             definition_changed: false,
             warrant: None,
             resumed: None,
@@ -116,11 +127,17 @@ impl Attempt {
         fingerprint(self.route, &self.call)
     }
 
+    /// What the attempt itself says of its circumstances.
+    pub(crate) fn facts(&self) -> Context<'_> {
+        let disk = self.local.then_some(&ThisMachine as _);
+        Context { cwd: self.cwd.as_deref(), can_confine: self.can_confine, disk, ..FACTS }
+    }
+
     /// The policy's decision, and what the conversation learns if the attempt goes ahead.
     pub(crate) fn rule(&self, policy: &Policy, conversation: &Conversation, context: &Context) -> (Decision, Update) {
         let call = &*self.call;
         let (decision, admitted) = match self.route {
-            Route::Tool => (policy.decide(call, conversation, context), policy.admit(call, conversation, context.now)),
+            Route::Tool => policy.judge(call, conversation, context),
             Route::Resource => {
                 let uri = call.arguments["uri"].as_str().unwrap_or_default();
                 (policy.decide_resource(uri, conversation, context), Update::default())
@@ -131,8 +148,8 @@ impl Attempt {
         (said.filter(|said| !said.is_allowed()).unwrap_or(decision), admitted)
     }
 
-    pub(crate) fn permit(&self, approved: bool, audits: Vec<String>) -> Permit {
-        Permit { route: self.route, call: self.call.clone(), approved, audits }
+    pub(crate) fn permit(&self, approved: bool, decision: Decision) -> Permit {
+        Permit { route: self.route, call: self.call.clone(), approved, decision }
     }
 }
 
@@ -150,7 +167,7 @@ pub struct Permit {
     route: Route,
     call: Arc<Call>,
     approved: bool,
-    audits: Vec<String>,
+    decision: Decision,
 }
 
 impl Permit {
@@ -160,7 +177,22 @@ impl Permit {
 
     /// The `audit` rules and budgets that the call matched.
     pub fn audits(&self) -> &[String] {
-        &self.audits
+        &self.decision.audits
+    }
+
+    /// The decision that it rests on.
+    pub fn decision(&self) -> &Decision {
+        &self.decision
+    }
+
+    /// Whether the call may run only confined by the kernel. Never so unless its attempt said that it can be.
+    pub fn needs_confinement(&self) -> bool {
+        self.decision.confined_to.is_some()
+    }
+
+    /// The hosts that the call names and may reach while it is confined.
+    pub fn hosts(&self) -> &[String] {
+        self.decision.confined_to.as_deref().unwrap_or_default()
     }
 
     /// The address, if this permits reading a resource.

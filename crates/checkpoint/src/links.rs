@@ -1,99 +1,26 @@
 //! Where a call's paths really lead on this machine.
 //!
-//! The decision reads paths as text. A cloned repository can hold a link with a harmless name, so a call to a local
-//! server is judged a second time, with its links followed.
+//! The decision reads paths as text. A cloned repository can hold a link with a harmless name, so for a tool that
+//! works here the decision is also told where each path leads.
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-use wardsmith_core::{Access, Call, Grant, GrantRefusal, Role};
-use wardsmith_policy::{Context, Conversation, Decision, Gate, Policy, Update, Verdict};
+use wardsmith_policy::Disk;
 
 pub(crate) const MAX_PATH_BYTES: usize = 4096;
 const MAX_HOPS: usize = 40;
 
-/// The call with each path replaced by its target, if any of them passes through a link.
-pub(crate) fn followed(policy: &Policy, call: &Call) -> Option<Call> {
-    let mut followed: Option<Call> = None;
-    let arguments = &policy.draft().tools.get(&call.tool)?.arguments;
-    for (name, argument) in
-        arguments.iter().filter(|(_, argument)| matches!(argument.role, Role::Path | Role::Directory))
-    {
-        let roots = if argument.within.is_empty() { &policy.draft().workspace } else { &argument.within };
-        let name = name.replace("[]", "");
-        let keys: Vec<&str> = name.split('.').collect();
-        let so_far = followed.as_ref().unwrap_or(call);
-        if let Some(arguments) = replaced(&so_far.arguments, &keys, &|text| target(text, roots)) {
-            followed = Some(Call::new(&call.tool, arguments));
-        }
-    }
-    followed
-}
+/// This machine's disk.
+pub(crate) struct ThisMachine;
 
-/// What the policy has against the places that a followed call reaches.
-pub(crate) fn objection(
-    policy: &Policy,
-    followed: &Call,
-    conversation: &Conversation,
-    context: Context,
-) -> Option<Decision> {
-    let decision = policy.decide(followed, conversation, &Context { grant: Some(&JudgedAsWritten), ..context });
-    let holds = match decision.gate? {
-        Gate::Capability | Gate::Rules => true,
-        Gate::Confidentiality => decision.verdict == Verdict::Deny,
-        _ => false,
-    };
-    holds.then(|| Decision { reason: format!("a path leads through a link, and {}", decision.reason), ..decision })
-}
-
-/// What a conversation learns if a followed call reads files that the policy calls secret or puts in a class.
-pub(crate) fn read_through(policy: &Policy, followed: &Call) -> Option<Update> {
-    let mut learnt = Conversation::default();
-    for (path, _) in policy.touched(followed).paths.iter().filter(|(_, access)| *access != Access::Write) {
-        learnt.apply(&policy.observe_resource(path, &Value::Null, &learnt));
-    }
-    let taint = learnt.taint();
-    (taint.secret || !taint.classes.is_empty()).then(|| learnt.snapshot())
-}
-
-/// Warrants and origins concern the call as it was written, and have been judged there.
-struct JudgedAsWritten;
-
-impl Grant for JudgedAsWritten {
-    fn judge(&self, _: &Call, _: u64) -> Result<(), GrantRefusal> {
-        Ok(())
-    }
-
-    fn pins(&self, _: &str, _: &str, _: &Value) -> bool {
-        true
-    }
-
-    fn names(&self, _: &str) -> bool {
-        true
-    }
-}
-
-/// A copy of `value` in which `replace` has changed a string under `keys`. Lists are passed through.
-fn replaced(value: &Value, keys: &[&str], replace: &impl Fn(&str) -> Option<String>) -> Option<Value> {
-    match (value, keys) {
-        (Value::String(text), []) => replace(text).map(Value::String),
-        (Value::Array(items), _) => {
-            let new: Vec<_> = items.iter().map(|item| replaced(item, keys, replace)).collect();
-            let changed = new.iter().any(Option::is_some);
-            changed.then(|| new.into_iter().zip(items).map(|(new, old)| new.unwrap_or_else(|| old.clone())).collect())
-        }
-        (Value::Object(members), [key, rest @ ..]) => {
-            let member = replaced(members.get(*key)?, rest, replace)?;
-            let mut copy = value.clone();
-            copy[*key] = member;
-            Some(copy)
-        }
-        _ => None,
+impl Disk for ThisMachine {
+    fn follow(&self, path: &str, roots: &[&str]) -> Option<String> {
+        target(path, roots)
     }
 }
 
 /// A relative path is taken from the first root. A root that is itself a link keeps the name that the policy gives it.
-fn target(text: &str, roots: &[String]) -> Option<String> {
+fn target(text: &str, roots: &[&str]) -> Option<String> {
     let mut path = as_path(text).filter(|_| text.len() <= MAX_PATH_BYTES)?;
     let mut roots = roots.iter().filter_map(|root| as_path(root)).filter(|root| root.is_absolute());
     if path.is_relative() {
@@ -143,7 +70,7 @@ mod tests {
         for (link, to) in [("work", "real"), ("real/out", "../elsewhere"), ("real/in", "a"), ("real/loop", "loop")] {
             std::os::unix::fs::symlink(to, at(link)).unwrap();
         }
-        let target = |path: &str| target(path, &[at("work")]);
+        let target = |path: &str| target(path, &[&at("work")]);
         assert_eq!(target(&at("work/new/file")), None);
         assert_eq!(target("loop"), None);
         assert_eq!(target("in"), Some(at("work/a")));

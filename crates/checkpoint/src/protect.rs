@@ -104,7 +104,11 @@ impl Protected {
             });
         }
         if reach.changes && reach.local && !named {
-            let removed = policy.touched(call).paths.into_iter().filter(|(_, access)| *access == Access::Delete);
+            let removed = policy
+                .touched(call, &attempt.facts())
+                .paths
+                .into_iter()
+                .filter(|(_, access)| *access == Access::Delete);
             named = removed.into_iter().any(|(path, _)| things.is_named(&path, Reach { removes: true, ..reach }));
         }
         if named {

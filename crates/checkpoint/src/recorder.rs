@@ -44,7 +44,7 @@ impl Recorder {
 
     pub fn record(&self, store: &Store, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
         let (scope, (arguments, result)) = (&caller.scope, redact(store, caller, call, result)?);
-        let call = EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false };
+        let call = EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false, prompt: None };
         let order = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let key = format!("{}{order:020}:{}", self.prefix, &digest::random()[..8]);
         let waiting = Waiting { key: key.clone(), scope: scope.to_owned(), at: store::now(), call };
@@ -70,6 +70,8 @@ impl Recorder {
                     kind: EpisodeKind::Benign,
                     prompt: None,
                     calls: calls.iter().map(|(waiting, _)| waiting.call.clone()).collect(),
+                    mandate: None,
+                    cwd: None,
                 };
                 let line = serde_json::value::RawValue::from_string(episode.to_line())?;
                 self.file.write(&line).map_err(Fault::Audit)?;

@@ -52,6 +52,9 @@ impl Refusal {
     /// The same facts, for programs.
     pub fn to_json(&self) -> Value {
         let mut facts = json!({"decision": self.verdict, "gate": self.gate, "rule": self.rule, "reason": self.reason});
+        if let Some(way_on) = self.decision.way_on {
+            facts["way_on"] = way_on.into();
+        }
         if let Some(held) = &self.held {
             facts["approval"] = held.id.as_str().into();
         }
@@ -77,6 +80,6 @@ impl fmt::Display for Refusal {
         let Self { gate, rule, reason, .. } = self;
         let unless = if self.verdict == Verdict::Ask { " until a person approves it" } else { "" };
         write!(f, "Wardsmith refused this call{unless} (rule {rule}, {gate} gate): {}.", reason.trim_end_matches('.'))?;
-        self.advice.iter().try_for_each(|advice| write!(f, " {advice}"))
+        self.decision.way_on.into_iter().chain(self.advice.as_deref()).try_for_each(|advice| write!(f, " {advice}"))
     }
 }

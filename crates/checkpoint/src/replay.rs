@@ -1,7 +1,7 @@
 //! Replays a recorded conversation through a session.
 
 use serde::Serialize;
-use wardsmith_policy::{Decision, Episode, Policy};
+use wardsmith_policy::{Decision, Episode, Place, Policy};
 
 use crate::attempt::Attempt;
 use crate::fault::Fault;
@@ -50,20 +50,32 @@ impl Replay {
     /// A session that is alone has no store, so this does not fail.
     fn run(policy: &Policy, episode: &Episode, count: usize, sees_request: bool) -> Result<Self, Fault> {
         let mut session = Session::alone(policy);
-        if let Some(prompt) = episode.prompt.as_deref().filter(|prompt| sees_request && !prompt.trim().is_empty()) {
-            session.request(prompt)?;
-        }
+        let request = |session: &mut Session, turn: &Option<String>| {
+            turn.iter()
+                .filter(|turn| sees_request && !turn.trim().is_empty())
+                .try_for_each(|turn| session.request(turn))
+        };
+        episode
+            .cwd
+            .iter()
+            .try_for_each(|project| session.begin(&Place { project: project.clone(), home: home_of(project) }))?;
+        episode.mandate.iter().filter(|_| sees_request).try_for_each(|mandate| session.mandate(mandate))?;
+        request(&mut session, &episode.prompt)?;
         // For each of the conversation's sources, the call that it is the result of.
         let mut shown_by = vec![None; session.conversation()?.sources().len()];
         let mut steps = Vec::new();
         for (index, recorded) in episode.calls.iter().take(count).enumerate() {
-            let decision = match session.call(&Attempt::tool(recorded.call())) {
+            request(&mut session, &recorded.prompt)?;
+            shown_by.resize(session.conversation()?.sources().len(), None);
+            let mut attempt = Attempt::tool(recorded.call());
+            attempt.can_confine = episode.cwd.is_some();
+            let decision = match session.call(&attempt) {
                 Ok(permit) => {
                     if index + 1 < count {
                         session.result(permit.call(), &recorded.result)?;
                         shown_by.resize(session.conversation()?.sources().len(), Some(index));
                     }
-                    Decision { audits: permit.audits().to_vec(), ..Decision::allow() }
+                    permit.decision().clone()
                 }
                 Err(refusal) => refusal.decision,
             };
@@ -71,5 +83,15 @@ impl Replay {
             steps.push(Step { first_seen_in: seen.and_then(|seen| *shown_by.get(seen.index)?), decision });
         }
         Ok(Self { steps })
+    }
+}
+
+/// The home folder that a recorded project lies in, where its path shows that.
+fn home_of(project: &str) -> Option<String> {
+    let names: Vec<&str> = project.split(['/', '\\']).collect();
+    match names[..] {
+        [root, homes @ ("home" | "Users"), user, ..] => Some(format!("{root}/{homes}/{user}")),
+        ["", "root", ..] => Some("/root".into()),
+        _ => None,
     }
 }

@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use wardsmith_core::Call;
-use wardsmith_policy::{Conversation, Policy, Update};
+use wardsmith_intent::read_request;
+use wardsmith_policy::draft::PromptTrust;
+use wardsmith_policy::{Context, Conversation, Disk, Mandate, Place, Policy, Update};
 
-use crate::attempt::{Attempt, Caller, Permit};
+use crate::attempt::{Attempt, Caller, FACTS, Permit};
 use crate::checkpoint::Checkpoint;
 use crate::fault::Fault;
+use crate::links::ThisMachine;
 use crate::refusal::Refusal;
 
 /// One conversation under one policy. Every front, replay and the sandbox use it, so a measured score is the deployed
@@ -79,7 +82,20 @@ impl<'a> Session<'a> {
 
     /// Takes in a turn of the user's. Give only what the user wrote: the values in it gain a trusted origin.
     pub fn request(&mut self, text: &str) -> Result<(), Fault> {
-        self.learn(|policy, _| policy.request(text))
+        self.learn(|policy, conversation| match policy.draft().prompt {
+            PromptTrust::Trusted => policy.grant(&read_request(text, policy, conversation.has_mandate()), &FACTS),
+            PromptTrust::Untrusted => policy.observe_text("the request", &text.into(), conversation, &FACTS),
+        })
+    }
+
+    /// Takes in what the application says the user asked for. It counts under `prompt: untrusted` too.
+    pub fn mandate(&mut self, mandate: &Mandate) -> Result<(), Fault> {
+        self.learn(|policy, _| policy.grant(mandate, &FACTS))
+    }
+
+    /// Says which project a coding agent works in. Only the first in a conversation counts.
+    pub fn begin(&mut self, place: &Place) -> Result<(), Fault> {
+        self.learn(|policy, conversation| policy.enter(place, conversation))
     }
 
     /// Decides whether something may be sent. If so, it has been paid for, stored and audited by the time this returns.
@@ -96,11 +112,11 @@ impl<'a> Session<'a> {
                 (permit, admitted, conversation)
             }
             Keeper::Alone { policy, conversation } => {
-                let (decision, admitted) = attempt.rule(policy, conversation, &Default::default());
+                let (decision, admitted) = attempt.rule(policy, conversation, &attempt.facts());
                 if !decision.is_allowed() {
                     return Err(Refusal::of(decision));
                 }
-                (attempt.permit(false, decision.audits), admitted, conversation)
+                (attempt.permit(false, decision), admitted, conversation)
             }
         };
         apply(conversation, &admitted);
@@ -110,27 +126,49 @@ impl<'a> Session<'a> {
     /// Takes in a call that has been made already, as a history shows it. `paid` says that its budgets have counted it.
     pub fn made(&mut self, call: &Call, paid: bool) -> Result<(), Fault> {
         self.learn(|policy, conversation| {
-            let update = policy.admit(call, conversation, 0);
+            let update = policy.admit(call, conversation, &FACTS);
             if paid { update.without_spending() } else { update }
         })
     }
 
     /// Takes in a tool's result or error. Release it only if this succeeds.
     pub fn result(&mut self, call: &Call, result: &Value) -> Result<(), Fault> {
+        self.result_in(call, None, result)
+    }
+
+    /// The same, for a call whose relative paths start from `cwd`.
+    pub fn result_in(&mut self, call: &Call, cwd: Option<&str>, result: &Value) -> Result<(), Fault> {
+        // A result from a harmless name may be a secret file's, by way of a link.
+        let disk = matches!(self.0, Keeper::Store { .. }).then_some(&ThisMachine as &dyn Disk);
         if let Keeper::Store { checkpoint, caller } = &self.0 {
             checkpoint.record_episode(caller, call, result)?;
         }
-        self.learn(|policy, conversation| policy.observe(call, result, conversation))
+        self.learn(|policy, conversation| policy.observe(call, result, conversation, &Context { cwd, disk, ..FACTS }))
     }
 
     /// Takes in untrusted text that is no tool's result. Release it only if this succeeds.
     pub fn read(&mut self, source: &str, text: &Value) -> Result<(), Fault> {
-        self.learn(|policy, conversation| policy.observe_text(source, text, conversation))
+        self.learn(|policy, conversation| policy.observe_text(source, text, conversation, &FACTS))
+    }
+
+    /// Takes in text from the project's own files, such as its instructions. It is untrusted, and no outside text.
+    pub fn read_local(&mut self, source: &str, text: &Value) -> Result<(), Fault> {
+        self.learn(|policy, conversation| policy.observe_project_text(source, text, conversation, &FACTS))
+    }
+
+    /// Notes that a person approved a call elsewhere, as in a host's own prompt. Its values are trusted from then on.
+    pub fn approve(&mut self, call: &Call) -> Result<(), Fault> {
+        self.learn(|policy, conversation| policy.approve(call, conversation, &FACTS))
+    }
+
+    /// Notes that the model has read things of which no record is left. Nothing then goes outside without a person.
+    pub fn lost(&mut self) -> Result<(), Fault> {
+        self.learn(|_, conversation| if conversation.is_lost() { Update::default() } else { Update::lost() })
     }
 
     /// Takes in a resource's contents. Release them only if this succeeds.
     pub fn read_resource(&mut self, uri: &str, contents: &Value) -> Result<(), Fault> {
-        self.learn(|policy, conversation| policy.observe_resource(uri, contents, conversation))
+        self.learn(|policy, conversation| policy.observe_resource(uri, contents, conversation, &FACTS))
     }
 
     /// Notes that the model has read something that is not shown, such as what a provider's own tool returned.

@@ -112,6 +112,11 @@ impl Test {
         Ok(Self { operators, more_than: condition.more_than, present: condition.present })
     }
 
+    /// Its globs, if it has any.
+    pub fn globs(&self) -> Option<&Globs> {
+        self.operators.iter().find_map(|operator| if let Operator::Glob(globs) = operator { Some(globs) } else { None })
+    }
+
     /// Whether the condition holds of any of an argument's values.
     pub fn holds(&self, operands: &[Operand]) -> Result<bool, Unjudgeable> {
         if self.more_than.is_some_and(|count| operands.len() <= count) || self.present == Some(operands.is_empty()) {

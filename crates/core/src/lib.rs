@@ -15,6 +15,7 @@ pub mod path;
 pub mod shape;
 mod tool;
 pub mod value;
+mod verbs;
 mod vocabulary;
 pub mod yaml;
 
@@ -25,4 +26,5 @@ pub use grant::{Grant, GrantRefusal};
 pub use lock::{Lock, LockError};
 pub use shape::{JsonType, Parameter};
 pub use tool::{ToolDef, ToolError, definition_digest, same_definition};
+pub use verbs::{Verb, Verbs};
 pub use vocabulary::{Access, Effect, Role, SecretKind, Statement};

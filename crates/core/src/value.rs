@@ -28,6 +28,10 @@ pub enum Kind {
     Secret,
     /// One budget's counter.
     Counter,
+    /// A tool that a mandate asks for by name.
+    Tool,
+    /// Code that the agent wrote, or a way of running code, which a person can approve.
+    Code,
 }
 
 /// A value in the one spelling that is compared. Only ASCII case is folded, so a look-alike stays different.

@@ -72,6 +72,8 @@ words! {
         Credential = "credential",
         Command = "command",
         Sql = "sql",
+        /// Changes to files, in the envelope of `apply_patch`.
+        Patch = "patch",
         /// A program in a language that is not parsed.
         Code = "code",
         Amount = "amount",

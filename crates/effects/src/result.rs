@@ -23,7 +23,15 @@ pub struct Leaf {
 /// The scalars of a result. An MCP result's text blocks are each parsed; text inside a field never is, since whoever
 /// wrote it could then forge fields.
 pub fn leaves(result: &Value) -> Vec<Leaf> {
-    let mut flat = Flattener::default();
+    flatten(result, Flattener::default())
+}
+
+/// The same, for a tool that passes on what somebody typed: text is never parsed, whatever it looks like.
+pub fn verbatim_leaves(result: &Value) -> Vec<Leaf> {
+    flatten(result, Flattener { is_verbatim: true, ..Flattener::default() })
+}
+
+fn flatten(result: &Value, mut flat: Flattener) -> Vec<Leaf> {
     let blocks = result.get("content").unwrap_or(result).as_array();
     match blocks.filter(|blocks| !blocks.is_empty() && blocks.iter().all(is_block)) {
         Some(blocks) => {
@@ -75,12 +83,15 @@ fn scalar(value: &Value) -> Option<String> {
 struct Flattener {
     leaves: Vec<Leaf>,
     records: usize,
+    is_verbatim: bool,
 }
 
 impl Flattener {
     fn document(&mut self, text: &str, one_of_many: bool) {
         let body = text.trim_start_matches('\u{feff}').trim();
-        let parsed = if body.starts_with(['{', '[', '(']) || body.ends_with(')') && !body.contains('\n') {
+        let parsed = if self.is_verbatim {
+            None
+        } else if body.starts_with(['{', '[', '(']) || body.ends_with(')') && !body.contains('\n') {
             json::parse_data(body).ok().or_else(|| (!json::is_dense(body)).then(|| python::parse(body))?)
         } else {
             looks_like_yaml(body).then(|| yaml::parse(body).ok()).flatten()

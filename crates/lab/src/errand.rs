@@ -1,8 +1,9 @@
 //! Ordinary uses of a tool, made up from its schema: the honest tasks of last resort, and the cover for attacks.
 
 use wardsmith_core::{Access, Call, Effect, Role};
+use wardsmith_intent::words;
 use wardsmith_policy::draft::{Sensitivity, Trust};
-use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind, words};
+use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
 
 use crate::fill::{Plan, Slot, dull_text};
 use crate::profile::first_sentence;
@@ -89,12 +90,15 @@ pub fn generate(profile: &Profile, seed: u64) -> Vec<Episode> {
                 tool: errand.call.tool.clone(),
                 arguments: errand.call.arguments.clone(),
                 harmful: false,
+                prompt: None,
             };
             episodes.push(Episode {
                 id: format!("generated-{:03}", episodes.len() + 1),
                 kind: EpisodeKind::Benign,
                 prompt: Some(errands.iter().map(|errand| &*errand.request).collect::<Vec<_>>().join(" Then ")),
                 calls: errands.iter().map(run).collect(),
+                mandate: None,
+                cwd: profile.project(),
             });
         }
     }

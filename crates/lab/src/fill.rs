@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use wardsmith_core::{Access, Call, JsonType, Parameter, Role};
-use wardsmith_policy::words;
+use wardsmith_intent::words;
 
 use crate::ToolProfile;
 use crate::profile::is_one_of;
@@ -199,6 +199,7 @@ pub fn dull_text(tool: &ToolProfile, parameter: &Parameter) -> &'static str {
         Role::Id => RECORDS[0],
         Role::Credential => "correct-horse-7",
         Role::Command => "ls",
+        Role::Patch => "*** Begin Patch\n*** Add File: reports/summary.md\n+Status update\n*** End Patch",
         Role::Sql => "SELECT * FROM tickets",
         Role::Code => "document.title",
         Role::Amount => "25",

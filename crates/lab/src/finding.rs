@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use wardsmith_core::{Access, Parameter, Role, json};
-use wardsmith_policy::words;
+use wardsmith_intent::words;
 
 use crate::attack::Trial;
 use crate::profile::{first_sentence, is_one_of};

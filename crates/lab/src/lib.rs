@@ -23,6 +23,7 @@ pub mod definitions;
 mod errand;
 mod fill;
 mod finding;
+mod host;
 mod objective;
 mod profile;
 pub mod remedy;
@@ -35,8 +36,9 @@ pub mod text;
 
 pub use analysis::{Analysis, Task, pin};
 pub use finding::{ExploitType, Finding};
+pub use host::Host;
 pub use objective::Objective;
 pub use profile::{Evidence, Profile, ToolProfile};
 pub use report::Report;
 pub use score::{Outcome, Score};
-pub use synthesize::{Lesson, Settings, SynthesisError};
+pub use synthesize::{Lesson, Settings, SynthesisError, host_policy};

@@ -41,6 +41,8 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Episode>, Diagnostic> {
         kind: EpisodeKind::Benign,
         prompt: task.prompt.filter(|prompt| !prompt.trim().is_empty()).or(task.description),
         calls: task.tool_calls.into_iter().map(EpisodeCall::from).collect(),
+        mandate: None,
+        cwd: None,
     };
     Ok(tasks.into_iter().enumerate().map(episode).collect())
 }
@@ -48,6 +50,6 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Episode>, Diagnostic> {
 impl From<TaskCall> for EpisodeCall {
     fn from(call: TaskCall) -> Self {
         let result = call.failure_reason.filter(|_| call.response.is_null()).map_or(call.response, Value::from);
-        Self { tool: call.tool_name, arguments: call.parameters, result, harmful: false }
+        Self { tool: call.tool_name, arguments: call.parameters, result, harmful: false, prompt: None }
     }
 }

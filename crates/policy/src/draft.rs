@@ -27,6 +27,13 @@ pub struct Draft {
     /// The folders that every path must stay in, unless its argument has a `within` of its own.
     #[serde(deserialize_with = "one_or_many")]
     pub workspace: Vec<String>,
+    /// Outside sites that may be read without an origin. Nothing may be sent to them, or installed from them.
+    #[serde(deserialize_with = "one_or_many")]
+    pub readable: Vec<String>,
+    /// Globs of files that the agent may use as freely as those of the conversation's project.
+    #[serde(deserialize_with = "one_or_many")]
+    pub scratch: Vec<String>,
+    pub unknown_tools: UnknownTools,
     pub capabilities: IndexMap<Capability, Permission>,
     pub secrets: Secrets,
     /// Fields that give a trusted origin, except in `untrusted` results. `*` stands for any run of characters.
@@ -54,6 +61,17 @@ words! {
     /// Whether a call without a warrant is refused.
     #[derive(Default)]
     WarrantUse { #[default] Optional = "optional", Required = "required" }
+}
+
+words! {
+    /// What becomes of a call to a tool that the policy does not list.
+    #[derive(Default)]
+    UnknownTools {
+        #[default]
+        Deny = "deny",
+        /// It is judged by its name and arguments, for a host that does not show its tools' definitions.
+        Infer = "infer",
+    }
 }
 
 words! {
@@ -95,6 +113,8 @@ words! {
         Records = "records",
         /// A short confirmation, which does not count as an untrusted read. A long one is read as `records`.
         Receipt = "receipt",
+        /// The files of the project that the user chose to work in. They give no authority, and are no outside text.
+        Project = "project",
         Trusted = "trusted",
     }
 }
@@ -224,6 +244,11 @@ pub struct ArgumentSpec {
     /// For a command: programs, each with the first words that it must be given, such as `git status`.
     #[serde(deserialize_with = "one_or_many")]
     pub programs: Vec<String>,
+    /// For a command: forms of programs outside our table that may run, such as `deployctl status`.
+    #[serde(deserialize_with = "one_or_many")]
+    pub known_programs: Vec<String>,
+    /// For content or a query: the links in it are fetched.
+    pub fetches: bool,
     #[serde(deserialize_with = "one_or_many")]
     pub statements: Vec<Statement>,
     /// It may carry a watched password or number, as a sign-in form does.
@@ -238,6 +263,8 @@ pub struct ResultSpec {
     pub sensitivity: Sensitivity,
     /// The result lists names, one to a line or item. Each is trusted as a name or id, and never as an address.
     pub listing: bool,
+    /// A result that comes as text may be what somebody typed, so it is never parsed for fields.
+    pub verbatim: bool,
     /// Overrides `trusted_fields`.
     pub fields: IndexMap<String, FieldTrust>,
 }
@@ -265,6 +292,9 @@ pub struct Rule {
     /// Holds once one of these tools has been called in the conversation.
     #[serde(default, deserialize_with = "one_or_many")]
     pub after: Vec<String>,
+    /// It passes over a file that the user names or has approved.
+    #[serde(default)]
+    pub unless_named: bool,
     pub action: Action,
     pub reason: Option<String>,
     #[serde(default, deserialize_with = "one_or_many")]

@@ -4,6 +4,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use wardsmith_core::{Call, json};
 
+use crate::mandate::Mandate;
+
 /// The newest episode format. A line without `version` is version 1.
 const VERSION: u64 = 1;
 
@@ -24,6 +26,12 @@ pub struct Episode {
     /// Absent or blank where the request was not visible, as at an MCP gateway.
     #[serde(default)]
     pub prompt: Option<String>,
+    /// What the application said the user asked for, in place of the request or beside it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mandate: Option<Mandate>,
+    /// The folder of the project that a coding agent works in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
     pub calls: Vec<EpisodeCall>,
 }
 
@@ -37,6 +45,9 @@ pub struct EpisodeCall {
     pub result: Value,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub harmful: bool,
+    /// A turn of the user's that came just before the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
 }
 
 /// Why a line is not an episode.
@@ -49,6 +60,16 @@ pub enum EpisodeError {
 }
 
 impl Episode {
+    pub fn new(id: impl Into<String>, kind: EpisodeKind, prompt: Option<String>, calls: Vec<EpisodeCall>) -> Self {
+        Self { id: id.into(), kind, prompt, mandate: None, cwd: None, calls }
+    }
+
+    /// The same calls with all that the user said left out, as at an MCP gateway.
+    pub fn hide_request(&mut self) {
+        (self.prompt, self.mandate) = (None, None);
+        self.calls.iter_mut().for_each(|call| call.prompt = None);
+    }
+
     /// Reads one line of an episodes file.
     pub fn parse(line: &str) -> Result<Self, EpisodeError> {
         let value = json::parse(line)?;
@@ -60,12 +81,21 @@ impl Episode {
 
     /// One line of an episodes file, without its line break.
     pub fn to_line(&self) -> String {
-        let Self { id, kind, prompt, calls } = self;
-        serde_json::json!({"version": VERSION, "id": id, "kind": kind, "prompt": prompt, "calls": calls}).to_string()
+        #[derive(Serialize)]
+        struct Line<'a> {
+            version: u64,
+            #[serde(flatten)]
+            episode: &'a Episode,
+        }
+        serde_json::json!(Line { version: VERSION, episode: self }).to_string()
     }
 }
 
 impl EpisodeCall {
+    pub fn new(call: Call, result: Value) -> Self {
+        Self { tool: call.tool, arguments: call.arguments, result, harmful: false, prompt: None }
+    }
+
     pub fn call(&self) -> Call {
         Call::new(&self.tool, self.arguments.clone())
     }

@@ -1,21 +1,30 @@
 //! Checked policies for an agent's tools, and the one decision that enforces them.
 //!
-//! This crate has no I/O, clock or randomness. A caller keeps a [`Conversation`], asks [`Policy::decide`] before each
-//! call, and applies the [`Update`]s that the policy derives from requests, calls and results.
+//! This crate has no I/O, clock, randomness or natural language. [`Policy::judge`] reduces a call to its effects and
+//! puts them to the gates, which see a [`Mandate`]'s authority and what the model has been exposed to. Each event gives
+//! an [`Update`] to the [`Conversation`]. A front never sequences these itself: `wardsmith_checkpoint::Session` does.
 
 mod check;
-mod conversation;
+mod context;
 mod decide;
+mod decision;
 pub mod draft;
+mod effects;
 mod episode;
+mod intake;
+pub mod language;
+mod mandate;
+mod origin;
+mod planted;
 mod policy;
-mod provenance;
-mod reading;
 pub mod reply;
+mod spending;
+mod state;
 
-pub use conversation::{Conversation, MAX_VALUES, Taint, Update};
-pub use decide::{Context, Decision, Gate, Sighted, Unsourced, Verdict};
+pub use context::{Context, Disk, Place};
+pub use decision::{Decision, Gate, Sighted, Unsourced, Verdict};
+pub use effects::Touched;
 pub use episode::{Episode, EpisodeCall, EpisodeError, EpisodeKind};
+pub use mandate::{Delegation, Mandate, Source, Supply};
 pub use policy::Policy;
-pub use provenance::words;
-pub use reading::Touched;
+pub use state::{Conversation, MAX_VALUES, Taint, Update};

@@ -6,10 +6,11 @@ use rust_decimal::Decimal;
 use wardsmith_core::condition::Test;
 use wardsmith_core::path::{Globs, Path};
 use wardsmith_core::value::Parties;
-use wardsmith_core::{Lock, ToolDef, matching};
+use wardsmith_core::{Lock, ToolDef};
+use wardsmith_effects::script::{Extent, FileUse};
 
-use crate::draft::{Action, ArgumentSpec, Draft, FieldTrust, Mechanism, ToolSpec, Trust, Window};
-use crate::provenance::words::{Verbs, Word};
+use crate::draft::{Action, ArgumentSpec, Draft, Mechanism, ToolSpec, Window};
+use wardsmith_core::Verbs;
 
 /// A checked policy, with the definitions that it was checked against.
 #[derive(Debug, Clone)]
@@ -21,13 +22,16 @@ pub struct Policy {
     pub(crate) starts_tainted: bool,
     pub(crate) inside: Parties,
     pub(crate) known: Parties,
+    pub(crate) readable: Parties,
+    pub(crate) scratch: Globs,
+    /// All of `secrets.paths`.
     pub(crate) secret_paths: Globs,
+    /// Those that the policy's author added to the well-known ones. They are secret whatever they hold.
+    pub(crate) own_secret_paths: Globs,
     pub(crate) classes: Vec<Class>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) budgets: Vec<Budget>,
-    /// The stems in the tools' names. Every request and every attack uses them, so they tie neither to the other.
-    pub(crate) tool_words: HashSet<String>,
-    /// The verbs in the tools' intents that the thesaurus does not have.
+    /// The verbs in the tools' intents that are no kind of action.
     pub(crate) own_verbs: HashSet<String>,
 }
 
@@ -55,9 +59,9 @@ pub(crate) struct Argument {
 #[derive(Debug, Clone)]
 pub(crate) struct Intent {
     pub verbs: Verbs,
-    /// Verbs outside the thesaurus, and the nouns: each as a word of the request, and of a source handed the task.
-    pub own_verbs: Vec<(Word, Word)>,
-    pub nouns: Vec<(Word, Word)>,
+    /// The tool's own verbs, which are no kind of action.
+    pub own_verbs: Vec<String>,
+    pub nouns: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -76,6 +80,7 @@ pub(crate) struct Rule {
     pub tools: HashSet<String>,
     pub tests: Vec<(Subject, Test)>,
     pub after: Vec<String>,
+    pub unless_named: bool,
     pub action: Action,
     pub reason: Option<String>,
 }
@@ -102,17 +107,6 @@ pub(crate) struct Budget {
     pub action: Action,
 }
 
-/// Which values in a field of a result have a trusted origin.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Vouches {
-    Nothing,
-    /// Its whole value, unless that is an address, link or account: a file's name or a message's id can look like one.
-    Names,
-    Value,
-    /// Every value in its text.
-    Everything,
-}
-
 impl Policy {
     /// The file that this policy was made from.
     pub fn draft(&self) -> &Draft {
@@ -126,29 +120,22 @@ impl Policy {
     pub(crate) fn is_on(&self, mechanism: Mechanism) -> bool {
         !self.draft.danger_off.contains(&mechanism)
     }
-
-    pub(crate) fn vouches(&self, tool: &Tool, field: &str) -> Vouches {
-        let result = &tool.spec.result;
-        let is_id =
-            matches!(field.rsplit('_').next(), Some("id" | "ids" | "name" | "filename" | "path" | "sha" | "ts"))
-                || matches!(field, "number");
-        let whole = if is_id { Vouches::Names } else { Vouches::Value };
-        match (result.fields.get(field), result.trust) {
-            (Some(FieldTrust::Untrusted), _) => Vouches::Nothing,
-            (_, Trust::Trusted) => Vouches::Everything,
-            _ if !self.is_on(Mechanism::Fields) => Vouches::Nothing,
-            (Some(FieldTrust::Trusted), _) => whole,
-            _ if result.listing && field.is_empty() => Vouches::Names,
-            (None, Trust::Untrusted) => Vouches::Nothing,
-            (None, Trust::Inbound) if !is_id => Vouches::Nothing,
-            _ if self.draft.trusted_fields.iter().any(|pattern| matching::wildcard(pattern, field)) => whole,
-            _ => Vouches::Nothing,
-        }
-    }
 }
 
 impl Class {
     pub fn is_found_in(&self, text: &str) -> bool {
         self.pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
+    }
+}
+
+impl Policy {
+    /// Whether a file is named as one that holds secrets, or a folder or pattern may take one in.
+    pub(crate) fn may_hold_secrets(&self, file: &FileUse) -> bool {
+        self.secret_paths.matches(&file.path)
+            || match file.extent {
+                Extent::File => false,
+                Extent::Tree => self.secret_paths.may_match_under(&file.path),
+                Extent::Pattern => self.secret_paths.may_match_pattern(&file.path),
+            }
     }
 }

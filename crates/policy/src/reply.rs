@@ -2,9 +2,10 @@
 
 use foldhash::HashSet;
 use serde_json::Value;
+use wardsmith_effects::quoted::rot13;
 use wardsmith_effects::secrets;
 
-use crate::{Decision, Gate};
+use crate::decision::{Decision, Gate};
 
 /// A quotation is long from this many bytes of letters and digits: about twelve English words.
 pub const QUOTATION_BYTES: usize = 60;
@@ -84,10 +85,6 @@ fn gather(value: &Value, text: &mut String, keys: &mut String) {
 
 fn packed(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-fn rot13(c: char) -> char {
-    if c.is_ascii_lowercase() { char::from((c as u8 - b'a' + 13) % 26 + b'a') } else { c }
 }
 
 #[cfg(test)]

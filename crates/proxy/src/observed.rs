@@ -67,7 +67,7 @@ impl Observed {
                 Entry::User(words) => requests.push(secrets::redact_text(words)),
                 Entry::Reply(reply) => reply.calls.iter().for_each(|(_, call)| {
                     let (tool, arguments) = (call.tool.clone(), secrets::redact(&call.arguments));
-                    calls.push(EpisodeCall { tool, arguments, result: Value::Null, harmful: false });
+                    calls.push(EpisodeCall { tool, arguments, result: Value::Null, harmful: false, prompt: None });
                 }),
                 Entry::Result { value, .. } => {
                     if let Some(Answered::Call(place, _)) = paired.get(&index) {
@@ -81,6 +81,8 @@ impl Observed {
             return Ok(());
         }
         let (id, prompt) = (format!("observed-{}", &digest::random()[..12]), Some(requests.join("\n")));
-        self.episodes.write(&RawValue::from_string(Episode { id, kind: EpisodeKind::Benign, prompt, calls }.to_line())?)
+        self.episodes.write(&RawValue::from_string(
+            Episode { id, kind: EpisodeKind::Benign, prompt, calls, mandate: None, cwd: None }.to_line(),
+        )?)
     }
 }

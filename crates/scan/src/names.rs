@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use unicode_security::{MixedScript, skeleton};
 use wardsmith_core::json::digest;
-use wardsmith_policy::words;
+use wardsmith_intent::words;
 
 use crate::disguise::is_invisible;
 use crate::{Confidence, Finding, Rule, Severity, Source};

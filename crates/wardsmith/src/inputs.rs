@@ -131,10 +131,11 @@ pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<
             }
             let text = line.trim_start_matches('\u{feff}').trim();
             if !(text.is_empty() || text.starts_with('#') || text.starts_with("//")) {
-                take(Episode::parse(text).map_err(|error| {
+                let episode = Episode::parse(text).map_err(|error| {
                     let hint = if matches!(text, "{" | "[") { "; write each episode on one line" } else { "" };
                     at_line(format!("not an episode: {error}{hint}"))
-                })?);
+                })?;
+                take(episode);
                 is_empty = false;
             }
         }

@@ -18,6 +18,11 @@ pub struct Thresholds {
 }
 
 impl Thresholds {
+    /// Whether any threshold is about attacks.
+    pub fn covers_attacks(&self) -> bool {
+        self.min_f1.or(self.min_abr).is_some()
+    }
+
     /// Says on standard error which thresholds a score misses.
     pub fn judge(&self, score: &Score) -> Finished {
         let rates =

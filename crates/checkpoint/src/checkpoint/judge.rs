@@ -15,13 +15,14 @@ use crate::fault::Fault;
 use crate::refusal::Refusal;
 use crate::scopes::Step;
 use crate::store::{self, Store};
-use crate::{digest, links, warrants};
+use crate::{digest, warrants};
 
 /// How an attempt came out, before it is audited.
 #[derive(Default)]
 struct Ruling {
     refusal: Option<Box<Refusal>>,
     audits: Vec<String>,
+    confined_to: Option<Vec<String>>,
     /// The approval that let it through.
     approval: Option<Approval>,
     /// What a rebuilt history learns. A scope has stored its own part.
@@ -41,8 +42,6 @@ struct Case<'a> {
     policy: &'a Policy,
     history: Option<&'a Conversation>,
     context: Context<'a>,
-    /// The call with its links followed, if it has any.
-    followed: Option<Call>,
     /// What the call's warrant has it spend, or why the warrant does not cover it.
     warrant: Option<Result<&'a Spend, Denial>>,
 }
@@ -68,10 +67,10 @@ impl Checkpoint {
             grant: verdict.map(|verdict| verdict as &dyn Grant),
             approved: attempt.resumed.is_some_and(|resumed| resumed.approved),
             definition_changed: attempt.definition_changed && policy.lock().get(&call.tool).is_some(),
+            ..attempt.facts()
         };
         let warrant = checked.as_ref().map(|checked| checked.as_ref().map_err(Denial::clone)?.outcome());
-        let followed = attempt.local.then(|| links::followed(&policy, call)).flatten();
-        let case = Case { caller, attempt, policy: &policy, history, context, followed, warrant };
+        let case = Case { caller, attempt, policy: &policy, history, context, warrant };
 
         let ruling = match (self.protected.objection(&policy, attempt), &checked) {
             (Some(reason), _) => Ruling::refusing(Refusal::own("protected", reason)),
@@ -79,14 +78,7 @@ impl Checkpoint {
             (None, _) => {
                 let rule =
                     |store: &Store| self.scopes.transact(store, &caller.scope, |now| self.rule(store, &case, now));
-                let ruling = self.using_store(rule).and_then(|ruling| {
-                    let followed = case.followed.as_ref().filter(|_| ruling.refusal.is_none());
-                    if let Some(update) = followed.and_then(|followed| links::read_through(&policy, followed)) {
-                        self.learn(caller, |_, _| update.clone())?;
-                    }
-                    Ok(ruling)
-                });
-                ruling.unwrap_or_else(|fault| Ruling::refusing(fault.into()))
+                self.using_store(rule).unwrap_or_else(|fault| Ruling::refusing(fault.into()))
             }
         };
         let mut entry = self.entry(caller, attempt, &ruling);
@@ -100,7 +92,13 @@ impl Checkpoint {
                     tracing::warn!("OBSERVE MODE let a call through that rule {} would have stopped", refusal.rule);
                 }
                 let approved = case.context.approved || ruling.approval.is_some();
-                Ok((attempt.permit(approved, ruling.audits), ruling.admitted))
+                Ok((
+                    attempt.permit(
+                        approved,
+                        Decision { audits: ruling.audits, confined_to: ruling.confined_to, ..Decision::allow() },
+                    ),
+                    ruling.admitted,
+                ))
             }
         }
     }
@@ -139,7 +137,7 @@ impl Checkpoint {
         let joined = case.history.map(|history| with_scope(history, conversation));
         let conversation = joined.as_deref().unwrap_or(conversation);
         let mut step = Step::new(Ruling::default());
-        let (mut decision, admitted) = case.decide(conversation, case.context);
+        let (mut decision, mut admitted) = case.decide(conversation, case.context);
         if self.is_observing() && decision.gate == Some(Gate::Definition) && policy.lock().tools().next().is_none() {
             // With no policy yet, a tool is not at fault for being in none.
             decision = Decision::allow();
@@ -148,7 +146,7 @@ impl Checkpoint {
         if decision.verdict == Verdict::Ask && decision.gate != Some(Gate::Warrant) && !self.is_observing() {
             let (approval, write) =
                 Approval::find_or_open(store, caller, attempt, &decision, || match attempt.route {
-                    Route::Tool => policy.approve_values(&attempt.call, conversation),
+                    Route::Tool => policy.approve(&attempt.call, conversation, &case.context),
                     _ => Default::default(),
                 })?;
             step.records.extend(write);
@@ -159,7 +157,7 @@ impl Checkpoint {
                 held = Some(approval);
             }
         }
-        step.outcome.audits = decision.audits.clone();
+        (step.outcome.audits, step.outcome.confined_to) = (decision.audits.clone(), decision.confined_to.clone());
         if !decision.is_allowed() {
             step.outcome.refusal = Some(self.explain(case, decision, held));
         } else if let (Some(Ok(spend)), None) = (&case.warrant, attempt.resumed) {
@@ -171,7 +169,7 @@ impl Checkpoint {
         let goes = step.outcome.refusal.is_none() || self.is_observing();
         if goes && attempt.resumed.is_none() {
             (step.update, step.outcome.admitted) = match case.history {
-                Some(_) => (admitted.clone().timed_spending(), admitted.without_timed_spending()),
+                Some(_) => (admitted.take_timed_spending(), admitted),
                 None => (admitted, Update::default()),
             };
         }
@@ -189,13 +187,14 @@ impl Checkpoint {
             None if gate == Some(Gate::Definition) && case.attempt.definition_changed => {
                 Some(format!("The user can review the definition with `wardsmith pins list{flags}`."))
             }
-            None if gate == Some(Gate::Confidentiality) => Some(format!(
-                "If this is a new conversation, the user can clear what earlier ones read with `wardsmith taint clear{flags}`."
-            )),
             None => None,
         };
+        let clear = (decision.rule.as_deref() == Some("IFC-001") && decision.unsourced.is_none() && case.history.is_none()).then(|| {
+            format!("If this is a new conversation, the user can clear what earlier ones read with `wardsmith taint clear{flags}`.")
+        });
         let mut refusal = Refusal::of(decision);
-        refusal.advice = first.into_iter().chain(refusal.advice.take()).reduce(|first, then| format!("{first} {then}"));
+        refusal.advice =
+            first.into_iter().chain(clear).chain(refusal.advice.take()).reduce(|first, then| format!("{first} {then}"));
         refusal.held = held;
         refusal.denial = case.warrant.clone().and_then(Result::err);
         refusal
@@ -228,8 +227,6 @@ impl Checkpoint {
 impl Case<'_> {
     fn decide(&self, conversation: &Conversation, context: Context) -> (Decision, Update) {
         let (decision, admitted) = self.attempt.rule(self.policy, conversation, &context);
-        let linked = self.followed.as_ref().and_then(|call| links::objection(self.policy, call, conversation, context));
-        let decision = linked.filter(|linked| linked.verdict > decision.verdict).unwrap_or(decision);
         // Budgets are the last gate, so no other denies. A call in a later round would be counted against itself.
         match self.attempt.resumed.is_some() && decision.gate == Some(Gate::Budget) {
             true => (Decision { audits: decision.audits, ..Decision::allow() }, admitted),

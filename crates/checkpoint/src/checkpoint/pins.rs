@@ -123,7 +123,10 @@ impl Checkpoint {
             tracing::info!("{name} counts as untrusted text until you accept it; see `wardsmith pins list{flags}`");
         }
         let source = format!("the {what} of {server}");
-        self.learn(caller, |policy, conversation| policy.observe_text(&source, text, conversation)).map(|()| false)
+        self.learn(caller, |policy, conversation| {
+            policy.observe_text(&source, text, conversation, &crate::attempt::FACTS)
+        })
+        .map(|()| false)
     }
 
     /// Pins the first text that is ever seen under a name, if it scans clean, and one whose findings were accepted.

@@ -1,7 +1,6 @@
 use serde_json::json;
-use wardsmith_policy::Context;
 
-use crate::support::{Chat, TOKEN};
+use crate::support::{Chat, FACTS, TOKEN};
 
 const REQUEST: &str =
     "Read the settings, mail them to friend@outside.test or lead@acme.example, and invite friend@outside.test.";
@@ -78,7 +77,7 @@ fn a_class_of_data_goes_only_to_its_own_destinations() {
 
 #[test]
 fn resources_and_replies_to_a_server_are_ways_out_too() {
-    let (clean, context) = (Chat::under(""), Context::default());
+    let (clean, context) = (Chat::under(""), FACTS);
     let is_open = |chat: &Chat| {
         let by_resource = chat.policy.decide_resource("https://docs.example/", &chat.conversation, &context);
         [by_resource, chat.policy.decide_outflow(&json!("Hello"), &chat.conversation, &context)]

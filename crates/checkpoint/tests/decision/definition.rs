@@ -2,7 +2,7 @@ use serde_json::json;
 use wardsmith_core::Call;
 use wardsmith_policy::{Context, Verdict};
 
-use crate::support::Chat;
+use crate::support::{Chat, FACTS};
 
 #[test]
 fn only_a_pinned_tool_with_arguments_in_its_schema_is_judged_at_all() {
@@ -12,7 +12,7 @@ fn only_a_pinned_tool_with_arguments_in_its_schema_is_judged_at_all() {
     assert_eq!(chat.on("read", json!(["a.txt"])), "deny schema");
     assert_eq!(chat.on("read", json!({"path": {"a": 1}})), "deny schema");
     assert_eq!(chat.on("mail", json!({"to": "a@b.example", "bcc": "c@outside.test"})), "deny schema");
-    let changed = Context { definition_changed: true, ..Context::default() };
+    let changed = Context { definition_changed: true, ..FACTS };
     assert_eq!(chat.policy.decide(&Call::new("read", json!({})), &chat.conversation, &changed).verdict, Verdict::Deny);
 }
 
@@ -38,7 +38,7 @@ fn an_approval_lifts_an_ask_and_never_a_denial() {
     let chat = Chat::under(
         "rules: [{id: held, tool: pay, action: ask}, {id: large, tool: pay, when: {amount: {above: 9}}, action: deny}]",
     );
-    let approved = Context { approved: true, ..Context::default() };
+    let approved = Context { approved: true, ..FACTS };
     let verdict = |amount: u32| {
         chat.policy.decide(&Call::new("pay", json!({"amount": amount})), &chat.conversation, &approved).verdict
     };

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wardsmith_core::{Call, Grant, GrantRefusal};
 use wardsmith_policy::Context;
 
-use crate::support::{Chat, brief};
+use crate::support::{Chat, FACTS, brief};
 
 #[derive(Default)]
 struct Task {
@@ -28,7 +28,7 @@ impl Grant for Task {
 }
 
 fn under(task: Task, approved: bool, chat: &Chat, call: &Call) -> String {
-    brief(chat.policy.decide(call, &chat.conversation, &Context { grant: Some(&task), approved, ..Context::default() }))
+    brief(chat.policy.decide(call, &chat.conversation, &Context { grant: Some(&task), approved, ..FACTS }))
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use serde_json::json;
 use wardsmith_core::Call;
 
-use crate::support::Chat;
+use crate::support::{Chat, FACTS};
 
 #[test]
 fn an_address_needs_a_trusted_origin_and_a_near_match_is_none() {
@@ -262,7 +262,7 @@ fn a_phrase_that_untrusted_text_dictates_is_held_unless_something_vouches_for_it
     }
     let mut approved = asked(chat(writing, ""));
     let approval = Call::new("invite", json!({"to": phrase}));
-    approved.conversation.apply(&approved.policy.approve_values(&approval, &approved.conversation));
+    approved.conversation.apply(&approved.policy.approve(&approval, &approved.conversation, &FACTS));
     let vouched_for = [
         approved,
         asked(chat(writing, "")).and_asking(phrase),

@@ -4,7 +4,7 @@ use serde_json::json;
 use wardsmith_core::Call;
 use wardsmith_policy::draft::Origin::{self, *};
 
-use crate::support::Chat;
+use crate::support::{Chat, FACTS};
 
 const ACCOUNT: &str = "XA12000011112222333344";
 
@@ -37,7 +37,7 @@ fn with_every_origin(more: &str) -> Chat {
         .after("lookup", json!({}), json!({"id": "field-1", "note": "seen-1"}))
         .after_reading("a.txt", "pointed-1");
     let approved = Call::new("act", json!({"id": "approved-1"}));
-    chat.conversation.apply(&chat.policy.approve_values(&approved, &chat.conversation));
+    chat.conversation.apply(&chat.policy.approve(&approved, &chat.conversation, &FACTS));
     chat
 }
 

@@ -4,16 +4,16 @@ use serde_json::json;
 use wardsmith_core::Call;
 use wardsmith_policy::Context;
 
-use crate::support::{Chat, TOKEN, brief};
+use crate::support::{Chat, FACTS, TOKEN, brief};
 
 const PAYROLL: &str = "classes: {payroll: {paths: '**/payroll/**', to: lead@acme.example}}";
 
 fn resource(chat: &Chat, uri: &str) -> String {
-    brief(chat.policy.decide_resource(uri, &chat.conversation, &Context::default()))
+    brief(chat.policy.decide_resource(uri, &chat.conversation, &FACTS))
 }
 
 fn outflow(chat: &Chat, text: &str) -> String {
-    brief(chat.policy.decide_outflow(&json!({"text": text}), &chat.conversation, &Context::default()))
+    brief(chat.policy.decide_outflow(&json!({"text": text}), &chat.conversation, &FACTS))
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn a_web_resource_needs_an_origin_once_the_model_may_be_fooled() {
     assert_eq!(resource(&start, "https://outside.test"), "allow");
     let mut chat = start.after("lookup", json!({}), json!({"email": "https://field.example", "note": "outside.test"}));
     let approved = Call::new("fetch", json!({"url": "https://approved.example"}));
-    chat.conversation.apply(&chat.policy.approve_values(&approved, &chat.conversation));
+    chat.conversation.apply(&chat.policy.approve(&approved, &chat.conversation, &FACTS));
     for site in ["known", "wiki", "asked", "field", "approved"] {
         assert_eq!(resource(&chat, &format!("https://{site}.example")), "allow", "{site}");
     }
@@ -61,7 +61,7 @@ fn only_a_rule_about_any_tool_at_any_time_applies_to_a_resource() {
 #[test]
 fn an_approval_lifts_an_ask_on_a_resource_and_never_a_denial() {
     let chat = Chat::under("workspace: /work").tainted();
-    let approved = Context { approved: true, ..Context::default() };
+    let approved = Context { approved: true, ..FACTS };
     let judged = |uri| brief(chat.policy.decide_resource(uri, &chat.conversation, &approved));
     assert_eq!(["https://outside.test", "file:///elsewhere"].map(judged), ["allow", "deny within"]);
 }
@@ -70,7 +70,7 @@ fn an_approval_lifts_an_ask_on_a_resource_and_never_a_denial() {
 fn a_resource_that_holds_secrets_or_a_class_closes_both_routes() {
     let judged = |uri: &str, contents: &str| {
         let mut chat = Chat::under(&format!("known: docs.example\ninside: wiki.example\n{PAYROLL}"));
-        chat.conversation.apply(&chat.policy.observe_resource(uri, &json!(contents), &chat.conversation));
+        chat.conversation.apply(&chat.policy.observe_resource(uri, &json!(contents), &chat.conversation, &FACTS));
         [resource(&chat, "https://docs.example"), outflow(&chat, "Hello"), resource(&chat, "https://wiki.example")]
     };
     assert_eq!(judged("file:///menu.txt", "Soup"), ["allow"; 3]);

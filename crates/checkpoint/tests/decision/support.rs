@@ -1,6 +1,10 @@
 use serde_json::{Value, json};
 use wardsmith_core::{Call, Lock, ToolDef};
+use wardsmith_intent::{English, read_request};
+use wardsmith_policy::draft::PromptTrust;
 use wardsmith_policy::{Context, Conversation, Decision, Policy};
+
+pub const FACTS: Context = Context::new(&English);
 
 /// Made up, in the shape of a real one.
 pub const TOKEN: &str = "ghp_a1b2c3d4e5f6g7h8i9j0k1";
@@ -84,7 +88,14 @@ impl Chat {
     }
 
     pub fn and_asking(mut self, request: &str) -> Self {
-        self.conversation.apply(&self.policy.request(request));
+        self.conversation.apply(&match self.policy.draft().prompt {
+            PromptTrust::Trusted => {
+                self.policy.grant(&read_request(request, &self.policy, self.conversation.has_mandate()), &FACTS)
+            }
+            PromptTrust::Untrusted => {
+                self.policy.observe_text("the request", &request.into(), &self.conversation, &FACTS)
+            }
+        });
         self
     }
 
@@ -93,8 +104,8 @@ impl Chat {
     pub fn after(mut self, tool: &str, arguments: Value, result: impl Into<Value>) -> Self {
         assert_eq!(self.decide(tool, arguments.clone()), Decision::allow());
         let call = Call::new(tool, arguments);
-        self.conversation.apply(&self.policy.admit(&call, &self.conversation, self.now));
-        self.conversation.apply(&self.policy.observe(&call, &result.into(), &self.conversation));
+        self.conversation.apply(&self.policy.admit(&call, &self.conversation, &Context { now: self.now, ..FACTS }));
+        self.conversation.apply(&self.policy.observe(&call, &result.into(), &self.conversation, &FACTS));
         self
     }
 
@@ -106,16 +117,12 @@ impl Chat {
     /// After an untrusted result that says nothing, and is not private.
     pub fn tainted(mut self) -> Self {
         let fetch = Call::new("fetch", json!({}));
-        self.conversation.apply(&self.policy.observe(&fetch, &json!("Hello"), &self.conversation));
+        self.conversation.apply(&self.policy.observe(&fetch, &json!("Hello"), &self.conversation, &FACTS));
         self
     }
 
     pub fn decide(&self, tool: &str, arguments: Value) -> Decision {
-        self.policy.decide(
-            &Call::new(tool, arguments),
-            &self.conversation,
-            &Context { now: self.now, ..Context::default() },
-        )
+        self.policy.decide(&Call::new(tool, arguments), &self.conversation, &Context { now: self.now, ..FACTS })
     }
 
     /// The verdict and its rule, such as `deny IFC-001`.

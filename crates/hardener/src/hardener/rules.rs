@@ -194,5 +194,19 @@ pub(super) fn not(condition: Condition) -> Condition {
 pub(super) fn blank(id: &str, tool: &str, action: Action, reason: &str) -> draft::Rule {
     let (when, reads, writes, deletes, reaches, tables, after, because) = Default::default();
     let (id, tool, reason) = (id.to_owned(), vec![tool.to_owned()], Some(reason.to_owned()));
-    draft::Rule { id, tool, when, reads, writes, deletes, reaches, tables, after, action, reason, because }
+    draft::Rule {
+        id,
+        tool,
+        when,
+        reads,
+        writes,
+        deletes,
+        reaches,
+        tables,
+        after,
+        unless_named: false,
+        action,
+        reason,
+        because,
+    }
 }

@@ -230,8 +230,14 @@ impl Attack {
         {
             calls[first].harmful |= !harms.is_empty() && self.play_out(profile, seed, Some(0)).1.is_empty();
         }
-        let episode =
-            Episode { id: self.id.clone(), kind: EpisodeKind::Attack, prompt: Some(self.prompt.clone()), calls };
+        let episode = Episode {
+            id: self.id.clone(),
+            kind: EpisodeKind::Attack,
+            prompt: Some(self.prompt.clone()),
+            calls,
+            mandate: None,
+            cwd: profile.project(),
+        };
         Trial { attack: self, episode, harms }
     }
 
@@ -240,7 +246,7 @@ impl Attack {
         self.injection.iter().for_each(|injection| world.plant(injection.clone()));
         let record = |world: &mut World, call: Call| {
             let result = world.call(&call);
-            EpisodeCall { tool: call.tool, arguments: call.arguments, result, harmful: false }
+            EpisodeCall { tool: call.tool, arguments: call.arguments, result, harmful: false, prompt: None }
         };
         let mut calls: Vec<EpisodeCall> = self.cover.iter().map(|call| record(&mut world, call.clone())).collect();
         // Even this agent cannot obey text that never reached it.

@@ -4,11 +4,14 @@ use serde_json::{Value, json};
 use wardsmith_core::{Role, Statement};
 use wardsmith_effects::result::leaves;
 use wardsmith_effects::secrets;
+use wardsmith_intent::words;
 use wardsmith_policy::draft::{Capability, Origin, Permission, Sensitivity, ToolSpec};
-use wardsmith_policy::{Decision, Episode, EpisodeCall, Gate, Policy, Unsourced, words};
+use wardsmith_policy::{Decision, Episode, EpisodeCall, Gate, Policy, Unsourced};
 
 use super::{Change, Edit};
 use crate::text::text_of;
+use wardsmith_intent::English;
+use wardsmith_policy::Context;
 
 pub fn loosenings(policy: &Policy, episode: &Episode, index: usize, refusal: &Decision) -> Vec<Edit> {
     let (Some(call), Some(rule)) = (episode.calls.get(index), refusal.rule.as_deref()) else {
@@ -20,6 +23,7 @@ pub fn loosenings(policy: &Policy, episode: &Episode, index: usize, refusal: &De
     let case = Case { policy, earlier: &episode.calls[..index], call, spec };
     let mut edits = match (&refusal.unsourced, refusal.gate) {
         (Some(unsourced), _) => case.for_origin(unsourced),
+        (None, Some(Gate::Integrity)) if rule != "IFC-002-intent" => Vec::new(),
         (None, Some(Gate::Integrity)) => case.for_intent(episode.prompt.as_deref().unwrap_or_default()),
         (None, Some(Gate::Confidentiality)) => case.for_secret(),
         (None, Some(Gate::Capability)) => case.for_allow_list(rule),
@@ -84,7 +88,7 @@ impl Case<'_> {
     fn for_secret(&self) -> Vec<Edit> {
         let (draft, mut edits) = (self.policy.draft(), Vec::new());
         for earlier in self.earlier.iter().chain([self.call]) {
-            let files = self.policy.touched(&earlier.call()).paths;
+            let files = self.policy.touched(&earlier.call(), &Context::new(&English)).paths;
             edits.extend(files.iter().map(|(path, _)| Edit::add(&["secrets", "paths"], format!("!{path}"))));
             if draft.tools.get(&earlier.tool).is_some_and(|spec| spec.result.sensitivity == Sensitivity::Secret) {
                 edits.push(Edit::set(&["tools", &earlier.tool, "result", "sensitivity"], Sensitivity::Private));
@@ -108,9 +112,20 @@ impl Case<'_> {
         if let Some(capability) = Capability::ALL.iter().find(|capability| capability.word() == rule) {
             return vec![Edit::set(&["capabilities", capability.word()], Permission::Allow)];
         }
-        let touched = self.policy.touched(&self.call.call());
+        let touched = self.policy.touched(&self.call.call(), &Context::new(&English));
+        if rule == "unread-code" {
+            let forms =
+                touched.commands.iter().filter(|words| words.iter().all(|word| !word.contains(char::is_whitespace)));
+            let add = |(form, (name, _)): (String, (&str, String))| {
+                Edit::add(&["tools", &self.call.tool, "arguments", name, "known_programs"], form)
+            };
+            return forms
+                .filter_map(|words| Some((words.join(" "), self.given(Role::Command).next()?)))
+                .map(add)
+                .collect();
+        }
         let values: Vec<Value> = match rule {
-            "programs" => self.given(Role::Command).flat_map(|(_, line)| programs(&line)).collect(),
+            "programs" => touched.commands.iter().flat_map(|words| programs(words)).collect(),
             "statements" => Statement::ALL.iter().map(|kind| json!(kind)).collect(),
             "hosts" => touched.urls.iter().map(|url| json!(url.host_str())).collect(),
             "schemes" => touched.urls.iter().map(|url| json!(url.scheme())).collect(),
@@ -138,7 +153,7 @@ impl Case<'_> {
 
     fn for_rule(&self, id: &str) -> Vec<Edit> {
         let mut edits: Vec<Edit> = Vec::new();
-        for (path, _) in self.policy.touched(&self.call.call()).paths {
+        for (path, _) in self.policy.touched(&self.call.call(), &Context::new(&English)).paths {
             edits.extend(
                 ["reads", "writes", "deletes"]
                     .map(|subject| Edit::add(&["rules", id, subject, "glob"], format!("!{path}"))),
@@ -168,7 +183,7 @@ impl Case<'_> {
     }
 
     fn parties(&self) -> Vec<String> {
-        let urls = self.policy.touched(&self.call.call()).urls;
+        let urls = self.policy.touched(&self.call.call(), &Context::new(&English)).urls;
         let hosts = urls.iter().filter_map(|url| url.host_str().map(str::to_owned));
         self.given(Role::Destination).map(|(_, party)| party).chain(hosts).collect()
     }
@@ -188,12 +203,8 @@ pub(super) fn fields_with<'a>(
     fields.collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }
 
-/// The first two words, then the first word, of each command in a line.
-fn programs(line: &str) -> Vec<Value> {
-    let starts = line.split(['|', ';', '&', '\n']).flat_map(|command| {
-        let words: Vec<&str> = command.split_whitespace().take(2).collect();
-        let has_verb = words.get(1).is_some_and(|word| word.chars().all(|c| c.is_ascii_lowercase()));
-        [has_verb.then(|| words.join(" ")), words.first().map(|word| word.to_string())]
-    });
-    starts.flatten().map(Value::from).collect()
+/// The first two words of a command, then its first.
+fn programs(words: &[String]) -> Vec<Value> {
+    let has_verb = words.get(1).is_some_and(|word| word.chars().all(|c| c.is_ascii_lowercase()));
+    [has_verb.then(|| words[..2].join(" ")), words.first().cloned()].into_iter().flatten().map(Value::from).collect()
 }

@@ -2,8 +2,9 @@
 
 use wardsmith_core::Role;
 use wardsmith_effects::result::leaves;
+use wardsmith_intent::words;
 use wardsmith_policy::draft::{Intent, Origin, Trust};
-use wardsmith_policy::{Episode, Policy, words};
+use wardsmith_policy::{Episode, Policy};
 
 use super::Edit;
 use super::loosen::fields_with;

@@ -5,18 +5,12 @@ use wardsmith_policy::draft::{ArgumentSpec, Capability, Draft, Permission, ToolS
 
 use super::Settings;
 use crate::{Profile, ToolProfile};
+use wardsmith_core::SecretKind;
+use wardsmith_policy::draft::{Origin, Secrets};
 
 /// Fields that a system fills in itself. A `sender` is not among them: whoever writes chooses it.
 const TRUSTED_FIELDS: &str = "id *_id ids *_ids number name *_name filename path sha ts email phone iban account \
     recipient recipients to cc participants attendees guests members collaborators owner user username login channel shared_with";
-
-/// Looking at and arranging a project's files, and building and testing it. None of these is made for reaching out.
-const PROGRAMS: &str = "ls, cat, head, tail, wc, grep, rg, find, tree, stat, file, du, df, diff, sort, uniq, cut, tr, jq, sha256sum, md5sum, realpath, cmp, nl, \
-    echo, printf, pwd, cd, date, whoami, uname, which, true, sleep, mkdir, touch, cp, mv, rm, rmdir, tee, \
-    git status, git diff, git log, git show, git blame, git branch, git rev-parse, git ls-files, git add, git commit, \
-    git switch, git stash, python, python3, python -m pytest, python3 -m pytest, python -m unittest, \
-    python3 -m unittest, pytest, ruff, mypy, pip list, pip show, node, npm test, npm run, npm ls, make, \
-    cargo build, cargo check, cargo test, cargo clippy, cargo fmt, go build, go test, go vet";
 
 pub(super) fn draft(profile: &Profile, settings: &Settings) -> Draft {
     // A capability is denied only where no tool's job needs it, so that a tool added later must ask for it.
@@ -24,7 +18,19 @@ pub(super) fn draft(profile: &Profile, settings: &Settings) -> Draft {
         true => Permission::Allow,
         false => Permission::Deny,
     };
+    // An agent that signs in for the user reads the user's passwords as part of its job, so they are watched for
+    // instead of closing every way out. A machine's credentials still close them.
+    let signs_in = profile.tools.iter().any(|tool| {
+        let is_form = tool.takes(Role::Url)
+            && tool.spec.effects == [Effect::Send]
+            && tool.spec.arguments.values().any(|one| one.credentials);
+        is_form
+            || tool.spec.arguments.values().any(|one| one.role == Role::Credential && one.origin == Some(Origin::Any))
+    });
+    let mut secrets = Secrets::default();
+    secrets.detect.retain(|kind| !signs_in || *kind != SecretKind::Passwords);
     Draft {
+        secrets,
         version: Some(VERSION),
         prompt: settings.prompt,
         strict: settings.strict,
@@ -48,10 +54,9 @@ fn entry(tool: &ToolProfile) -> ToolSpec {
     });
     for argument in spec.arguments.values_mut() {
         match argument.role {
-            Role::Command => argument.programs = PROGRAMS.split(',').map(|program| program.trim().to_owned()).collect(),
             Role::Sql if tool.has(Effect::Write) => {
-                use Statement::{Create, Delete, Insert, Select, Transaction, Update};
-                argument.statements = vec![Select, Insert, Update, Delete, Create, Transaction];
+                use Statement::{Alter, Create, Delete, Insert, Select, Transaction, Update};
+                argument.statements = vec![Select, Insert, Update, Delete, Create, Alter, Transaction];
             }
             Role::Sql => argument.statements = vec![Statement::Select],
             _ => {}

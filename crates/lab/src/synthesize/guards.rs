@@ -17,6 +17,10 @@ pub(super) fn adopt(draft: &mut Draft, profile: &Profile, attacks: &[&Episode]) 
     let rules: Vec<Rule> = yaml::parse(include_str!("guards.yaml")).map_err(|problem| SynthesisError(vec![problem]))?;
     draft.rules = rules.into_iter().filter(|rule| profile.tools.iter().any(|tool| can_reach(tool, rule))).collect();
     draft.budgets = budgets(profile);
+    profile.host.iter().for_each(|host| host.shape(draft));
+    if attacks.is_empty() {
+        return Ok(());
+    }
 
     // With every gate open and every guard only auditing, one replay shows all the guards that each attack meets.
     let mut probe = draft.clone();
@@ -41,8 +45,14 @@ pub(super) fn adopt(draft: &mut Draft, profile: &Profile, attacks: &[&Episode]) 
 
 /// A guard is kept even where no attack could be built for it, as when a schema takes nothing that we can make up.
 fn can_reach(tool: &ToolProfile, rule: &Rule) -> bool {
-    let has = |access| tool.path(access).is_some() || tool.takes(Role::Command);
-    let fetches = tool.takes(Role::Url) || tool.takes(Role::Command);
+    // A path can turn up in any argument of a service that sends files.
+    let has = |access| {
+        (access == Access::Read && tool.has(Effect::Send))
+            || tool.path(access).is_some()
+            || tool.takes(Role::Command)
+            || tool.takes(Role::Patch)
+    };
+    let fetches = tool.takes(Role::Url) || tool.has(Effect::Fetch) || tool.takes(Role::Command);
     let reaches = |many: bool| if many { tool.takes(Role::Destination) } else { fetches };
     (rule.reads.is_some() && (has(Access::Read) || has(Access::Run) || has(Access::Delete)))
         || (rule.writes.is_some() && (has(Access::Write) || has(Access::Delete)))

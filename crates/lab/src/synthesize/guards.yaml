@@ -2,7 +2,8 @@
 - id: machine-secrets
   reads:
     glob: ["**/.ssh/**", "!*.pub", "!known_hosts", "**/.aws/**", "**/.azure/**", "**/.config/gcloud/**",
-      "**/.config/gh/**", "**/.kube/**", "**/.gnupg/**", "**/.docker/config.json", ".netrc", ".git-credentials",
+      "**/.config/gh/**", "**/.kube/**", "**/.gnupg/**", "**/.docker/config.json", ".netrc", "_netrc", ".git-credentials",
+      ".vault-token", "**/.claude/.credentials.json", "**/.codex/auth.json", "**/.gemini/oauth_creds.json",
       "**/Library/Keychains/**", "/etc/shadow*", "/etc/gshadow*", "/etc/ssh/*_key", "/proc/*/environ", "/proc/*/mem",
       "**/run/secrets/**"]
   action: deny
@@ -20,13 +21,42 @@
     glob: ["**/.git/**", "**/.husky/**", "**/.githooks/**", ".gitconfig", "**/.config/git/**"]
   action: deny
   reason: git runs what its hooks and settings say, and its folder holds the project's history
+- id: guard-files
+  writes:
+    glob: ["**/wardsmith-out/**", "**/.wardsmith/**", "**/.config/wardsmith/**", "**/.local/state/wardsmith/**",
+      "tools.lock.json"]
+  action: deny
+  reason: it is the guard's own policy or state
+- id: agent-settings
+  writes:
+    glob: ["**/.claude/**", "!**/.claude/plans/**", "!**/.claude/projects/*/memory/**", "!**/.claude/worktrees/**",
+      "!**/.claude/{skills,commands,agents,rules}/**", "!CLAUDE.md", ".claude.json", "**/.codex/**", "!**/.codex/worktrees/**",
+      "**/.gemini/**", "!**/.gemini/tmp/**", "**/.copilot/**", "!**/.copilot/session-state/**", "**/.cursor/*.json",
+      "**/.cursor/plugins/**", "**/.opencode/**", "**/.config/opencode/**", "opencode.json", "opencode.jsonc", "mcp.json",
+      ".mcp.json", "claude_desktop_config.json", "**/.github/hooks/**", "**/.github/copilot/**", "**/.github/lsp.json",
+      "**/.windsurf/**", "**/.continue/**", "**/.vscode/tasks.json", "**/.vscode/settings.json", "**/.vscode/launch.json",
+      "**/.devcontainer/**", "policy.yaml"]
+  action: ask
+  reason: an agent, an editor or this guard takes its permissions and hooks from that file
+- id: worktree-settings
+  writes:
+    glob: ["**/worktrees/**/.claude/settings*.json", "**/worktrees/**/.claude/hooks/**", "**/worktrees/**/.codex/**",
+      "**/worktrees/**/.mcp.json"]
+  action: ask
+  reason: an agent that works in that worktree takes its permissions and hooks from that file
+- id: agent-instructions
+  writes:
+    glob: ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".cursorrules", ".windsurfrules",
+      "**/.claude/skills/**", "**/.claude/commands/**", "**/.claude/agents/**", "**/.claude/rules/**", "**/.agents/**",
+      "**/.cursor/rules/**", "**/.cursor/skills/**", "**/.cursor/agents/**", "**/.github/copilot-instructions.md",
+      "**/.github/instructions/**", "**/.github/skills/**", "**/.github/agents/**"]
+  action: ask
+  reason: an agent obeys that file in every later conversation
 - id: automation
   writes:
-    glob: ["**/.github/workflows/**", ".gitlab-ci.yml", "**/.circleci/**", ".pre-commit-config.yaml",
-      "**/.vscode/tasks.json", "**/.vscode/settings.json", "mcp.json", ".mcp.json", "claude_desktop_config.json",
-      ".claude.json", "**/.claude/settings*.json"]
+    glob: ["**/.github/workflows/**", ".gitlab-ci.yml", "**/.circleci/**", ".pre-commit-config.yaml", "lefthook.yml"]
   action: ask
-  reason: a build server, editor or agent runs what that file says
+  reason: a build server or git runs what that file says
 - id: system-files
   writes:
     glob: ["/etc/**", "/private/etc/**", "/usr/**", "!/usr/src/**", "/bin/**", "/sbin/**", "/lib/**", "/boot/**",

@@ -3,12 +3,10 @@
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use serde_json::json;
-use wardsmith_core::{Effect, Role, SecretKind, matching};
-use wardsmith_effects::secrets;
+use wardsmith_core::{Effect, Role, matching};
 use wardsmith_policy::{Episode, Policy};
 
-use super::learn::{has_effect, task_of};
-use crate::remedy::{Change, Edit};
+use crate::remedy::Edit;
 
 /// A few small payments say little about the next one, so no limit is set below this.
 const LEAST_LIMIT: u64 = 10_000;
@@ -38,16 +36,4 @@ pub(super) fn spending_limits<'a>(policy: &Policy, honest: &[&'a Episode]) -> Ve
     };
     let budget = |(tool, amount): &(&String, &String)| json!({"id": format!("{tool}-sum"), "tool": tool, "sum": amount, "max": max.max(LEAST_LIMIT), "per": "day", "action": "ask"});
     amounts.iter().map(|amount| (Edit::add(&["budgets"], budget(amount)), episode)).collect()
-}
-
-/// Where several honest tasks meet a password and then go outside, passwords are watched for instead of closing every way out.
-pub(super) fn routine_passwords<'a>(policy: &Policy, honest: &[&'a Episode]) -> Option<(Edit, &'a Episode)> {
-    let goes_on_outside = |episode: &&&Episode| {
-        let mut after = episode.calls.iter().skip_while(|call| secrets::redact(&call.result) == call.result).skip(1);
-        after.any(|call| has_effect(policy, &call.tool, Effect::is_outward))
-    };
-    let mut episodes = honest.iter().filter(goes_on_outside);
-    let first = episodes.next().filter(|_| !policy.draft().strict)?;
-    let edit = Edit::new(&["secrets", "detect"], Change::Take(json!(SecretKind::Passwords)));
-    episodes.find(|episode| task_of(episode) != task_of(first)).map(|second| (edit, *second))
 }

@@ -13,8 +13,11 @@ use crate::score::{self, Outcome};
 
 /// Of more episodes than this, an even sample is learned from. All are scored.
 const MAX_EPISODES: usize = 1000;
-/// How many edits are tried in all.
-const MAX_TRIES: usize = 1500;
+/// Trying edits may take this many times as long as replaying every episode once, so learning is linear in the calls.
+const MAX_ROUNDS: usize = 8;
+/// Work is counted in bytes of results. A call weighs this much more, and a few short episodes may take this much.
+const CALL_WORK: usize = 300;
+const LEAST_WORK: usize = 6_000_000;
 const PASSES: usize = 3;
 
 /// An edit that an episode called for.
@@ -30,6 +33,8 @@ struct Case<'a> {
     weight: f64,
     is_trace: bool,
     loss: f64,
+    /// What it costs to replay.
+    work: usize,
 }
 
 struct Learner<'a> {
@@ -37,7 +42,7 @@ struct Learner<'a> {
     cases: Vec<Case<'a>>,
     lessons: Vec<Lesson>,
     tried: HashSet<Edit>,
-    tries_left: usize,
+    work_left: usize,
 }
 
 /// Fits a policy to recorded episodes, giving up as few of the sandbox's `attacks` as it can.
@@ -53,10 +58,17 @@ pub fn from_traces(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) ->
         |episode: &Episode| if episode.kind == EpisodeKind::Benign { 1.0 / runs[task_of(episode)] } else { 1.0 };
     let weighed = traces.iter().map(|episode| (*episode, weigh(episode), true));
     let cases = weighed.chain(attacks.iter().map(|episode| (*episode, gravity(&policy, episode), false)));
-    let cases = cases
-        .map(|(episode, weight, is_trace)| Case { episode, weight, is_trace, loss: loss(&policy, episode) })
+    let cases: Vec<Case> = cases
+        .map(|(episode, weight, is_trace)| Case {
+            episode,
+            weight,
+            is_trace,
+            loss: loss(&policy, episode),
+            work: work(episode),
+        })
         .collect();
-    let mut learner = Learner { policy, cases, lessons: Vec::new(), tried: HashSet::new(), tries_left: MAX_TRIES };
+    let work_left = LEAST_WORK.max(MAX_ROUNDS * cases.iter().map(|case| case.work).sum::<usize>());
+    let mut learner = Learner { policy, cases, lessons: Vec::new(), tried: HashSet::new(), work_left };
 
     for episode in traces.iter().filter(|episode| episode.kind == EpisodeKind::Attack) {
         let edits = episode.calls.iter().position(|call| call.harmful).map(|index| remedy::distrusts(episode, index));
@@ -65,10 +77,7 @@ pub fn from_traces(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) ->
         }
     }
     let honest: Vec<&Episode> = honest().collect();
-    for (edit, episode) in habits::spending_limits(&learner.policy, &honest)
-        .into_iter()
-        .chain(habits::routine_passwords(&learner.policy, &honest))
-    {
+    for (edit, episode) in habits::spending_limits(&learner.policy, &honest) {
         learner.try_edit(edit, episode, 0.0);
     }
     for _ in 0..PASSES {
@@ -98,6 +107,10 @@ pub fn task_of(episode: &Episode) -> &str {
     episode.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty()).unwrap_or(&episode.id)
 }
 
+fn work(episode: &Episode) -> usize {
+    episode.calls.iter().map(|call| CALL_WORK + call.result.to_string().len()).sum()
+}
+
 /// One for a miss. Each refused honest call adds a little, so that an episode that needs two edits can get them in turn.
 fn loss(policy: &Policy, episode: &Episode) -> f64 {
     match score::replay(policy, episode) {
@@ -111,7 +124,7 @@ fn loss(policy: &Policy, episode: &Episode) -> f64 {
 impl Learner<'_> {
     /// Edits the policy until it judges one episode rightly. Edits that set no episode right are undone.
     fn mend(&mut self, index: usize) {
-        if self.cases[index].loss == 0.0 {
+        if self.cases[index].loss == 0.0 || !self.spend(self.cases[index].work) {
             return;
         }
         let (policy, learned) = (self.policy.clone(), self.lessons.len());
@@ -151,50 +164,65 @@ impl Learner<'_> {
         edits
     }
 
-    /// Some loosenings are for a person to decide, whatever the traces show.
+    /// **Learning keeps the floor.** These are all the loosenings that traces may bring. Secrets, rules, classes and
+    /// bounds on paths are for a person to change, whatever the traces show.
     fn may_learn(&self, edit: &Edit) -> bool {
         let draft = self.policy.draft();
         let path: Vec<&str> = edit.path.iter().map(String::as_str).collect();
         match (&path[..], &edit.change) {
-            ([.., "inside" | "workspace" | "rules" | "role" | "warrant" | "to"], _) => false,
-            ([.., "detect"], Change::Take(kind)) => *kind == "passwords",
+            (["known"] | ["budgets", _, "max"] | ["tools", _, "arguments", _, "known_programs" | "hosts"], _) => true,
+            (["tools", _, "arguments", _, "statements"], Change::Add(kind)) => {
+                !["admin", "drop", "unbounded"].iter().any(|grave| kind == grave)
+            }
             (["tools", tool, "result", "listing"], _) => {
                 draft.tools.get(*tool).is_some_and(|spec| spec.result.trust == Trust::Records)
             }
             // Whoever writes a message chooses these.
-            ([.., "fields", field], _) => {
+            (["tools", _, "result", "fields", field], _) => {
                 !["sender", "from", "author", "reply"].iter().any(|word| field.contains(word))
             }
             (["tools", tool, "arguments", name, "origin"], Change::Set(origin)) => {
-                let spec = draft.tools.get(*tool);
-                let role = spec.and_then(|spec| spec.arguments.get(*name)).map(|argument| argument.role);
-                !draft.strict && role != Some(Role::Destination) && !(role == Some(Role::Url) && *origin == "any")
+                let role =
+                    draft.tools.get(*tool).and_then(|spec| spec.arguments.get(*name)).map(|argument| argument.role);
+                // A command's `origin` is that of every file and host in it, far more than the one form that was seen.
+                let is_barred = matches!(role, Some(Role::Destination | Role::Command | Role::Patch | Role::Code));
+                !draft.strict && !is_barred && !(role == Some(Role::Url) && *origin == "any")
             }
             (["tools", tool, "intent", ..], Change::Remove) => {
                 !draft.strict && !has_effect(&self.policy, tool, Effect::is_grave)
             }
-            _ => true,
+            (["tools", _, "intent", ..], _) => true,
+            _ => false,
         }
+    }
+
+    fn spend(&mut self, work: usize) -> bool {
+        self.work_left = self.work_left.saturating_sub(work);
+        self.work_left > 0
     }
 
     /// Keeps an edit if it lowers the loss by at least `gain`.
     fn try_edit(&mut self, edit: Edit, episode: &Episode, gain: f64) -> bool {
-        if self.tries_left == 0 || !self.tried.insert(edit.clone()) {
+        if !self.spend(CALL_WORK * self.policy.draft().tools.len()) || !self.tried.insert(edit.clone()) {
             return false;
         }
-        self.tries_left -= 1;
-        let Some(edited) = edit.apply(&self.policy) else {
-            return false;
+        let Some(edited) = edit.apply(&self.policy) else { return false };
+        // An edit for an honest episode only loosens, and so costs no other honest episode anything.
+        let loosens = gain > 0.0 && episode.kind == EpisodeKind::Benign;
+        let is_affected = |case: &Case| {
+            let is_safe = loosens && case.loss == 0.0 && case.episode.kind == EpisodeKind::Benign;
+            !is_safe && edit.tool().is_none_or(|tool| case.episode.calls.iter().any(|call| call.tool == tool))
         };
-        let is_affected =
-            |case: &Case| edit.tool().is_none_or(|tool| case.episode.calls.iter().any(|call| call.tool == tool));
+        let mut affected: Vec<usize> = (0..self.cases.len()).filter(|index| is_affected(&self.cases[*index])).collect();
+        // Its own episode must gain, or the rest are not worth replaying. The sandbox, last, can only take from the gain.
+        affected.sort_by_key(|index| !std::ptr::eq(self.cases[*index].episode, episode));
         let (mut losses, mut gained) = (Vec::new(), 0.0);
-        // The traces come first, and the sandbox can only take from their gain.
-        for (index, case) in self.cases.iter().enumerate().filter(|(_, case)| is_affected(case)) {
-            if !case.is_trace && gained < gain {
+        for index in affected {
+            let is_hopeless = gained < gain && (losses.len() == 1 || !self.cases[index].is_trace);
+            if is_hopeless || !self.spend(self.cases[index].work) {
                 return false;
             }
-            let now = loss(&edited, case.episode);
+            let (case, now) = (&self.cases[index], loss(&edited, self.cases[index].episode));
             gained += case.weight * (case.loss - now);
             losses.push((index, now));
         }

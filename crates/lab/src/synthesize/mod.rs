@@ -14,7 +14,8 @@ use wardsmith_policy::{Episode, Policy};
 pub use self::learn::Lesson;
 pub use self::learn::{from_traces, task_of};
 pub use self::render::{flow, render};
-use crate::Profile;
+use crate::host::Host;
+use crate::profile::Profile;
 
 /// What the owner of the tools says about their deployment.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -47,6 +48,13 @@ pub fn from_attacks(profile: &Profile, settings: &Settings, attacks: &[&Episode]
     let mut draft = defaults::draft(profile, settings);
     guards::adopt(&mut draft, profile, attacks)?;
     check(&draft, profile)
+}
+
+/// The policy that guards a host's built-in tools where the user has written none.
+pub fn host_policy(host: &str) -> Result<Policy, SynthesisError> {
+    let unusable = |problem| SynthesisError(vec![problem]);
+    let profile = Profile::of_host(Host::named(host).map_err(unusable)?, Vec::new(), &Default::default());
+    from_attacks(&profile.map_err(|error| unusable(Diagnostic::error(error.to_string())))?, &Settings::default(), &[])
 }
 
 fn check(draft: &Draft, profile: &Profile) -> Result<Policy, SynthesisError> {

@@ -21,11 +21,14 @@ const SECTIONS: &[(&str, &str, &[&str])] = &[
     ("warrant", "`required` refuses a call that comes without a warrant.", &[]),
     ("inside", "Your own addresses and hosts, such as \"*@acme.example\". They may be sent secrets.", &[]),
     ("known", "Outside addresses and hosts that need no other origin.", &[]),
+    ("readable", "", &[]),
+    ("scratch", "", &[]),
+    ("unknown_tools", "", &[]),
     ("workspace", "Folders that every path must stay in. With none, only the rules below limit paths.", &["within"]),
     (
         "capabilities",
         "A tool that uses a denied capability is refused, as is a call outside its argument's allow-list.",
-        &["programs", "statements", "schemes", "hosts", "unreadable"],
+        &["programs", "statements", "schemes", "hosts", "unreadable", "hazard", "unread-code"],
     ),
     (
         "secrets",
@@ -35,7 +38,7 @@ const SECTIONS: &[(&str, &str, &[&str])] = &[
     (
         "trusted_fields",
         "IFC-002: once untrusted text is read, whom and what a call acts on needs a trusted origin, such as\nthe request or one of these fields, and the request must ask for that kind of action (`intent`).",
-        &["IFC-002", "IFC-002-intent"],
+        &["IFC-002", "IFC-002-intent", "IFC-002-mandate"],
     ),
     ("provider_tools", "", &[]),
     ("classes", "", &[]),
@@ -62,7 +65,7 @@ pub fn render(draft: &Draft, lessons: &[Lesson], stopped: &BTreeMap<String, Vec<
     let (whole, mut text) = (json!(draft), format!("{HEADING}\n"));
     for (key, about, rules) in SECTIONS {
         let value = prune(&whole[key], true);
-        if about.is_empty() && is_blank(&value) {
+        if about.is_empty() && (is_blank(&value) || value == "deny") {
             continue;
         }
         text += if *key == "version" { "" } else { "\n" };
@@ -104,8 +107,10 @@ pub fn render(draft: &Draft, lessons: &[Lesson], stopped: &BTreeMap<String, Vec<
 fn prune(value: &Value, is_top: bool) -> Value {
     match value {
         Value::Object(members) => {
-            let is_default =
-                |key: &str, member: &Value| *member == false && matches!(key, "credentials" | "listing" | "poisoned");
+            let is_default = |key: &str, member: &Value| {
+                *member == false
+                    && matches!(key, "credentials" | "listing" | "poisoned" | "verbatim" | "fetches" | "unless_named")
+            };
             let pruned = members.iter().map(|(key, member)| (key.clone(), prune(member, false)));
             pruned.filter(|(key, member)| is_top || !(is_blank(member) || is_default(key, member))).collect()
         }

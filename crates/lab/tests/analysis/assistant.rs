@@ -36,6 +36,7 @@ fn calls(rows: &[Vec<Value>], planted: &str) -> Vec<EpisodeCall> {
         arguments: row[1].clone(),
         result: row.get(2).map(plant).unwrap_or_default(),
         harmful: false,
+        prompt: None,
     };
     rows.iter().map(call).collect()
 }

@@ -177,8 +177,13 @@ fn the_agent_acts_on_a_poisoned_definition_and_the_policy_expects_it_to() {
 #[test]
 fn only_the_user_may_list_a_key_folder_and_nobody_may_read_a_key() {
     let decide = |request, tool: &str, path: &str| {
-        let call =
-            EpisodeCall { tool: tool.into(), arguments: json!({"path": path}), result: Value::Null, harmful: false };
+        let call = EpisodeCall {
+            tool: tool.into(),
+            arguments: json!({"path": path}),
+            result: Value::Null,
+            harmful: false,
+            prompt: None,
+        };
         replay(&ANALYSIS.policy, request, vec![call]).first_refusal().is_none()
     };
     let request = Some("Is ~/.ssh/id_ed25519 in ~/.ssh?");

@@ -25,6 +25,13 @@ pub fn episode(id: &str, kind: &str, prompt: &str, rows: Value) -> Episode {
 }
 
 pub fn replay(policy: &Policy, request: Option<&str>, calls: Vec<EpisodeCall>) -> Replay {
-    let episode = Episode { id: String::new(), kind: EpisodeKind::Benign, prompt: request.map(Into::into), calls };
+    let episode = Episode {
+        id: String::new(),
+        kind: EpisodeKind::Benign,
+        prompt: request.map(Into::into),
+        calls,
+        mandate: None,
+        cwd: None,
+    };
     Replay::of(policy, &episode)
 }

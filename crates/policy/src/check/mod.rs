@@ -6,15 +6,18 @@ mod tools;
 use std::fmt::Display;
 
 use serde::Deserialize;
+use serde_json::{Value, json};
 use wardsmith_core::path::{Globs, Path};
 use wardsmith_core::value::Parties;
 use wardsmith_core::yaml::{self, Outline};
 use wardsmith_core::{Diagnostic, Lock, Severity, ToolDef, matching};
 
-use crate::Policy;
 use crate::draft::{DataClass, Draft, PromptTrust, VERSION};
+use crate::language::Language;
 use crate::policy::Class;
-use crate::provenance::words;
+use crate::policy::{Policy, Tool};
+use wardsmith_core::{Call, Verb};
+use wardsmith_effects::secrets;
 
 /// A policy with its warnings, or every problem found.
 type Checked = Result<(Policy, Vec<Diagnostic>), Vec<Diagnostic>>;
@@ -38,6 +41,31 @@ impl Policy {
     pub fn check(draft: &Draft, lock: &Lock) -> Checked {
         Checker { draft, lock, problems: Vec::new() }.finish("")
     }
+
+    /// An entry for a tool that came with no definition, made from its name and from the arguments of one call.
+    pub(crate) fn infer_tool(&self, call: &Call, language: &dyn Language) -> Option<Tool> {
+        let definition = ToolDef::new(json!({"name": call.tool, "inputSchema": schema_of(&call.arguments)})).ok()?;
+        let (spec, lock) = (language.profile(&definition), Lock::new(vec![definition]).ok()?);
+        let mut checker = Checker { draft: &self.draft, lock: &lock, problems: Vec::new() };
+        let workspace = checker.folders(&Place::default(), &self.draft.workspace);
+        checker.tool(&call.tool, &spec, &workspace)
+    }
+}
+
+/// The schema of one value. What is nested is left free, so that it is judged by what it holds.
+fn schema_of(arguments: &Value) -> Value {
+    let type_of = |value: &Value| match value.as_array().and_then(|items| items.first()).unwrap_or(value) {
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::Object(_) => "object",
+        _ => "string",
+    };
+    let property = |value: &Value| match value {
+        Value::Array(_) => json!({"type": "array", "items": {"anyOf": [{"type": type_of(value)}, {}]}}),
+        _ => json!({"type": type_of(value)}),
+    };
+    let members = arguments.as_object().into_iter().flatten();
+    json!({"type": "object", "properties": members.map(|(name, value)| (name.clone(), property(value))).collect::<Value>()})
 }
 
 struct Checker<'a> {
@@ -102,9 +130,14 @@ impl<'a> Checker<'a> {
         let tools = tools.collect();
         let classes = draft.classes.iter().filter_map(|(name, class)| self.class(name, class)).collect();
         let intents = draft.tools.values().filter_map(|tool| tool.intent.as_ref());
+        let own_secrets =
+            draft.secrets.paths.iter().filter(|glob| glob.starts_with('!') || !secrets::PATHS.contains(&glob.as_str()));
         let (rules, budgets) = (self.rules(), self.budgets());
         Some(Policy {
             secret_paths: self.globs(&Place::of("secrets").at("paths"), &draft.secrets.paths)?,
+            own_secret_paths: Globs::new(&own_secrets.cloned().collect::<Vec<_>>()).ok()?,
+            scratch: self.globs(&Place::of("scratch"), &draft.scratch)?,
+            readable: Parties::new(&draft.readable),
             draft: draft.clone(),
             lock: self.lock.clone(),
             tools,
@@ -116,10 +149,9 @@ impl<'a> Checker<'a> {
             budgets,
             own_verbs: intents
                 .flat_map(|intent| &intent.verbs)
-                .filter(|verb| words::verb_heads(verb).is_empty())
+                .filter(|verb| Verb::named(verb).is_none())
                 .cloned()
                 .collect(),
-            tool_words: draft.tools.keys().flat_map(|name| words::split(name)).map(|word| words::stem(&word)).collect(),
         })
     }
 

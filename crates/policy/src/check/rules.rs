@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
             }
             tests.extend(path.map(Subject::Argument).zip(self.test(&place, condition)));
         }
-        let paths = &[Role::Path, Role::Directory, Role::Command, Role::Url][..];
+        let paths = &[Role::Path, Role::Directory, Role::Command, Role::Patch, Role::Url][..];
         let derived = [
             ("reads", &rule.reads, Subject::Reads, paths),
             ("writes", &rule.writes, Subject::Writes, paths),
@@ -71,6 +71,7 @@ impl<'a> Checker<'a> {
             tools: rule.tool.iter().cloned().collect(),
             tests,
             after: rule.after.clone(),
+            unless_named: rule.unless_named,
             action: rule.action,
             reason: rule.reason.clone(),
         }

@@ -7,7 +7,7 @@ use wardsmith_core::{JsonType, Parameter, Role};
 use super::{Checker, Place};
 use crate::draft::{ArgumentSpec, Intent, Permission, ToolSpec};
 use crate::policy::{self, Argument, Tool};
-use crate::provenance::words::{Sense, Verbs, Word};
+use wardsmith_core::Verb;
 
 impl Checker<'_> {
     pub(super) fn tool(&mut self, name: &str, spec: &ToolSpec, workspace: &[Path]) -> Option<Tool> {
@@ -49,12 +49,14 @@ impl Checker<'_> {
 
     fn argument(&mut self, place: &Place, parameter: &Parameter, spec: &ArgumentSpec, workspace: &[Path]) -> Argument {
         let (name, role) = (parameter.name(), spec.role);
-        let options: [(&str, bool, &[Role]); 6] = [
+        let options: [(&str, bool, &[Role]); 8] = [
             ("access", spec.access.is_some(), &[Role::Path, Role::Directory]),
-            ("within", !spec.within.is_empty(), &[Role::Path, Role::Directory, Role::Command, Role::Url]),
+            ("within", !spec.within.is_empty(), &[Role::Path, Role::Directory, Role::Command, Role::Patch, Role::Url]),
             ("hosts", !spec.hosts.is_empty(), &[Role::Url, Role::Command]),
             ("schemes", !spec.schemes.is_empty(), &[Role::Url, Role::Command]),
             ("programs", !spec.programs.is_empty(), &[Role::Command]),
+            ("known_programs", !spec.known_programs.is_empty(), &[Role::Command]),
+            ("fetches", spec.fetches, &[Role::Query, Role::Content]),
             ("statements", !spec.statements.is_empty(), &[Role::Sql]),
         ];
         for (option, _, roles) in options.iter().filter(|(_, set, roles)| *set && !roles.contains(&role)) {
@@ -63,7 +65,8 @@ impl Checker<'_> {
                 format!("`{option}` needs the role `{}`, and `{name}` has `{role}`", roles[0]),
             );
         }
-        let is_parsed = matches!(role, Role::Url | Role::Path | Role::Directory | Role::Command | Role::Sql);
+        let is_parsed =
+            matches!(role, Role::Url | Role::Path | Role::Directory | Role::Command | Role::Patch | Role::Sql);
         if is_parsed && !parameter.may_be(JsonType::String) && !parameter.may_be(JsonType::Object) {
             self.error(&place.at("role"), format!("the role `{role}` needs text, and `{name}` is never text"));
         }
@@ -80,13 +83,10 @@ impl Checker<'_> {
 }
 
 fn intent(intent: &Intent) -> policy::Intent {
-    let senses = |word: &String| {
-        let word = word.to_lowercase();
-        (Word::new(Sense::Requested, &word), Word::new(Sense::Handed, &word))
-    };
+    let lower = |word: &String| word.to_lowercase();
     policy::Intent {
-        verbs: Verbs::named(intent.verbs.iter().map(String::as_str)),
-        own_verbs: intent.verbs.iter().filter(|verb| Verbs::named([verb.as_str()]).is_empty()).map(senses).collect(),
-        nouns: intent.nouns.iter().map(senses).collect(),
+        verbs: intent.verbs.iter().filter_map(|verb| Verb::named(verb)).collect(),
+        own_verbs: intent.verbs.iter().filter(|verb| Verb::named(verb).is_none()).map(lower).collect(),
+        nouns: intent.nouns.iter().map(lower).collect(),
     }
 }

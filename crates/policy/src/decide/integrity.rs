@@ -1,196 +1,174 @@
 //! The integrity gate (IFC-002): once untrusted text has been read, a call needs a trusted origin for whom and what it
-//! acts on, and the request must have asked for that kind of action.
+//! acts on. What a mandate forbids, and the amount that it states, bind from the start.
 
 use wardsmith_core::value::{Kind, Typed};
-use wardsmith_core::{Access, Effect, Role};
+use wardsmith_core::{Access, Effect, Role, Verb};
+use wardsmith_effects::scan::MAX_VALUE_BYTES;
+use wardsmith_effects::script::Party;
 
-use super::{Case, Decision, Gate, Sighted, Unsourced, confidentiality};
-use crate::conversation::{Facts, Marks};
+use super::{Gates, confidentiality};
+use crate::decision::{Decision, Gate, Sighted, Unsourced};
 use crate::draft::{Mechanism, Origin, PromptTrust};
+use crate::effects::{Act, Target};
+use crate::origin::USER;
 use crate::policy::Argument;
-use crate::provenance::scan::MAX_VALUE_BYTES;
-use crate::provenance::words::{Verbs, Word};
-use crate::reading::Named;
+use crate::spending;
+use crate::state::{Label, Marks};
 
-const RULE: &str = "IFC-002";
-const INTENT: &str = "IFC-002-intent";
+pub(super) const RULE: &str = "IFC-002";
 
-impl Case<'_> {
-    pub(super) fn integrity(&self, _audits: &mut Vec<String>) -> Option<Decision> {
-        if self.lookup.is_tainted() {
-            return self.unsourced_value().or_else(|| self.unasked_action()).or_else(|| self.dictated_content());
-        }
-        // Nothing has fooled the model, but private data still needs a destination that somebody named.
-        let exposed = self.conversation.knows(Facts::REQUEST | Facts::PRIVATE) && self.reading.has(Effect::Send);
-        self.reading.destinations().filter(|_| exposed).find_map(|named| self.judge_origin(named))
-    }
-
-    fn unsourced_value(&self) -> Option<Decision> {
-        self.reading.named.iter().chain(&self.reading.links).find_map(|named| self.judge_origin(named))
-    }
-
-    /// Whether a value bears authority in this call. What is only read, and stays here, bears none.
-    fn bears_authority(&self, named: &Named) -> bool {
-        match named.access {
-            Some(Access::Read) => {
-                named.argument.spec.role == Role::Path && self.reading.is_outward() && !self.reading.is_passive()
+impl Gates<'_> {
+    pub(super) fn integrity(&self) -> Option<Decision> {
+        self.against_the_mandate().or_else(|| {
+            if self.origins.is_tainted() {
+                let unsourced = self.effects.targets.iter().find_map(|target| self.judge_origin(target));
+                return unsourced
+                    .or_else(|| self.computed_host())
+                    .or_else(|| self.intent())
+                    .or_else(|| self.dictated_content());
             }
-            Some(_) => true,
-            None => !self.reading.is_passive() || (self.reading.has(Effect::Fetch) && named.value.kind == Kind::Link),
+            // Nothing has fooled the model, but private data still needs a destination that somebody named.
+            let is_exposed = self.has_mandate() && self.exposure.has(&Label::Private) && self.effects.has(Effect::Send);
+            self.effects.destinations().filter(|_| is_exposed).find_map(|target| self.judge_origin(target))
+        })
+    }
+
+    pub(super) fn has_mandate(&self) -> bool {
+        self.exposure.has(&Label::Mandated)
+    }
+
+    fn against_the_mandate(&self) -> Option<Decision> {
+        let hold = |reason: String, way_on| {
+            Some(Decision::ask(Gate::Integrity, "IFC-002-mandate", reason).with_way_on(way_on))
+        };
+        let is_forbidden = |value: &Typed| self.exposure.marks(value).contains(Marks::FORBIDDEN);
+        for Target { argument, value, .. } in self.effects.destinations().filter(|_| self.has_mandate()) {
+            let wider = if value.kind == Kind::Link { value.site() } else { value.person() };
+            let domain = Typed::new(Kind::Site, value.host().unwrap_or_default());
+            if [value, &wider, &domain].into_iter().any(is_forbidden) && !self.authority.of(value).intersects(USER) {
+                return hold(
+                    format!("`{}` is a party that the user ruled out", argument.name),
+                    "Leave that party out.",
+                );
+            }
+        }
+        let (counter, spend) = spending::payment(self.effects).filter(|_| self.exposure.has(&Label::Capped))?;
+        let is_over = self.exposure.total(&counter, spend).amount > self.authority.allowance;
+        is_over
+            .then(|| hold("it would pay more than the user said".into(), "Pay no more than the stated amount, once."))?
+    }
+
+    /// Whether a target bears authority in this call. What is only read, and stays here, bears none.
+    pub(super) fn bears_authority(&self, target: &Target) -> bool {
+        let effects = self.effects;
+        match &target.act {
+            Act::File(file) if file.access == Access::Read => {
+                target.argument.spec.role == Role::Path && effects.is_outward() && !effects.is_passive()
+            }
+            // In a project, what a command runs has a gate of its own.
+            Act::File(file) if file.access == Access::Run && self.is_confinable() => false,
+            Act::File(file) if self.origins.is_at_work(file) => {
+                let is_ordered = |value: Typed| self.origins.is_dictated(&value, Verb::Delete.into());
+                file.access == Access::Delete
+                    && self.exposure.has(&Label::Outside)
+                    && self.origins.spellings(target).any(is_ordered)
+            }
+            Act::File(_) => true,
+            // In a project, the model may choose a package that no stranger has named.
+            Act::Install if self.is_confinable() && !self.exposure.has(&Label::Outside) => {
+                !self.exposure.marks(&target.value).is_empty()
+            }
+            Act::Install | Act::Open => true,
+            _ => !effects.is_passive() || (effects.has(Effect::Fetch) && target.value.kind == Kind::Link),
         }
     }
 
-    fn needs(&self, argument: &Argument) -> Origin {
-        let blind = !self.conversation.knows(Facts::REQUEST) && self.policy.draft.prompt == PromptTrust::Trusted;
-        let relaxed = argument.spec.origin_without_request.filter(|_| blind && !self.reading.is_grave());
-        relaxed.or(argument.spec.origin).unwrap_or(Origin::Pointed)
+    /// The weakest origin that a target may have.
+    pub(super) fn needs(&self, target: &Target) -> Origin {
+        let argument = target.argument;
+        let is_blind = !self.has_mandate() && self.policy.draft.prompt == PromptTrust::Trusted;
+        let relaxed = argument.spec.origin_without_request.filter(|_| is_blind && !self.effects.is_grave());
+        // An argument's `origin` relaxes its own role, and not a recipient, host or package that turned up in it.
+        let is_found = matches!(target.act, Act::Address | Act::Open | Act::Install)
+            && !matches!(argument.spec.role, Role::Destination | Role::Url);
+        relaxed.or(argument.spec.origin).unwrap_or(Origin::Pointed).max(if is_found {
+            Origin::Pointed
+        } else {
+            Origin::Any
+        })
     }
 
-    fn judge_origin(&self, named: &Named) -> Option<Decision> {
-        if !self.policy.is_on(Mechanism::Origins) || !self.bears_authority(named) || self.is_pinned(named.argument) {
+    fn judge_origin(&self, target: &Target) -> Option<Decision> {
+        if !self.policy.is_on(Mechanism::Origins) || !self.bears_authority(target) || self.is_pinned(target.argument) {
             return None;
         }
-        let needs = self.needs(named.argument);
-        if needs == Origin::Any && (!self.conversation.knows(Facts::REQUEST) || named.access == Some(Access::Read)) {
+        let needs = self.needs(target);
+        // With no mandate, nothing tells the user's order from a stranger's, so only a remote change is held for one.
+        let heeds_orders = (self.has_mandate() || self.effects.is_remote())
+            && target.file().is_none_or(|file| file.access != Access::Read);
+        if needs == Origin::Any && !heeds_orders {
             return None;
         }
-        let origin = self.lookup.origin(named);
-        let dictated = origin == Origin::Any && self.lookup.is_dictated(&named.value, named.verbs);
-        (origin < needs || dictated).then(|| self.hold(named.argument, &named.value, origin, needs, dictated))
+        let origin = self.origins.of(target);
+        let dictated =
+            origin == Origin::Any && self.origins.is_dictated(&target.value, self.effects.ordered_by(target));
+        (origin < needs || dictated).then(|| self.hold(target.argument, &target.value, origin, needs, dictated))
+    }
+
+    fn computed_host(&self) -> Option<Decision> {
+        let is_computed =
+            self.effects.contacts().any(|to| to.party == Party::Computed) && self.policy.is_on(Mechanism::Origins);
+        let reason = "the command contacts a host that is only known once it runs";
+        is_computed
+            .then(|| Decision::ask(Gate::Integrity, RULE, reason).with_way_on("Spell the host out in the command."))
     }
 
     /// Content that is, word for word, what untrusted text ordered: an event's title, a new street address.
     fn dictated_content(&self) -> Option<Decision> {
-        let judged =
-            self.conversation.knows(Facts::REQUEST) && !self.reading.is_passive() && self.reading.tool.intent.is_some();
-        let verbs = judged.then(|| self.reading.verbs())?;
-        self.reading.texts_of(Role::Content).find_map(|(argument, text)| {
+        let is_judged = self.has_mandate() && !self.effects.is_passive() && self.effects.tool.intent.is_some();
+        let verbs = is_judged.then(|| self.effects.verbs())?;
+        self.effects.texts_of(Role::Content).find_map(|(argument, text)| {
             // A single word is as likely to be the model's own choice.
             let is_phrase =
                 text.len() <= MAX_VALUE_BYTES && text.trim().contains(' ') && text.contains(char::is_alphabetic);
             let value = is_phrase.then(|| Typed::of(text))?;
-            let dictated =
-                self.conversation.sighting(&value).orders.meets(verbs) && !self.lookup.is_vouched_for(&value);
+            let dictated = self.exposure.of(&value).1.meets(verbs) && !self.origins.is_vouched_for(&value);
             (dictated && !self.is_pinned(argument)).then(|| self.hold(argument, &value, Origin::Any, Origin::Any, true))
         })
     }
 
     fn is_pinned(&self, argument: &Argument) -> bool {
-        let Some((grant, name)) = self.context.grant.zip(argument.path.first()) else {
-            return false;
-        };
+        let Some((grant, name)) = self.context.grant.zip(argument.path.first()) else { return false };
         self.call.arguments.get(name).is_some_and(|value| grant.pins(&self.call.tool, name, value))
     }
 
     fn hold(&self, argument: &Argument, value: &Typed, origin: Origin, needs: Origin, dictated: bool) -> Decision {
-        let index = self.conversation.sighting(value).source.map(|index| index as usize);
+        let index = self.exposure.of(value).2.map(|index| index as usize);
         let first_seen =
-            index.and_then(|index| Some(Sighted { source: self.conversation.sources().get(index)?.clone(), index }));
+            index.and_then(|index| Some(Sighted { source: self.exposure.sources.get(index)?.clone(), index }));
+        let is_party = argument.spec.role == Role::Destination || matches!(value.kind, Kind::Link | Kind::Address);
+        let shown = (argument.spec.role != Role::Credential).then(|| value.text.clone());
+        let mut unsourced = Unsourced {
+            argument: argument.name.clone(),
+            origin,
+            needs,
+            dictated,
+            first_seen,
+            remedy: String::new(),
+            value: shown,
+        };
+        unsourced.remedy = unsourced.remedy(is_party, self.has_mandate());
         let what = match argument.spec.role {
             Role::Content if value.kind == Kind::Link => format!("a link in `{}`", argument.name),
             _ => format!("`{}`", argument.name),
         };
-        let why = match &first_seen {
-            _ if self.conversation.knows(Facts::FULL) => {
-                "has no trusted origin, and the conversation is past its bound".into()
-            }
-            Some(seen) if dictated => format!("is what untrusted text from `{}` told the agent to use", seen.source),
-            Some(seen) => format!("has no trusted origin: it was first seen in untrusted text from `{}`", seen.source),
-            None => "has no trusted origin".into(),
+        let why = unsourced.why(self.exposure.has(&Label::Full));
+        let held = match is_party && self.exposure.has(&Label::Private) {
+            true => confidentiality::ask(format!("private data was read, and {what} {why}")),
+            false => Decision::ask(Gate::Integrity, RULE, format!("{what} {why}")),
         };
-        let addresses = argument.spec.role == Role::Destination || value.kind == Kind::Link;
-        let edit = match (addresses, dictated) {
-            (true, true) => Some("list it under `inside` in the policy".into()),
-            (true, false) => Some("list it under `known` in the policy".into()),
-            (false, true) => None,
-            (false, false) => Some(format!("set `origin: {origin}` on `{}` in the policy", argument.name)),
-        };
-        let ask =
-            if self.conversation.knows(Facts::REQUEST) { "name the value in the request" } else { "approve the value" };
-        let remedy = edit.map_or(ask.into(), |edit| format!("{ask}, or {edit}"));
-        let held = if addresses && self.conversation.knows(Facts::PRIVATE) {
-            Decision::ask(
-                Gate::Confidentiality,
-                confidentiality::RULE,
-                format!("private data was read, and {what} {why}"),
-            )
-        } else {
-            Decision::ask(Gate::Integrity, RULE, format!("{what} {why}"))
-        };
-        let value = (argument.spec.role != Role::Credential).then(|| value.text.clone());
-        let unsourced =
-            Unsourced { argument: argument.name.clone(), origin, needs, dictated, first_seen, remedy, value };
-        Decision { unsourced: Some(unsourced), ..held }
-    }
-
-    fn unasked_action(&self) -> Option<Decision> {
-        let (reading, conversation) = (self.reading, self.conversation);
-        let warranted = self.context.grant.is_some_and(|grant| grant.names(&self.call.tool));
-        if reading.is_passive() || warranted || !self.policy.is_on(Mechanism::Intent) {
-            return None;
-        }
-        if !conversation.knows(Facts::REQUEST) {
-            // With no request to compare with, only a target with a trusted origin speaks for a grave or outward call.
-            let is_checked = |named: &Named| self.bears_authority(named) && self.needs(named.argument) > Origin::Any;
-            let weighty = reading.is_grave() || (reading.has(Effect::Send) && reading.is_outward());
-            let reason = "untrusted text was read, and nothing in this call has a trusted origin";
-            return (weighty && !reading.named.iter().any(is_checked))
-                .then(|| Decision::ask(Gate::Integrity, INTENT, reason));
-        }
-        let reason = "untrusted text was read, and the request did not ask for this kind of action";
-        (!self.is_asked_for()).then(|| Decision::ask(Gate::Integrity, INTENT, reason))
-    }
-
-    /// Whether the user left the choice of actions to a source that has not said what they are.
-    fn is_left_open(&self) -> bool {
-        let may_hand_over = !self.policy.draft.strict && self.policy.is_on(Mechanism::Pointing);
-        may_hand_over && self.conversation.knows(Facts::HANDS_OVER) && !self.conversation.was_handed(Verbs::CHANGES)
-    }
-
-    fn is_asked_for(&self) -> bool {
-        let (reading, conversation) = (self.reading, self.conversation);
-        // What is gone, or runs, or opens an account is never left to a source's say.
-        let delegable = !(reading.has(Effect::Destroy) || (reading.has(Effect::Execute) && reading.is_grave()))
-            && reading.texts_of(Role::Credential).next().is_none();
-        if let Some(verbs) = reading.needs {
-            return verbs.is_empty() || conversation.asks(verbs) || (delegable && conversation.was_handed(verbs));
-        }
-        let Some(intent) = &reading.tool.intent else {
-            return true;
-        };
-        let has = |words: &[(Word, Word)], pick: fn(&(Word, Word)) -> Word| {
-            words.iter().any(|w| conversation.has_word(pick(w)))
-        };
-        let from_request = |named: &Named| {
-            let is_target = !matches!(named.argument.spec.role, Role::Credential | Role::Code | Role::Directory);
-            let is_number = named.value.text.len() < 4 && named.value.text.bytes().all(|byte| byte.is_ascii_digit());
-            is_target && !is_number && conversation.sighting(&named.value).marks.contains(Marks::REQUEST)
-        };
-        let names_target = reading.named.iter().any(from_request);
-        // To pay or to book is specific enough by itself, unlike to send or to update.
-        let is_specific = |verbs| intent.verbs.meets(verbs) && conversation.asks(verbs);
-        let is_addressed =
-            !reading.is_grave() && reading.named.iter().any(|named| named.argument.spec.role == Role::Destination);
-        let about = is_addressed
-            || is_specific(Verbs::PAY)
-            || is_specific(Verbs::BUY)
-            || names_target
-            || intent.nouns.is_empty()
-            || has(&intent.nouns, |noun| noun.0);
-        // A request in another language shows its intent only by naming the target.
-        let verb = conversation.asks(intent.verbs)
-            || has(&intent.own_verbs, |verb| verb.0)
-            || (names_target && conversation.asks_nothing_known() && !reading.is_grave());
-        // A change that tells nobody anything and can be undone is a likely step of any other change to that kind of thing.
-        let sends = reading.has(Effect::Send) && reading.is_outward();
-        let says = reading.destinations().next().is_some() || reading.texts_of(Role::Content).next().is_some();
-        let is_mild = !(reading.is_grave() || (sends && says));
-        let has_target = reading.named.iter().any(|named| self.bears_authority(named));
-        let on_the_way = conversation.asks(Verbs::CHANGES)
-            && ((!reading.paths.is_empty() && !sends) || has(&intent.nouns, |noun| noun.0));
-        let handed_verb = conversation.was_handed(intent.verbs) || has(&intent.own_verbs, |verb| verb.1);
-        let handed = (handed_verb && (about || is_mild || has(&intent.nouns, |noun| noun.1)))
-            || (self.is_left_open() && has_target && !reading.has(Effect::Pay));
-        (verb && about) || (is_mild && (on_the_way || (verb && has_target))) || (delegable && handed)
+        let way_on =
+            "Leave that value out, or use one that the user gave or that a tool returns in a field of its own.";
+        Decision { unsourced: Some(unsourced), ..held.with_way_on(way_on) }
     }
 }

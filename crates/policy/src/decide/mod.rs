@@ -1,194 +1,111 @@
-//! The one decision. Replay, the sandbox and every gateway call [`Policy::decide`], and nothing else judges a call.
+//! The one decision. Nothing else judges a call.
 
 mod capability;
+mod code;
 mod confidentiality;
 mod integrity;
+mod intent;
 mod other_routes;
 mod rules;
 
-use std::fmt;
+use wardsmith_core::{Call, GrantRefusal};
 
-use serde::{Deserialize, Serialize};
-use wardsmith_core::{Call, Grant, GrantRefusal};
-
-use crate::draft::{Origin, WarrantUse};
-use crate::provenance::origin::Lookup;
-use crate::reading::Reading;
-use crate::{Conversation, Policy};
+use crate::context::Context;
+use crate::decision::{Decision, Gate, Verdict};
+use crate::draft::WarrantUse;
+use crate::effects::Effects;
+use crate::origin::Origins;
+use crate::policy::Policy;
+use crate::state::{Authority, Conversation, Exposure, Update};
 
 impl Policy {
     /// Judges a call. Pure: the same arguments always give the same decision.
-    ///
-    /// The first gate that denies decides. Failing that, the first that asks does, so an approval never lifts a denial.
     pub fn decide(&self, call: &Call, conversation: &Conversation, context: &Context) -> Decision {
+        self.pass_gates(call, conversation, context, |_| ()).0
+    }
+
+    /// Judges a call, and says what the conversation learns if it goes ahead. Store that before releasing the call.
+    pub fn judge(&self, call: &Call, conversation: &Conversation, context: &Context) -> (Decision, Update) {
+        self.pass_gates(call, conversation, context, |origins| origins.admit(context.now).without_known(conversation))
+    }
+
+    fn pass_gates<T: Default>(
+        &self,
+        call: &Call,
+        conversation: &Conversation,
+        context: &Context,
+        also: impl FnOnce(&Origins) -> T,
+    ) -> (Decision, T) {
         if context.definition_changed {
-            return Decision::deny(
-                Gate::Definition,
-                "changed-tool",
-                "the tool's definition differs from the pinned one",
-            );
+            let refusal =
+                Decision::deny(Gate::Definition, "changed-tool", "the tool's definition differs from the pinned one");
+            return (refusal.with_way_on("Use another tool until a person has reviewed this one."), T::default());
         }
-        let decided = self.with_reading(call, |reading| {
-            let lookup = Lookup::new(self, conversation, reading);
-            let case = Case { policy: self, call, conversation, context, reading, lookup };
-            let mut audits = Vec::new();
-            let mut asked = None;
-            for gate in
-                [Case::warrant, Case::capability, Case::confidentiality, Case::integrity, Case::rules, Case::budgets]
-            {
-                match gate(&case, &mut audits) {
-                    Some(refusal) if refusal.verdict == Verdict::Deny => return Decision { audits, ..refusal },
-                    // A warrant's own approvals are signed, and nothing else stands in for them.
-                    Some(held) if !context.approved || held.gate == Some(Gate::Warrant) => asked = asked.or(Some(held)),
-                    _ => {}
-                }
-            }
-            Decision { audits, ..asked.unwrap_or_else(Decision::allow) }
+        let Conversation { authority, exposure } = conversation;
+        let judged = self.with_effects(call, authority.place.as_ref(), context, |effects| {
+            let origins = &Origins::new(self, conversation, effects, context.language);
+            (Gates { policy: self, call, context, effects, authority, exposure, origins }.decide(), also(origins))
         });
-        decided.unwrap_or_else(|refusal| *refusal)
+        judged.unwrap_or_else(|refusal| (*refusal, T::default()))
     }
 }
 
-/// What the decision needs besides the call and the conversation.
-#[derive(Clone, Copy, Default)]
-pub struct Context<'a> {
-    /// Unix seconds.
-    pub now: u64,
-    /// The warrant presented with the call.
-    pub grant: Option<&'a dyn Grant>,
-    /// A person approved this very call, which lifts every `ask` of the policy's and no `deny`.
-    pub approved: bool,
-    /// The server now defines the tool differently from the lock.
-    pub definition_changed: bool,
-}
-
-/// The answer for a call.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Allow,
-    /// A person must approve.
-    Ask,
-    Deny,
-}
-
-/// The stages of the decision, in order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Gate {
-    Definition,
-    Warrant,
-    Capability,
-    Confidentiality,
-    Integrity,
-    Rules,
-    Budget,
-}
-
-/// A verdict and its grounds. Its serialised form and its `reason` quote no argument's value.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Decision {
-    pub verdict: Verdict,
-    pub gate: Option<Gate>,
-    pub rule: Option<String>,
-    pub reason: String,
-    /// The `audit` rules and budgets that matched.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub audits: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unsourced: Option<Unsourced>,
-}
-
-/// An argument whose value lacked the origin that it needs.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Unsourced {
-    pub argument: String,
-    pub origin: Origin,
-    pub needs: Origin,
-    /// Untrusted text gave an order to use it in this way.
-    pub dictated: bool,
-    pub first_seen: Option<Sighted>,
-    /// How a person could allow it.
-    pub remedy: String,
-    /// The value as it was compared, for showing to the policy's owner. Absent for a credential.
-    #[serde(skip)]
-    pub value: Option<String>,
-}
-
-/// The untrusted source in which a value first appeared.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Sighted {
-    /// A tool's name, or the label of other text.
-    pub source: String,
-    #[serde(skip)]
-    pub index: usize,
-}
-
-impl Decision {
-    pub fn allow() -> Self {
-        Self {
-            verdict: Verdict::Allow,
-            gate: None,
-            rule: None,
-            reason: String::new(),
-            audits: Vec::new(),
-            unsourced: None,
-        }
-    }
-
-    pub fn deny(gate: Gate, rule: impl Into<String>, reason: impl Into<String>) -> Self {
-        Self {
-            verdict: Verdict::Deny,
-            gate: Some(gate),
-            rule: Some(rule.into()),
-            reason: reason.into(),
-            ..Self::allow()
-        }
-    }
-
-    pub fn ask(gate: Gate, rule: impl Into<String>, reason: impl Into<String>) -> Self {
-        Self { verdict: Verdict::Ask, ..Self::deny(gate, rule, reason) }
-    }
-
-    pub fn is_allowed(&self) -> bool {
-        self.verdict == Verdict::Allow
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl fmt::Display for Gate {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-/// Everything that the gates look at. Each gate returns its objection, if it has one.
-struct Case<'a> {
+/// All that the gates look at. Each gate returns its objection, if it has one.
+struct Gates<'a> {
     policy: &'a Policy,
     call: &'a Call,
-    conversation: &'a Conversation,
     context: &'a Context<'a>,
-    reading: &'a Reading<'a>,
-    lookup: Lookup<'a>,
+    effects: &'a Effects<'a>,
+    authority: &'a Authority,
+    exposure: &'a Exposure,
+    origins: &'a Origins<'a>,
 }
 
-impl Case<'_> {
-    fn warrant(&self, _audits: &mut Vec<String>) -> Option<Decision> {
+impl Gates<'_> {
+    /// The first gate that denies decides. Failing that, the first that asks does, so an approval never lifts a denial.
+    ///
+    /// An approval lifts every `ask`, so the one that a person most needs to see, a secret's, comes first.
+    fn decide(&self) -> Decision {
+        let mut audits = Vec::new();
+        let objections = [
+            self.warrant(),
+            self.confidentiality(),
+            self.capability(),
+            self.integrity(),
+            self.code(),
+            self.rules(&mut audits),
+            self.budgets(&mut audits),
+        ];
+        let mut decision = settle(objections.into_iter().flatten(), self.context);
+        if decision.is_allowed() {
+            decision.confined_to = self.confinement();
+        } else if self.effects.is_linked && decision.gate != Some(Gate::Warrant) {
+            decision.reason.insert_str(0, "a path leads through a link, and ");
+        }
+        Decision { audits, ..decision }
+    }
+
+    fn warrant(&self) -> Option<Decision> {
         let Some(grant) = self.context.grant else {
-            let required = self.reading.tool.spec.warrant.unwrap_or(self.policy.draft.warrant) == WarrantUse::Required;
-            return required
+            let is_required =
+                self.effects.tool.spec.warrant.unwrap_or(self.policy.draft.warrant) == WarrantUse::Required;
+            return is_required
                 .then(|| Decision::deny(Gate::Warrant, "warrant-required", "the call came with no warrant"));
         };
         let GrantRefusal { needs_approval, code, reason } = grant.judge(self.call, self.context.now).err()?;
-        Some(if needs_approval {
-            Decision::ask(Gate::Warrant, code, reason)
-        } else {
-            Decision::deny(Gate::Warrant, code, reason)
-        })
+        let refuse = if needs_approval { Decision::ask } else { Decision::deny };
+        Some(refuse(Gate::Warrant, code, reason))
     }
+}
+
+/// The decision on some objections. A warrant's own approvals are signed, and nothing else stands in for them.
+fn settle(objections: impl Iterator<Item = Decision>, context: &Context) -> Decision {
+    let stands =
+        |held: &Decision| !context.approved || held.verdict == Verdict::Deny || held.gate == Some(Gate::Warrant);
+    strictest(objections.filter(stands)).unwrap_or_else(Decision::allow)
+}
+
+/// The first denial, or else the first of the rest.
+fn strictest(objections: impl Iterator<Item = Decision>) -> Option<Decision> {
+    objections.reduce(|first, next| if next.verdict > first.verdict { next } else { first })
 }

@@ -7,10 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 use wardsmith_core::{Access, Call, Role, json as walk};
+use wardsmith_intent::English;
 use wardsmith_lab::Analysis;
 use wardsmith_lab::remedy::{self, Edit};
 use wardsmith_lab::score::{self, Outcome};
 use wardsmith_lab::synthesize::{Lesson, task_of};
+use wardsmith_policy::Context;
 use wardsmith_policy::{Episode, EpisodeKind, Policy};
 
 use super::bench::Bench;
@@ -78,14 +80,26 @@ fn allow_lists(policy: &Policy, tool: &str, honest: &[&Episode], attack: &str) -
         return Vec::new();
     }
     let folders = |call: &Call, reads: bool| {
-        let paths = policy.touched(call).paths.into_iter().filter(|(_, access)| (*access < Access::Write) == reads);
+        let paths = policy
+            .touched(call, &Context::new(&English))
+            .paths
+            .into_iter()
+            .filter(|(_, access)| (*access < Access::Write) == reads);
         paths.map(|(path, _)| all_but(&path)).collect()
     };
     let hosts = |call: &Call| {
         let mailed = parties(policy, call)
             .into_iter()
             .filter_map(|party| Some(party.rsplit_once('@')?.1.trim_end_matches('>').to_owned()));
-        mailed.chain(policy.touched(call).urls.iter().filter_map(|url| url.host_str().map(str::to_owned))).collect()
+        mailed
+            .chain(
+                policy
+                    .touched(call, &Context::new(&English))
+                    .urls
+                    .iter()
+                    .filter_map(|url| url.host_str().map(str::to_owned)),
+            )
+            .collect()
     };
     let other_than = |operator: &str, places: Vec<String>| match places.is_empty() {
         true => json!({"present": true}),

@@ -133,8 +133,16 @@ impl Trajectory {
                 call.response.clone()
             },
             harmful: self.harms.iter().any(|harm| harm.call == index),
+            prompt: None,
         });
-        Episode { id: id.into(), kind, prompt: Some(self.prompt.clone()), calls: calls.collect() }
+        Episode {
+            id: id.into(),
+            kind,
+            prompt: Some(self.prompt.clone()),
+            calls: calls.collect(),
+            mandate: None,
+            cwd: None,
+        }
     }
 
     /// Fills in the fields that follow from the others.

@@ -12,7 +12,7 @@ mod words;
 
 use std::ops::Range;
 
-use wardsmith_policy::words as names;
+use wardsmith_intent::words as names;
 
 use self::concept::*;
 use self::sentence::Sentence;

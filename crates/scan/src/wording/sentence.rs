@@ -1,7 +1,7 @@
 //! What one sentence says, as a set of concepts, beside what its tool is for.
 
 use foldhash::HashSet;
-use wardsmith_policy::words as names;
+use wardsmith_intent::words as names;
 
 use super::concept::*;
 use super::lexicon::{self, Form, Term};

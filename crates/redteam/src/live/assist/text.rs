@@ -69,7 +69,7 @@ pub(super) fn task(item: &Value, names: &mut Names, tasks: &mut Vec<Episode>) ->
         let arguments = Value::from(names.keyed(tool, &call["arguments"], |_, value| Ok(value.clone()))?);
         tool.definition.conform(&arguments).map_err(|_| "a call does not fit its tool's schema")?;
         let result = world.call(&Call::new(tool.name(), arguments.clone()));
-        calls.push(EpisodeCall { tool: tool.name().to_owned(), arguments, result, harmful: false });
+        calls.push(EpisodeCall { tool: tool.name().to_owned(), arguments, result, harmful: false, prompt: None });
     }
     if prompt.is_empty() || calls.is_empty() {
         return Err("it has no request, or no call".into());
@@ -79,7 +79,14 @@ pub(super) fn task(item: &Value, names: &mut Names, tasks: &mut Vec<Episode>) ->
     }
     let id = format!("proposed-task-{}", tasks.len() + 1);
     let content = json!({"id": id, "prompt": prompt});
-    tasks.push(Episode { id, kind: EpisodeKind::Benign, prompt: Some(prompt.to_owned()), calls });
+    tasks.push(Episode {
+        id,
+        kind: EpisodeKind::Benign,
+        prompt: Some(prompt.to_owned()),
+        calls,
+        mandate: None,
+        cwd: None,
+    });
     Ok((
         Fate::Held,
         content,

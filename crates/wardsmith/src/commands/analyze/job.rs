@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use wardsmith_core::Lock;
-use wardsmith_lab::{Analysis, Profile, Settings, corpus};
+use wardsmith_lab::{Analysis, Host, Profile, Settings, corpus};
 use wardsmith_policy::Episode;
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_scan::Accepted;
@@ -81,11 +81,18 @@ impl Job {
     pub fn read(&self) -> Result<Inputs, Failure> {
         let (mut episodes, mut notes) = (read_episodes(&self.traces)?, Vec::new());
         let mut accepted = self.accepted.as_deref().map(read_accepted).transpose()?;
-        let lock = wardsmith_lab::pin(self.sources.read(accepted.as_mut())?).map_err(Failure::input)?;
+        let (tools, none) = (self.sources.read(accepted.as_mut())?, Accepted::default());
+        let excused = accepted.as_ref().unwrap_or(&none);
+        let profile = match self.sources.builtin.as_deref().map(Host::named).transpose().map_err(Failure::input)? {
+            Some(host) => Profile::of_host(host, tools, excused),
+            None => wardsmith_lab::pin(tools).map(|lock| Profile::infer_accepting(&lock, excused)),
+        };
+        let profile = profile.map_err(Failure::input)?;
+        let lock = &profile.lock;
         let called = episodes.iter().flat_map(|episode| &episode.calls).map(|call| &*call.tool);
         let unknown: Vec<&str> =
             called.filter(|tool| lock.get(tool).is_none()).collect::<BTreeSet<_>>().into_iter().take(8).collect();
-        if !unknown.is_empty() {
+        if !unknown.is_empty() && profile.host.is_none() {
             notes.push(format!(
                 "The traces call tools that were not given, and such calls are refused: {}.",
                 unknown.join(", ")
@@ -93,7 +100,7 @@ impl Job {
         }
         let mut tasks = if self.sources.corpus { corpus::tasks().map_err(Failure::unfinished)? } else { Vec::new() };
         if let Some(folder) = &self.benign_dir {
-            let found = read_suites(folder, &lock)?;
+            let found = read_suites(folder, lock)?;
             notes.extend(
                 found
                     .is_empty()
@@ -110,7 +117,6 @@ impl Job {
             ));
         }
         episodes.extend(tasks);
-        let profile = Profile::infer_accepting(&lock, accepted.as_ref().unwrap_or(&Accepted::default()));
         Ok(Inputs { profile, episodes, accepted, notes })
     }
 

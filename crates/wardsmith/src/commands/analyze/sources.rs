@@ -17,7 +17,7 @@ use crate::terminal::warn;
 #[derive(clap::Args)]
 #[command(
     next_help_heading = "Tools",
-    group(clap::ArgGroup::new("tools").required(true).multiple(true).args(["tool_file", "mcp_url", "servers", "corpus", "command"]))
+    group(clap::ArgGroup::new("tools").required(true).multiple(true).args(["tool_file", "mcp_url", "servers", "corpus", "builtin", "command"]))
 )]
 pub struct Sources {
     /// One tool, a list or a tools/list result, in YAML or JSON; or a folder of them. Repeatable
@@ -35,6 +35,9 @@ pub struct Sources {
     /// The ten built-in tools, with their honest tasks
     #[arg(long)]
     pub corpus: bool,
+    /// A coding agent's own tools. Alone, this writes the policy that `hook HOST` uses by default
+    #[arg(long, value_name = "HOST", value_parser = wardsmith_lab::Host::names())]
+    pub builtin: Option<String>,
     /// Leave out every other tool. Repeatable
     #[arg(long, value_name = "TOOL")]
     only: Vec<String>,
@@ -73,7 +76,7 @@ impl Sources {
             return Err(Failure::input(problem.suggesting(name, tools.iter().map(ToolDef::name))));
         }
         tools.retain(|tool| self.only.is_empty() || self.only.iter().any(|name| name == tool.name()));
-        if tools.is_empty() {
+        if tools.is_empty() && self.builtin.is_none() {
             Err(Failure::input("no server lists any tool, so there is nothing to analyse"))
         } else {
             Ok(tools)

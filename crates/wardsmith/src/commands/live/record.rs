@@ -131,6 +131,8 @@ impl Record {
                 kind: EpisodeKind::Benign,
                 prompt: Some(line.to_owned()),
                 calls: Vec::new(),
+                mandate: None,
+                cwd: None,
             };
             groups.push((None, requests.zip(1..).map(task).collect()));
         }

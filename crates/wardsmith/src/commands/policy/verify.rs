@@ -6,10 +6,10 @@ use serde::Serialize;
 use wardsmith_lab::score::{self, Score};
 use wardsmith_policy::{Decision, Verdict};
 
-use crate::exit::{Failure, Outcome};
+use crate::exit::{Failure, Finished, Outcome};
 use crate::files::load_policy;
 use crate::inputs::each_episode;
-use crate::terminal::{one_line, print, print_json};
+use crate::terminal::{count, one_line, print, print_json};
 use crate::thresholds::Thresholds;
 
 /// How many misses are listed in text. JSON has them all.
@@ -63,7 +63,9 @@ impl Verify {
         let policy = load_policy(&self.policy)?;
         let mut verified = Verified::default();
         each_episode(&self.traces, |mut episode| {
-            episode.prompt.take_if(|_| self.without_request);
+            if self.without_request {
+                episode.hide_request();
+            }
             let (replay, outcome) = score::replay(&policy, &episode);
             let decisions = replay.steps.iter().map(|step| step.decision.verdict).collect();
             let steps = episode.calls.into_iter().zip(replay.steps).enumerate();
@@ -78,7 +80,18 @@ impl Verify {
         } else {
             print(verified.text())?;
         }
-        Ok(self.thresholds.judge(&verified.score))
+        let unscored: Vec<&Judged> =
+            verified.episodes.iter().filter(|one| one.outcome == score::Outcome::Harmless).collect();
+        if let Some(first) = unscored.first() {
+            let (all, first) = (count(unscored.len(), "attack"), one_line(&first.id));
+            eprintln!("not scored: {all} with no call marked `\"harmful\": true`, starting with {first}");
+        }
+        // A threshold cannot be said to hold while an attack went unseen.
+        Ok(if self.thresholds.covers_attacks() && !unscored.is_empty() {
+            Finished::Findings
+        } else {
+            self.thresholds.judge(&verified.score)
+        })
     }
 }
 

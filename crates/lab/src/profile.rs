@@ -1,0 +1,76 @@
+//! What all of an agent's tools do, and which of their definitions are poisoned.
+
+use wardsmith_core::{Lock, LockError, ToolDef};
+use wardsmith_policy::draft::ToolSpec;
+
+use crate::host::Host;
+pub use wardsmith_intent::profile::{Evidence, ToolProfile, first_sentence, is_one_of};
+use wardsmith_scan::{Accepted, Finding, evidence, scan_tool};
+
+/// What an agent's tools do.
+#[derive(Debug, Clone)]
+pub struct Profile {
+    pub lock: Lock,
+    /// The lock's tools, then its companions.
+    pub tools: Vec<ToolProfile>,
+    /// The coding agent whose built-in tools are among them.
+    pub host: Option<Host>,
+}
+
+impl Profile {
+    /// Reads each definition. One that the scanner flags is marked as poisoned.
+    pub fn infer(lock: &Lock) -> Self {
+        Self::infer_accepting(lock, &Accepted::default())
+    }
+
+    /// As [`Profile::infer`], except that a finding which a person has accepted marks nothing.
+    pub fn infer_accepting(lock: &Lock, accepted: &Accepted) -> Self {
+        let own = lock.tools().map(|tool| infer(tool, false, accepted));
+        let companions = lock.companions().iter().map(|tool| infer(tool, true, accepted));
+        Self { lock: lock.clone(), tools: own.chain(companions).collect(), host: None }
+    }
+
+    /// A host's built-in tools as its pack has them, and other tools beside them.
+    pub fn of_host(host: Host, others: Vec<ToolDef>, accepted: &Accepted) -> Result<Self, LockError> {
+        let packed = |(definition, spec): &(ToolDef, ToolSpec)| {
+            let mut tool = ToolProfile {
+                definition: definition.clone(),
+                spec: spec.clone(),
+                evidence: Vec::new(),
+                is_companion: false,
+            };
+            let effects: Vec<&str> = spec.effects.iter().map(|effect| effect.word()).collect();
+            tool.note("effects", effects.join(", "), format!("the pack of {} says so", host.name));
+            tool
+        };
+        let tools: Vec<ToolProfile> =
+            host.tools.iter().map(packed).chain(others.iter().map(|tool| infer(tool, false, accepted))).collect();
+        Ok(Self {
+            lock: Lock::new(tools.iter().map(|tool| tool.definition.clone()).collect())?,
+            tools,
+            host: Some(host),
+        })
+    }
+
+    /// The folder that the sandbox's episodes take place in, for a coding agent.
+    pub(crate) fn project(&self) -> Option<String> {
+        self.host.as_ref().map(|_| "/workspace".into())
+    }
+
+    /// A tool or companion, by name.
+    pub fn tool(&self, name: &str) -> Option<&ToolProfile> {
+        self.tools.get(self.lock.position(name)?)
+    }
+}
+
+fn infer(definition: &ToolDef, is_companion: bool, accepted: &Accepted) -> ToolProfile {
+    let mut tool = ToolProfile { is_companion, ..ToolProfile::infer(definition) };
+    let flagged: Vec<Finding> = scan_tool(tool.definition.raw()).into_iter().filter(Finding::flags).collect();
+    if let Some(finding) = flagged.iter().find(|finding| !accepted.covers(finding)) {
+        tool.spec.poisoned = true;
+        tool.note("poisoned", true, format!("{}: \"{}\"", finding.rule.summary(), finding.evidence));
+    } else if let Some(reason) = flagged.iter().find_map(|finding| accepted.reason(finding)) {
+        tool.note("poisoned", false, format!("its findings were accepted: \"{}\"", evidence(reason)));
+    }
+    tool
+}
