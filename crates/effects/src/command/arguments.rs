@@ -52,7 +52,14 @@ impl<'a> Arguments<'a> {
                 sorted.asks_help = after.is_empty()
                     && words.len() == sorted.row.name.split(' ').count()
                     && matches!(&**word, "--help" | "--version");
+                let known = sorted.deeds.len();
+                let may_be_value = follows_unknown
+                    && words.iter().rev().nth(after.len() + 1).is_some_and(|last| last.starts_with("--"));
                 follows_unknown = !sorted.option(word, &mut rest);
+                // In `--cache-dir --dry-run`, nothing is dry.
+                if may_be_value && sorted.deeds[known..].iter().any(|deed| deed.act == Act::Harmless) {
+                    sorted.deeds.truncate(known);
+                }
             } else if is_first && row.has("bundled") {
                 sorted.bundle(word, &mut rest);
             } else if word.split_once('=').is_some_and(|(name, _)| is_name(name)) && sorted.row.has("assigns") {

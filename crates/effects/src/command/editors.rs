@@ -5,13 +5,17 @@ use wardsmith_core::Access;
 use super::reader::Reader;
 use super::record::Use;
 use crate::marks::{self, OPAQUE, UNKNOWN};
-use crate::script::HazardKind;
+use crate::script::{HazardKind, Run};
 
 impl Reader {
     pub(super) fn sed(&mut self, script: &str) {
         let Some(commands) = sed_commands(script) else {
             return self.doubt("its `sed` script is not understood");
         };
+        // Text in disguise could add any command to the script.
+        if script.contains(OPAQUE) {
+            self.run(Run::Inline);
+        }
         for (letter, argument) in commands {
             match letter {
                 'e' if argument.is_empty() => self.hazard(HazardKind::Unseen, "sed e"),

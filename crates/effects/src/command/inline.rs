@@ -53,12 +53,14 @@ impl Reader {
 
     pub(super) fn interpreted(&mut self, deed: &Deed, call: &mut Call) {
         let is_shell = call.arguments.has(Act::Shell);
+        // `ruby -v` prints its version, and still runs a script.
+        let is_checked = call.is_harmless && !call.arguments.deeds.iter().any(|deed| deed.option == "-v");
         match deed.act {
             // For a shell, `-c` makes the first operand a line.
             Act::Script if is_shell && call.arguments.has(Act::Line) => {
                 call.output = Some(self.shell_line(deed.value, deed.rest, call.input));
             }
-            Act::Script if call.arguments.has(Act::Code) || call.is_harmless => {
+            Act::Script if call.arguments.has(Act::Code) || is_checked => {
                 let how = if call.arguments.has(Act::InPlace) { Act::Read } else { Act::Any };
                 for value in [deed.value].into_iter().chain(deed.rest.iter().map(|word| &**word)) {
                     self.operand(&Deed { act: how, value, ..*deed }, call);

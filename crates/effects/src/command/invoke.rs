@@ -175,6 +175,8 @@ impl Reader {
 
     fn deed(&mut self, deed: &Deed, call: &mut Call) {
         match deed.act {
+            // Programs that have a dry run often ignore it in these subcommands.
+            Act::Hazard(kind @ (HazardKind::Reveal | HazardKind::Privilege)) => self.named_hazard(kind, deed),
             Act::Hazard(_) | Act::Alters | Act::Writes(_) if call.is_harmless => {}
             Act::Hazard(kind) => self.named_hazard(kind, deed),
             Act::Alters => self.script.alters = true,

@@ -19,7 +19,8 @@ impl Reader {
         let is_remote = call.talk.shows_text || call.arguments.has(Act::Fetches) || call.arguments.has(Act::Decodes);
         let write = Use { is_tree, is_fetched: is_remote, ..Use::of(Access::Write) };
         match deed.act {
-            Act::Write | Act::Fill | Act::Make | Act::Edit | Act::Delete if call.is_harmless => {}
+            Act::Write | Act::Fill | Act::Make | Act::Delete if call.is_harmless && deed.is_operand => {}
+            Act::Edit if call.is_harmless => self.file(value, &Use { is_tree, ..Use::of(Access::Read) }),
             Act::Any => self.loose(value, call.talk),
             Act::Look => self.file(value, &Use::shallow(Access::Read)),
             Act::Read | Act::Tree => {

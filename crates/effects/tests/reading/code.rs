@@ -5,7 +5,7 @@ use crate::facts::{check, start};
 /// A row starts with the file's name and a space.
 fn exact(table: &str) {
     let read = |row: &str| {
-        let (name, text) = row.split_once(' ').unwrap();
+        let (name, text) = row.split_once(' ').unwrap_or_default();
         code::read(&text.replace('⇥', "\t"), Some(name).filter(|name| *name != "-"), &start())
     };
     check(table, read, |found, wanted| found == wanted);
