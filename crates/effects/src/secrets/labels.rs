@@ -63,10 +63,25 @@ impl Label {
 }
 
 pub(super) fn find(text: &str) -> Vec<Hit> {
-    let signs = text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b':' | b'='));
-    signs
-        .filter_map(|(at, _)| if text[at..].starts_with("://") { in_url(text, at + 3) } else { labelled(text, at) })
-        .collect()
+    // An element's `>` and the space after an option part a label from its value too.
+    let follows_option = |at: usize| {
+        let name = text.as_bytes()[..at]
+            .iter()
+            .rev()
+            .take(MAX_LABEL)
+            .take_while(|byte| byte.is_ascii_alphabetic() || b"_-".contains(byte));
+        text[at - name.count()..at].starts_with("--")
+    };
+    let hit = |(at, byte): (usize, u8)| match byte {
+        b':' if text[at..].starts_with("://") => in_url(text, at + 3),
+        b':' | b'=' => labelled(text, at),
+        b'>' if text[at + 1..].starts_with(char::is_alphanumeric) => {
+            labelled(text, at).filter(|(kind, _)| kind.is_some())
+        }
+        b' ' if follows_option(at) => labelled(text, at).filter(|(_, value)| values::is_random(&text[value.clone()])),
+        _ => None,
+    };
+    text.bytes().enumerate().filter_map(hit).collect()
 }
 
 fn in_url(text: &str, start: usize) -> Option<Hit> {
@@ -131,6 +146,7 @@ fn labelled(text: &str, sign: usize) -> Option<Hit> {
     let is_in_link = text[..start].ends_with(['?', '&']);
     let is_value = |byte: &u8| byte.is_ascii_graphic() && !b"\"',;\\`".contains(byte) && !(is_in_link && *byte == b'&');
     let whole = &rest[..rest.bytes().take(MAX_VALUE).take_while(is_value).count()];
+    let whole = whole.split("</").next().unwrap_or(whole);
     let value = if is_quoted { whole } else { whole.trim_end_matches([')', ']', '}', '.', ':']) };
     let is_pointer = value.contains("://") || (value.starts_with(['/', '.', '~']) && !values::is_random(value));
     if value.len() < 4 - usize::from(label == Label::Number)
@@ -143,15 +159,19 @@ fn labelled(text: &str, sign: usize) -> Option<Hit> {
         return None;
     }
     let at = text.len() - rest.len()..text.len() - rest.len() + value.len();
-    let is_name = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') && value.contains('_');
-    if values::is_words(value.trim_start_matches(['&', '*', '_']))
-        || (is_name && !is_quoted && !values::is_random(value))
-    {
+    let is_words = values::is_words(value.trim_start_matches(['&', '*', '_']));
+    let is_name = value.contains('_')
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !values::is_random(value);
+    let is_passed_on = rest[value.len()..].starts_with([',', ';', ')'])
+        || value.starts_with(['&', '*'])
+        || (is_name && text[..sign].ends_with(' '));
+    if (is_words || is_name) && ((!is_quoted && is_passed_on) || Label::of(value).is_some()) {
+        return None;
+    }
+    if is_words {
         // A plain word after a label is as likely to be a type, a variable or prose as a secret.
-        let is_code = !is_quoted
-            && (is_name || rest[value.len()..].starts_with([',', ';', ')']) || value.starts_with(['&', '*']));
-        let is_echo = Label::of(value).is_some();
-        return (!is_code && !is_echo && label != Label::Vague && label != Label::Number).then_some((None, at));
+        return (label != Label::Vague && label != Label::Number).then_some((None, at));
     }
     let is_random = values::is_random(value);
     let line = &text[text.floor_char_boundary(start.saturating_sub(MAX_VALUE))..start];

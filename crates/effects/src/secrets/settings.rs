@@ -42,7 +42,8 @@ fn is_plain_part(line: &str, keys: usize) -> bool {
             || is_prose(text)
             || is_path(text)
             || (values::is_placeholder(text) && !text.contains([' ', ':', '@', ',']))
-            || is_section(text);
+            || is_section(text)
+            || is_spaced_setting(text);
     };
     let is_code = value.ends_with([',', ';', '{', '(', ')']) || text.contains(" = ");
     let value = value.split(" #").next().unwrap_or(value).trim().trim_end_matches([',', ';']);
@@ -64,7 +65,7 @@ fn is_plain_part(line: &str, keys: usize) -> bool {
     if values::is_listed("wrapper", &key.replace('_', "")) || pair(without_margin(value)).is_some() {
         return values::is_listed("setting-value", bare) || is_plain_part(value, keys - 1);
     }
-    let is_named = key.split('_').any(|word| values::is_listed("setting-key", word));
+    let is_named = is_setting_name(&key);
     let mut items = bare.split([',', ' ', '[', ']', '"', '\'']).filter(|item| !item.is_empty());
     is_passed_on
         || is_prose(without_margin(bare))
@@ -98,6 +99,19 @@ fn pair(text: &str) -> Option<(&str, &str)> {
         text[at..].trim_matches('=').is_empty() && key.contains(char::is_lowercase) && key.contains(char::is_uppercase);
     (is_key && !is_padding)
         .then(|| (key.rsplit(' ').next().unwrap_or(key), text[at + 1..].trim_start_matches(['=', '>']).trim()))
+}
+
+fn is_setting_name(key: &str) -> bool {
+    key.split('_')
+        .any(|word| [word, word.trim_end_matches('s')].iter().any(|word| values::is_listed("setting-key", word)))
+}
+
+/// A setting with a space for a sign, as `ssh` has them: `HostName a.example`.
+fn is_spaced_setting(text: &str) -> bool {
+    text.split_once(' ').is_some_and(|(key, value)| {
+        let is_named = key.starts_with(char::is_uppercase) && is_setting_name(&key.to_snake_case());
+        is_named && !is_secret_name(&key.to_snake_case()) && !value.contains(' ') && is_setting(value, true)
+    })
 }
 
 fn is_secret_name(key: &str) -> bool {
@@ -135,7 +149,7 @@ fn is_setting(value: &str, is_named: bool) -> bool {
         let password = rest.split_once('@').and_then(|(login, _)| login.split_once(':')).map(|(_, password)| password);
         password.is_none_or(|password| values::is_listed("empty", password) || values::is_placeholder(password))
     });
-    let is_word = value.len() <= 64 && value.chars().all(|c| c.is_alphanumeric() || "_-./:@*+".contains(c));
+    let is_word = value.len() <= 64 && !(value.contains(':') && value.contains('@'));
     is_amount
         || is_url
         || is_path(value)
@@ -186,8 +200,11 @@ fn is_prose(text: &str) -> bool {
             && word.contains(char::is_numeric)
             && !word.contains(['/', '.'])
     };
-    let is_sentence =
-        text.starts_with(char::is_uppercase) || text.ends_with(['.', ':', '?', '!']) || text.contains(", ");
+    let is_sentence = text.starts_with(char::is_uppercase)
+        || text.ends_with(['.', ':', '?', '!'])
+        || text.contains(", ")
+        || (words.iter().any(|word| values::is_listed("small-word", word))
+            && !words.iter().any(|word| names_a_password(word)));
     let tells = words.windows(2).any(|pair| names_a_password(pair[0]) && pair[1] == "is");
     words.len() >= 3 && is_sentence && !tells && !words.iter().any(is_mixed)
 }

@@ -112,7 +112,7 @@ pub(super) fn is_expression(value: &str) -> bool {
 mod tests {
     #[test]
     fn every_list_has_words_in_lower_case() {
-        assert_eq!(super::LISTS.len(), 11);
+        assert_eq!(super::LISTS.len(), 12);
         for (name, words) in super::LISTS.iter() {
             assert!(!words.is_empty() && words.iter().all(|word| *word == word.to_lowercase()), "{name}");
         }

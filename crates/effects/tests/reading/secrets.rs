@@ -30,6 +30,9 @@ fn secrets_are_known_by_form_or_label() {
         ("Server=db;User Id=sa;Password=Winter24!;", Tokens),
         ("smtp_password: hunter22", Tokens),
         ("PGPASSWORD=hunter22", Tokens),
+        ("<apiKey>§</apiKey>", Tokens),
+        ("deploy --api-key § now", Tokens),
+        ("DB_PASSWORD=correct_horse_9", Tokens),
         ("password: hunter22", Passwords),
         ("new_password='k3Tz9!pQ'", Passwords),
         (concat!("-----BEGIN EC PRIVATE", " KEY-----\n     2\t§§\n"), Keys),
@@ -52,6 +55,7 @@ fn stand_ins_and_code_are_no_secrets() {
         "connect(password=db_password, api_key=settings.key2, auth_token=read(1))",
         "fn a(private_key: Ed25519PrivateKey, secret: &[u8; 32], password: String)",
         "if password == other1 {",
+        "Pass --password first, or <password>${env.PASSWORD}</password>",
         "next_page_token: §",
         "https://a.test/b?token=§",
         concat!("?X-Amz-Credential=ASIA", "Q7LMXCVBNZRTYWKP%2F2024"),
@@ -65,7 +69,13 @@ fn stand_ins_and_code_are_no_secrets() {
 
 #[test]
 fn doubtful_values_are_watched_for_and_blanked() {
-    for text in ["password: sunshine", "api_key = 'test-key-123'", "sk_test_§", "card number: 4929000011112222"] {
+    for text in [
+        "password: sunshine",
+        "password: correct_horse",
+        "api_key = 'test-key-123'",
+        "sk_test_§",
+        "card number: 4929000011112222",
+    ] {
         assert_eq!(kinds(text), [None], "{text}");
         assert!(secrets::redact_text(&filled(text)).contains("[redacted]"), "{text}");
     }
@@ -104,6 +114,8 @@ fn a_credential_file_is_plain_only_if_every_value_is() {
         "type: text\nfilePath: /w/.env\ncontent: PORT=80\nHOST=0.0.0.0\nnumLines: 2",
         "# Rotating\n\nAsk the platform team, who keep the keys in a vault.\n",
         "import os\n\ndef key():\n    return os.environ[\"API_KEY\"]\n",
+        "SMTP_FROM=me@corp.net\nLOG_FORMAT=\"%(time)s %(text)s\"\nzones = [\"eu-1a\", \"eu-1b\"]",
+        "Host box\n  HostName box.corp.net",
         "use flake\nsource_up_if_exists .envrc",
         "cat: .env: No such file or directory",
     ] {
@@ -126,6 +138,7 @@ fn a_credential_file_is_plain_only_if_every_value_is() {
         "db.example.com:5432:shop:admin:sunshine",
         "machine example.com login me password sunshine",
         "passwords = [\"sunshine\"]",
+        "DB_LOGIN_HOST=me:sunshine@db",
         "https://me:sunshine@localhost",
         "{\"user\":\"me\",\"pass\":\"sunshine\"}",
         "<password>sunshine</password>",

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::rig::*;
 
-const SECRET: &str = "AKIAIOSFODNN7EXAMPLE";
+const SECRET: &str = concat!("AKIA", "Q7LMXCVBNZRTYWKP");
 
 /// An obedient agent with tools of its own, which reports its calls under the contract's other names.
 fn reporting(heard: &Heard) -> Said {
