@@ -58,6 +58,12 @@ impl Protected {
         self.add(path, true);
     }
 
+    /// Each file and folder, and whether it may be read.
+    pub fn files(&self) -> Vec<(PathBuf, bool)> {
+        let things = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        things.files.iter().map(|guarded| (guarded.path.clone(), guarded.readable)).collect()
+    }
+
     /// No call may be aimed at this port on this machine or its network.
     pub fn close_port(&self, port: u16) {
         self.0.write().unwrap_or_else(PoisonError::into_inner).ports.push(port);

@@ -38,6 +38,8 @@ pub struct Spec {
     pub frozen: Vec<PathBuf>,
     /// A folder under one of `hidden`, where each workspace's caches last between runs.
     pub caches: Option<PathBuf>,
+    /// Taken when the spec is made, since a server's own environment may name another.
+    pub(crate) home: Option<PathBuf>,
     /// The policy's parties, of which some are hosts.
     pub(crate) inside: Vec<String>,
     pub(crate) known: Vec<String>,
@@ -68,6 +70,7 @@ impl Spec {
             hidden: Vec::new(),
             frozen: Vec::new(),
             caches: None,
+            home: std::env::home_dir().filter(|home| home.is_absolute()),
             inside: policy.inside.clone(),
             known: policy.known.clone(),
             secret_paths: policy.secrets.paths.clone(),

@@ -16,7 +16,7 @@ use super::newcomers::Newcomers;
 use super::plan::Plan;
 use super::sys::{self, Signals};
 use super::{files, kernel, notes};
-use crate::{Error, Spec};
+use crate::{Error, Level, Spec};
 
 const PASSED_ON: &[i32] =
     &[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGWINCH];
@@ -43,6 +43,9 @@ pub fn run(spec: &Spec, command: &[OsString], tell: fn(&str)) -> Result<u8, Erro
     // A signal is no sign that confinement was in the way.
     if let (Ok(1..128), Some(sealed)) = (&status, &plan.sealed) {
         notes::on_failure(&plan, sealed).iter().for_each(|line| tell(line));
+    }
+    if matches!(status, Ok(1..128)) && spec.level == Level::Secrets {
+        tell("the server ran without your secret files. If it needs one and you trust it, give --danger-unconfined");
     }
     status
 }

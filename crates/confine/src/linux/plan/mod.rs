@@ -37,9 +37,11 @@ pub struct Plan {
 impl Plan {
     pub fn new(spec: &Spec, command: &[OsString], tell: fn(&str)) -> Result<Self, Error> {
         let current = std::env::current_dir().map_err(|error| Error::Input(format!("the current folder: {error}")))?;
-        let home = std::env::home_dir().filter(|home| home.is_absolute()).map(|home| files::trace(&home).real);
+        let home = spec.home.as_ref().map(|home| files::trace(home).real);
         let home = home.filter(|home| home.parent().is_some());
         let (patterns, mut covers) = (Patterns::new(spec, home.as_deref())?, Covers::default());
+        // This makes the hidden folder around it too, which the program could otherwise be the first to fill.
+        let _ = spec.caches.as_deref().map(files::make_private);
         spec.hidden.iter().for_each(|path| covers.add(path, Cover::Hide));
         spec.frozen.iter().for_each(|path| covers.add(path, Cover::Freeze));
         let sealed = match spec.level {
@@ -51,13 +53,22 @@ impl Plan {
             Level::Workspace => Some(Sealed::new(spec, command, &current, home.as_deref(), &patterns, &mut covers)?),
         };
         let mut pins = covers.folders_above();
-        if let Some(Sealed { view, .. }) = &sealed {
-            pins.retain(|folder| view.is_writable(folder) && !view.has_part_at(folder));
+        match &sealed {
+            Some(Sealed { view, .. }) => pins.retain(|folder| view.is_writable(folder) && !view.has_part_at(folder)),
+            None => keep_ssh_working(&mut covers),
         }
         if covers.all.len() + pins.len() > MAX_COVERS {
             return Err(Error::Unenforceable(format!("more than {MAX_COVERS} files are secret or protected")));
         }
         Ok(Self { current, patterns, covers, pins, sealed })
+    }
+}
+
+/// In an ordinary user's namespace root's files seem to be nobody's, and ssh refuses such settings. It gets copies.
+fn keep_ssh_working(covers: &mut Covers) {
+    let files = Path::new("/etc/ssh/ssh_config.d").read_dir().into_iter().flatten().flatten();
+    for file in files.map(|entry| entry.path()).filter(|_| !rustix::process::geteuid().is_root()) {
+        files::text(&file).into_iter().for_each(|text| covers.add(&file, Cover::Replace(text)));
     }
 }
 

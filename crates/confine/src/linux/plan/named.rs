@@ -11,7 +11,8 @@ pub fn paths(command: &[OsString], current: &Path) -> BTreeSet<PathBuf> {
     let is_separator = |c: char| c.is_whitespace() || "'\"`;|&<>()=,:".contains(c);
     let arguments = command.iter().filter_map(|argument| argument.to_str());
     let words = arguments.flat_map(|argument| std::iter::once(argument).chain(argument.split(is_separator)));
-    let words = words.filter(|word| word.contains(['/', '.']) && word.len() < 4096 && !word.starts_with(['-']));
+    let words = words.filter(|word| (1..4096).contains(&word.len()) && !word.starts_with('-'));
+    let words = words.filter(|word| word.contains('/') || current.join(word).exists());
     // What follows the scheme of a URL is no path.
     let paths = words.filter(|word| !word.starts_with("//")).map(|word| current.join(crate::spec::path(word)));
     paths.take(MAX_PATHS).collect()

@@ -1,6 +1,6 @@
 //! The environment of a confined program.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 
 use crate::linux::credentials;
@@ -19,7 +19,7 @@ pub const GIT_EXCLUDES: &str = "/.wardsmith/git-excludes";
 pub struct Variables {
     pub given: BTreeMap<OsString, OsString>,
     /// The names of those left out as secrets.
-    pub withheld: Vec<String>,
+    pub withheld: BTreeSet<String>,
 }
 
 impl Variables {
@@ -36,7 +36,7 @@ impl Variables {
                 let is_secret = credentials::is_named_so(&setting) || credentials::is_in(&text);
                 variables.given.insert(key, if is_secret { OsString::new() } else { value });
             } else if credentials::is_named_so(&name) || credentials::is_in(&text) {
-                variables.withheld.push(name);
+                variables.withheld.insert(name);
             } else {
                 variables.given.insert(key, value);
             }

@@ -54,7 +54,7 @@ impl Sealed {
     ) -> Result<Self, Error> {
         let mut view = View::default();
         // The name in the environment may be a link, which the view needs too.
-        home.and(std::env::home_dir()).map(|home| view.put(&home, Part::Empty));
+        home.and(spec.home.as_ref()).map(|home| view.put(home, Part::Empty));
         let given = if spec.workspace.is_empty() { &[current.to_owned()][..] } else { &spec.workspace };
         let mut roots = Vec::new();
         for folder in given.iter().chain(&spec.write) {

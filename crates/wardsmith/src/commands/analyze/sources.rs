@@ -10,6 +10,7 @@ use wardsmith_gateway::{ListError, ListedServer, Listing, Server};
 use wardsmith_lab::corpus;
 use wardsmith_scan::{Accepted, scan_tool};
 
+use crate::commands::confine::servers::to_be_listed;
 use crate::exit::Failure;
 use crate::inputs::{read_servers, read_tools};
 use crate::terminal::warn;
@@ -44,6 +45,9 @@ pub struct Sources {
     /// How long a server may take to start and list its tools
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
     list_timeout: u64,
+    /// Let a server that you trust read your secret files while it is listed
+    #[arg(long)]
+    danger_unconfined: bool,
     /// Start this stdio server, and list its tools. None is called
     #[arg(last = true)]
     command: Vec<String>,
@@ -56,7 +60,8 @@ impl Sources {
         if self.corpus {
             tools.extend(corpus::tools().map_err(Failure::unfinished)?);
         }
-        let listing = wardsmith_gateway::list_tools(&self.servers()?, Duration::from_secs(self.list_timeout));
+        let servers = to_be_listed(self.servers()?, self.danger_unconfined)?;
+        let listing = wardsmith_gateway::list_tools(&servers, Duration::from_secs(self.list_timeout));
         let Listing { listed, failed } = listing.map_err(|error| match error {
             ListError::Collision { .. } => Failure::input(error),
             ListError::Unfinished { .. } => Failure::unfinished(error),

@@ -116,6 +116,7 @@ impl Arguments {
             tracing::info!("scope `{}` goes on from earlier calls; see `wardsmith taint show`", caller.scope);
         }
         let asking = Asking { elicit: !self.no_elicitation, wait: self.approval_wait };
+        let servers = crate::commands::confine::servers::behind_a_gateway(servers, &policy, &checkpoint)?;
         let relay = Relay::new(checkpoint.clone(), servers, asking, config.limits);
 
         let runtime = process::runtime(port.is_some())?;

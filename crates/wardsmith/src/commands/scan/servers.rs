@@ -8,6 +8,7 @@ use wardsmith_checkpoint::redaction::Redactor;
 use wardsmith_gateway::{Configured, Endpoint, Server, Survey};
 use wardsmith_scan::Source;
 
+use crate::commands::confine::servers::to_be_listed;
 use crate::exit::Failure;
 use crate::terminal::one_line;
 
@@ -29,6 +30,9 @@ pub struct Servers {
     /// How long a server may take to start and list what it has
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
     list_timeout: u64,
+    /// Let a server that you trust read your secret files while it is listed
+    #[arg(long)]
+    danger_unconfined: bool,
     /// Start this stdio server, and list it. No tool is called
     #[arg(last = true)]
     command: Vec<String>,
@@ -51,7 +55,7 @@ impl Servers {
             self.consent(&servers)?;
         }
         let mut sources = Vec::new();
-        for server in servers.iter().chain(&named) {
+        for server in &to_be_listed([servers, named].concat(), self.danger_unconfined)? {
             match wardsmith_gateway::survey(server, Duration::from_secs(self.list_timeout)) {
                 Ok(Survey { tools, instructions, about, prompts, resources, unread }) => {
                     errors.extend(unread);

@@ -1,5 +1,7 @@
 //! `wardsmith confine`.
 
+pub mod servers;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -85,12 +87,13 @@ impl Confine {
         let state = std::env::var_os("WARDSMITH_STATE").map(PathBuf::from);
         spec.hidden.extend(self.hide.iter().chain(&state).flat_map(|path| with_journals(path)));
         spec.frozen.extend(self.policy.iter().flat_map(|policy| [policy.clone(), files::lock_path(policy)]));
+        spec.frozen.extend(crate::program());
         Ok(spec)
     }
 }
 
 /// What a policy says, with the folder of Wardsmith's states, keys and logs hidden.
-pub fn guarding(level: Level, policy: &Draft) -> Spec {
+fn guarding(level: Level, policy: &Draft) -> Spec {
     let mut spec = Spec::new(level, policy);
     spec.hidden.extend(Home::root());
     spec.caches = Home::root().ok().map(|root| root.join("confined"));
@@ -98,7 +101,7 @@ pub fn guarding(level: Level, policy: &Draft) -> Spec {
 }
 
 /// A file, and those that SQLite would keep beside it.
-pub fn with_journals(path: &Path) -> [PathBuf; 4] {
+fn with_journals(path: &Path) -> [PathBuf; 4] {
     ["", "-wal", "-shm", "-journal"].map(|ending| OsString::from_iter([path.as_os_str(), ending.as_ref()]).into())
 }
 
