@@ -149,7 +149,7 @@ impl Run<'_> {
         let mut lines = self.newcomers.dismiss(self.plan, sealed);
         // What the command was told to make in a temporary folder is meant for whoever gave it.
         for (real, own) in &sealed.temporary {
-            let names = sealed.named.iter().filter_map(|path| path.strip_prefix(real).ok()?.iter().next());
+            let names = sealed.spelled.iter().filter_map(|path| path.strip_prefix(real).ok()?.iter().next());
             for (from, to) in names.map(|name| (own.join(name), real.join(name))) {
                 let is_made = from.symlink_metadata().is_ok_and(|about| about.is_file() || about.is_dir());
                 if is_made

@@ -63,6 +63,9 @@ fn temporary_files_are_the_runs_own_unless_the_command_names_them() {
         let log = desk.run("mktemp -u").out.trim().to_owned();
         ["one", "two"].iter().for_each(|word| drop(desk.confined("", &format!("echo {word} >> {log}")).passed()));
         assert_eq!(desk.run(&format!("cat {log} && rm {log}")).out, "one\ntwo\n");
+        desk.run(&format!("ln -s {log} link")).passed();
+        desk.confined("", "echo x > link").passed();
+        assert!(!std::path::Path::new(&log).exists());
     });
 }
 

@@ -120,9 +120,8 @@ impl Tools<'_> {
             let Some((_, text)) = credentials::read_settings(&file) else { continue };
             // What confined code can write is not the user's word.
             let trace = files::trace(&file);
-            let mut way = trace.links.iter().map(|(link, _)| link).chain([&trace.real]);
-            if way.any(|step| self.view.is_writable(step)) || patterns.is_named_secret(&patterns.subject(&file, &file))
-            {
+            let is_the_projects = self.view.has_planted_link(&trace) || self.view.is_writable(&trace.real);
+            if is_the_projects || patterns.is_named_secret(&patterns.subject(&file, &file)) {
                 continue;
             }
             if !file.extension().is_some_and(|ending| ending == "toml") {
@@ -146,9 +145,8 @@ impl Tools<'_> {
         let caches: Vec<_> = CACHES.iter().filter_map(|name| self.place(name)).chain(named.clone()).collect();
         let mut put = |path: &Path, part: fn(PathBuf) -> Part, under: PathBuf| {
             let trace = files::trace(path);
-            let mut way = trace.links.iter().map(|(link, _)| link).chain([&trace.real]);
             let holds_home = self.home.is_some_and(|home| home.starts_with(&trace.real));
-            if !holds_home && !way.any(|step| self.view.is_writable(step)) {
+            if !holds_home && !self.view.has_planted_link(&trace) && !self.view.is_writable(&trace.real) {
                 self.view.put(path, part(under.join(folder_for(&trace.real))));
             }
         };

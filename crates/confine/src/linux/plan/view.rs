@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use crate::linux::files::trace;
+use crate::linux::files::{Trace, trace};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Part {
@@ -54,6 +54,11 @@ impl View {
         matches!(self.holder(path), Some((_, Part::Write)))
     }
 
+    /// Whether a path passes through a link that an earlier run may have left, to lead this one elsewhere.
+    pub fn has_planted_link(&self, trace: &Trace) -> bool {
+        trace.links.iter().any(|(link, _)| self.is_writable(link))
+    }
+
     /// Puts a part where `path` leads, with the links on the way, and gives that place.
     pub fn put(&mut self, path: &Path, part: Part) -> PathBuf {
         let trace = trace(path);
@@ -66,10 +71,9 @@ impl View {
     pub fn show(&mut self, path: &Path) -> Option<PathBuf> {
         path.metadata().ok().filter(|about| about.is_dir() || about.is_file())?;
         let trace = trace(path);
-        // An earlier run may have left such a link, to have this one shown more.
-        let is_planted = trace.links.iter().any(|(link, _)| self.is_writable(link));
+
         let is_the_kernels = ["/proc", "/dev"].iter().any(|folder| trace.real.starts_with(folder));
-        if is_planted || is_the_kernels || trace.real.parent().is_none() {
+        if self.has_planted_link(&trace) || is_the_kernels || trace.real.parent().is_none() {
             return None;
         }
         self.put_links(trace.links);

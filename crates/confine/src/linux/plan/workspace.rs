@@ -32,6 +32,8 @@ pub struct Sealed {
     pub git: Option<PathBuf>,
     /// The real paths that the command spells out.
     pub named: BTreeSet<PathBuf>,
+    /// Those of them that no link in the workspace chose.
+    pub spelled: BTreeSet<PathBuf>,
     /// The text of the user's own settings files.
     pub settings: Vec<(PathBuf, String)>,
     /// Holds the temporary folders, and goes when the run ends.
@@ -72,6 +74,7 @@ impl Sealed {
             writable: roots.into_iter().map(|root| (root, BTreeSet::new())).collect(),
             git: None,
             named: BTreeSet::new(),
+            spelled: BTreeSet::new(),
             settings: Vec::new(),
             scratch: scratch.path().canonicalize().unwrap_or_else(|_| scratch.path().to_owned()),
             temporary: Vec::new(),
@@ -92,7 +95,9 @@ impl Sealed {
             checkout.into_iter().chain([current.to_owned()]).chain(on_path).chain(tools::paths_in("PYTHONPATH"));
         let mut optional: Vec<_> = wanted.filter_map(|path| sealed.show_named(&path, home)).collect();
         for path in named::paths(command, current) {
-            sealed.named.insert(files::trace(&path).real);
+            let trace = files::trace(&path);
+            sealed.spelled.extend((!sealed.view.has_planted_link(&trace)).then(|| trace.real.clone()));
+            sealed.named.insert(trace.real);
             optional.extend(sealed.show_named(&path, home));
         }
         sealed.search(&required, &optional, patterns, covers)?;
@@ -138,7 +143,7 @@ impl Sealed {
         // `> /tmp/log` and `-B /tmp/build` mean the real ones, which the next command will look for.
         let is_temporary = self.temporary.iter().any(|(folder, _)| real.parent() == Some(folder));
         let is_ours = real.metadata().is_ok_and(|about| about.uid() == rustix::process::geteuid().as_raw());
-        if is_temporary && is_ours && self.named.contains(&real) && !self.view_has_more_under(&real) {
+        if is_temporary && is_ours && self.spelled.contains(&real) && !self.view_has_more_under(&real) {
             self.view.put(&real, Part::Write);
             self.writable.extend(real.is_dir().then(|| (real.clone(), BTreeSet::new())));
         }
