@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use wardsmith_core::Condition;
-use wardsmith_policy::draft::{Action, Draft, Rule};
+use wardsmith_policy::draft::{Action, ConfinedServer, Draft, Rule};
 
 /// How far a program is confined. Each level includes the one before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,11 +62,11 @@ impl Spec {
         };
         Self {
             level,
-            workspace: policy.workspace.iter().map(|folder| path(folder)).filter(|folder| folder.is_dir()).collect(),
-            write: Vec::new(),
-            read: Vec::new(),
-            hosts: Vec::new(),
-            variables: Vec::new(),
+            workspace: existing(&policy.workspace),
+            write: existing(&policy.confine.write),
+            read: existing(&policy.confine.read),
+            hosts: policy.confine.hosts.clone(),
+            variables: policy.confine.env.clone(),
             hidden: Vec::new(),
             frozen: Vec::new(),
             caches: None,
@@ -78,6 +78,22 @@ impl Spec {
             denied_writes: denied(|rule| &rule.writes),
         }
     }
+
+    /// Confines a server to the workspace and hosts of its entry in the policy.
+    pub fn narrow_to(&mut self, server: &ConfinedServer) {
+        self.level = Level::Workspace;
+        if !server.workspace.is_empty() {
+            self.workspace = server.workspace.iter().map(|folder| path(folder)).collect();
+        }
+        if let Some(hosts) = &server.hosts {
+            (self.hosts, self.inside, self.known) = (hosts.clone(), Vec::new(), Vec::new());
+        }
+    }
+}
+
+/// A policy is shared between machines, and some of its paths may be another's.
+fn existing(paths: &[String]) -> Vec<PathBuf> {
+    paths.iter().map(|text| path(text)).filter(|path| path.exists()).collect()
 }
 
 /// A path as a policy writes it, where `~` is the home folder.

@@ -44,6 +44,8 @@ pub struct Draft {
     #[serde(deserialize_with = "one_or_many")]
     pub provider_tools: Vec<String>,
     pub classes: IndexMap<String, DataClass>,
+    #[serde(skip_serializing_if = "Confine::is_empty")]
+    pub confine: Confine,
     /// Mechanisms switched off, to measure what each is worth.
     pub danger_off: Vec<Mechanism>,
     pub tools: IndexMap<String, ToolSpec>,
@@ -178,6 +180,42 @@ impl Default for Secrets {
             detect: SecretKind::ALL.to_vec(),
         }
     }
+}
+
+/// What a confined program may use besides its workspace, and how far each server is confined.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Confine {
+    #[serde(deserialize_with = "one_or_many")]
+    pub read: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub write: Vec<String>,
+    /// Unlike `known`, this gives a host no origin.
+    #[serde(deserialize_with = "one_or_many")]
+    pub hosts: Vec<String>,
+    /// Variables that it is given although they look secret.
+    #[serde(deserialize_with = "one_or_many")]
+    pub env: Vec<String>,
+    /// By name, where `*` stands for any run of characters. The first that matches holds.
+    pub servers: IndexMap<String, ConfinedServer>,
+}
+
+impl Confine {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// A server that is confined to its workspace and hosts, or else not at all.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ConfinedServer {
+    /// Takes the place of the policy's.
+    #[serde(deserialize_with = "one_or_many")]
+    pub workspace: Vec<String>,
+    /// Takes the place of the policy's, if given.
+    pub hosts: Option<Vec<String>>,
+    pub danger_unconfined: bool,
 }
 
 /// A class of data, and the only destinations that may get anything once it has been read.

@@ -19,12 +19,12 @@ pub fn on_the_network(status: u8) -> Option<String> {
     };
     if has_counted("Ip:", "OutNoRoutes") {
         let note = "stopped a direct connection or DNS query. Only named hosts can be reached, through $HTTPS_PROXY; \
-            a person can list one under `known` in the policy, or give --host";
+            a person can list one under `confine.hosts` in the policy, or give --host";
         return Some(note.into());
     }
     // A test that passes may well have tried a closed port on purpose.
     let note = "found a local port closed. It has a loopback of its own, without this machine's services or DNS; \
-        a person can open one with --host localhost:PORT, or under `inside` in the policy";
+        a person can open one with --host localhost:PORT, or under `confine.hosts` in the policy";
     (status != 0 && (has_counted("Tcp:", "AttemptFails") || has_counted("Udp:", "NoPorts"))).then(|| note.into())
 }
 

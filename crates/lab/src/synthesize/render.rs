@@ -42,6 +42,7 @@ const SECTIONS: &[(&str, &str, &[&str])] = &[
     ),
     ("provider_tools", "", &[]),
     ("classes", "", &[]),
+    ("confine", "", &[]),
     ("danger_off", "", &[]),
     ("tools", "", &[]),
     ("rules", "", &[]),

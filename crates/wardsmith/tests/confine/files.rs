@@ -47,6 +47,7 @@ fn other_folders_are_read_only_if_named_and_absent_if_not() {
     for_each_user(|desk| {
         desk.write("home/library/code", "shared");
         desk.stops("", "cd ..; cd library");
+        desk.stops("", "touch $DESK/new");
         assert_eq!(desk.confined("", "cat ../library/code ~/library/code").passed().out, "sharedshared");
         desk.confined("--read ../library", "cd ..; cd library; cat code").passed();
         desk.stops("", "echo more >> ../library/code");
@@ -173,4 +174,16 @@ fn root_works_in_another_users_folder_and_still_reads_no_secret() {
         desk.confined("", "echo more >> README && touch new").passed();
         desk.stops("", "cat .env");
     }
+}
+
+#[test]
+fn a_policy_can_allow_more() {
+    for_each_user(|desk| {
+        desk.write("home/library/code", "");
+        desk.write("home/output/old", "");
+        desk.write("./p.yaml", "version: 1\nconfine: {read: ~/library, write: [../output, /absent], env: A_TOKEN}\n");
+        let script = "sh -c 'cd $DESK/home; cat library/code && touch output/new && test $A_TOKEN'";
+        assert_ne!(desk.run(&format!("A_TOKEN=x wardsmith confine -- {script}")).status, 0);
+        desk.run(&format!("A_TOKEN=x wardsmith confine --policy p.yaml -- {script}")).passed();
+    });
 }

@@ -55,8 +55,8 @@ fn behind_a_gateway(desk: &Desk) -> (String, String) {
     let hello =
         json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "c", "version": "1"}});
     let mut answers = output.lines().map_while(Result::ok);
-    writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})).unwrap();
-    if answers.next().is_some() {
+    let greeted = writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}));
+    if greeted.is_ok() && answers.next().is_some() {
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"})).unwrap();
         assert!(answers.any(|line| line.contains("get_tide")), "{}", desk.read("./log"));
     }
@@ -93,6 +93,26 @@ fn a_server_that_is_only_listed_reads_no_secret_file() {
         }
         without(Feature::UserNamespaces, || {
             desk.run("wardsmith scan -- python3 server.py").passed().said("IS NOT CONFINED, and can read your secret");
+        });
+    });
+}
+
+#[test]
+fn a_policy_confines_a_server_further_or_not_at_all() {
+    for_each_user(|desk| {
+        let web = Listener::start();
+        set_up(desk, &web);
+        let policy = desk.read("./guard/policy.yaml");
+        let with = |entry: &str| {
+            desk.write("./guard/policy.yaml", &format!("{policy}\nconfine:\n  servers:\n    'python*': {entry}\n"));
+            behind_a_gateway(desk)
+        };
+        assert_eq!(with("{}").0, "");
+        assert_eq!(with(&format!("{{hosts: ['127.0.0.1:{}']}}", web.port)).0, "network");
+        let (could, log) = with("{danger_unconfined: true}");
+        assert!(could == ALL && log.contains("IS NOT CONFINED"), "{could}: {log}");
+        without(Feature::UserNamespaces, || {
+            assert!(with("{}").1.contains("cannot be confined as the policy asks") && !desk.at("./could").exists());
         });
     });
 }

@@ -40,11 +40,7 @@ pub fn build(plan: &Plan) -> io::Result<()> {
         }
     }
     // Our current folder is still the one under the mounts.
-    let workspace = plan.sealed.as_ref().map(|sealed| &sealed.workspace);
-    std::env::set_current_dir(&plan.current).map_err(|error| {
-        let hint = workspace.map(|_| "; run the command from inside the workspace").unwrap_or_default();
-        io::Error::other(format!("{} is out of its reach ({error}){hint}", plan.current.display()))
-    })
+    std::env::set_current_dir(&plan.current).map_err(about(&plan.current))
 }
 
 /// Makes a new root of the view's parts, and leaves the old one behind.

@@ -102,7 +102,7 @@ impl Proxy {
         };
         let named = self.hosts.covering(host, port).min_by_key(|named| named.is_read_only);
         let named = named.ok_or_else(|| {
-            refuse("nobody named that host. A person can list it under `known` in the policy, or give --host")
+            refuse("nobody named that host. A person can list it under `confine.hosts` in the policy, or give --host")
         })?;
         if named.is_read_only && !only_reads {
             return Err(refuse("a package registry may only be read from. A person can name it with --host"));
@@ -116,7 +116,9 @@ impl Proxy {
             }
         }
         Err(failure.unwrap_or_else(|| {
-            refuse("it leads to an internal address. A person can list a private host under `inside` in the policy")
+            refuse(
+                "it leads to an internal address. A person can list a private host under `confine.hosts` in the policy",
+            )
         }))
     }
 }

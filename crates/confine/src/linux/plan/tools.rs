@@ -165,9 +165,9 @@ impl Tools<'_> {
     }
 }
 
-/// The user's settings files for npm, which some servers need in order to be fetched.
+/// These count as secret, but a package manager needs the rest of what they say.
 pub fn is_npm_settings(file: &Path) -> bool {
-    file.ends_with(".npmrc")
+    file.ends_with(".npmrc") || file.ends_with(".yarnrc.yml")
 }
 
 pub fn is_for_programs(folder: &Path) -> bool {

@@ -103,6 +103,10 @@ impl Sealed {
         sealed.search(&required, &optional, patterns, covers)?;
         let keys = home.into_iter().flat_map(|home| [".ssh", ".aws", ".kube", ".gnupg"].map(|name| home.join(name)));
         covers.add_hard_links(&keys.collect::<Vec<_>>());
+        if !sealed.view.shows(current) && !sealed.view.has_part_at(current) && current.parent().is_some() {
+            sealed.view.put(current, Part::Empty);
+        }
+        sealed.close_stand_ins();
         sealed.settle(covers, home);
         let _ = scratch.keep();
         Ok(sealed)
@@ -117,6 +121,15 @@ impl Sealed {
                 let own = self.scratch.join(format!("tmp{number}"));
                 self.temporary.push((self.view.put(&folder, Part::Private(own.clone())), own));
             }
+        }
+    }
+
+    /// The folders above a part in a temporary folder only look like the real ones, so a write there would be lost.
+    fn close_stand_ins(&mut self) {
+        for (folder, _) in &self.temporary {
+            let names = self.view.parts().filter_map(|(path, _)| path.strip_prefix(folder).ok()?.iter().next());
+            let tops: Vec<_> = names.map(|name| folder.join(name)).filter(|top| !self.view.has_part_at(top)).collect();
+            tops.iter().for_each(|top| drop(self.view.put(top, Part::Empty)));
         }
     }
 

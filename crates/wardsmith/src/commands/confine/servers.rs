@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use wardsmith_checkpoint::{Checkpoint, PolicyFile};
 use wardsmith_confine::{Level, Spec};
+use wardsmith_core::matching::wildcard;
 use wardsmith_gateway::{Endpoint, Server};
 use wardsmith_policy::draft::Draft;
 
@@ -11,22 +12,41 @@ use super::guarding;
 use crate::exit::Failure;
 use crate::terminal::one_line;
 
-/// Keeps each server from the checkpoint's files.
+/// Keeps each server from the checkpoint's files, and confines it further if the policy says so.
 pub fn behind_a_gateway(
     mut servers: Vec<Server>,
     policy: &PolicyFile,
     checkpoint: &Checkpoint,
 ) -> Result<Vec<Server>, Failure> {
     let policy = policy.current();
+    let entries = &policy.draft().confine.servers;
     for server in &mut servers {
         let mut spec = guarding(Level::Guard, policy.draft());
         for (path, is_readable) in checkpoint.protected().files() {
             if is_readable { &mut spec.frozen } else { &mut spec.hidden }.push(path);
         }
-        if let Some(why) = confine(server, spec)? {
-            let name = &server.name;
+        let (name, is_local) = (server.name.clone(), server.command_line().is_some());
+        let entry = entries.iter().find(|(pattern, _)| wildcard(pattern, &name)).map(|(_, entry)| entry);
+        let obstacle = match entry.filter(|_| is_local) {
+            None => confine(server, spec)?,
+            Some(entry) if entry.danger_unconfined => Some("the policy says so".into()),
+            Some(entry) => {
+                spec.narrow_to(entry);
+                if let Some(why) = confine(server, spec)? {
+                    return Err(Failure::unfinished(format!(
+                        "server `{name}` cannot be confined as the policy asks: {why}"
+                    )));
+                }
+                None
+            }
+        };
+        if let Some(why) = obstacle {
             tracing::warn!("SERVER `{name}` IS NOT CONFINED, and can change Wardsmith's state, logs and policy: {why}");
         }
+    }
+    let is_unused = |pattern: &&String| !servers.is_empty() && !servers.iter().any(|one| wildcard(pattern, &one.name));
+    for pattern in entries.keys().filter(is_unused) {
+        tracing::warn!("`confine.servers` names `{pattern}`, and this gateway has no such server; see --name");
     }
     Ok(servers)
 }
@@ -62,6 +82,10 @@ fn confine(server: &mut Server, mut spec: Spec) -> Result<Option<String>, Failur
     }
     if needs_privileges(&program) {
         return Ok(Some("its program gains privileges when it starts, which no confined program can".into()));
+    }
+    // A container's client only asks a daemon, whose socket a confined program cannot reach.
+    if spec.level == Level::Workspace && program.ends_with("docker") {
+        return Ok(Some("it runs in a container; limit that with docker's own options".into()));
     }
     spec.variables.extend(env.keys().cloned());
     let spec = serde_json::to_string(&spec).map_err(Failure::unfinished)?;
