@@ -25,8 +25,11 @@ fn the_policy_schema_has_every_key_and_word_of_the_format() {
     let schema: Value = serde_json::from_str(include_str!("../../schemas/policy.json")).unwrap();
     let keys = |value: &Value| value.as_object().unwrap().keys().cloned().collect::<std::collections::BTreeSet<_>>();
     let budget: draft::Budget = yaml::parse("{id: a, tool: a, max: 1}").unwrap();
+    let confine: draft::Confine = yaml::parse("{hosts: a.example}").unwrap();
     let structs = [
-        ("", json!(Draft::default())),
+        ("", json!(Draft { confine: confine.clone(), ..Draft::default() })),
+        ("/properties/confine", json!(confine)),
+        ("/properties/confine/properties/servers/additionalProperties", json!(draft::ConfinedServer::default())),
         ("/properties/secrets", json!(Secrets::default())),
         ("/properties/classes/additionalProperties", json!(DataClass::default())),
         ("/$defs/tool", json!(ToolSpec::default())),

@@ -124,12 +124,14 @@ impl Sealed {
         }
     }
 
-    /// The folders above a part in a temporary folder only look like the real ones, so a write there would be lost.
+    /// The folder around a part in a temporary folder only looks like the real one, so a write there would be lost.
     fn close_stand_ins(&mut self) {
-        for (folder, _) in &self.temporary {
-            let names = self.view.parts().filter_map(|(path, _)| path.strip_prefix(folder).ok()?.iter().next());
-            let tops: Vec<_> = names.map(|name| folder.join(name)).filter(|top| !self.view.has_part_at(top)).collect();
-            tops.iter().for_each(|top| drop(self.view.put(top, Part::Empty)));
+        let is_temporary = |path: &Path| self.temporary.iter().any(|(folder, _)| folder == path);
+        let is_stand_in =
+            |folder: &&Path| self.view.holder(folder).is_some_and(|(at, _)| at != *folder && is_temporary(at));
+        let around = self.view.parts().filter_map(|(path, _)| path.parent()).filter(is_stand_in);
+        for folder in around.map(Path::to_owned).collect::<Vec<_>>() {
+            self.view.put(&folder, Part::Empty);
         }
     }
 
