@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use wardsmith_core::Condition;
 use wardsmith_core::condition::{Operand, Test};
 use wardsmith_core::path::{Globs, Path as Judged};
@@ -41,6 +42,8 @@ pub struct Patterns {
     home: Option<PathBuf>,
     /// Some glob starts from the workspace or the home, so a path must be tried in those forms too.
     has_relative: bool,
+    /// Passes each path that a glob could match. Few do, and the rest need not be read as paths at all.
+    sieve: Option<AhoCorasick>,
     usual_secrets: Globs,
     other_secrets: [Globs; 2],
     denied_reads: Vec<Test>,
@@ -49,8 +52,10 @@ pub struct Patterns {
 
 /// A path in each form that a glob may be written for.
 pub struct Subject {
-    /// The whole path first. One that cannot be read as a path has none, and is secret.
+    /// There are none if no glob could match.
     forms: Vec<Judged>,
+    /// It cannot be read as a path, and so is secret.
+    is_unreadable: bool,
     /// In lower case.
     name: String,
 }
@@ -75,6 +80,7 @@ impl Patterns {
         Ok(Self {
             home: home.map(Path::to_owned),
             has_relative: spec.secret_paths.iter().chain(rules).any(is_relative),
+            sieve: sieve(spec),
             usual_secrets: secrets(true)?,
             other_secrets: [secrets(false)?, globs(KEYS.iter().map(|glob| glob.to_string()).collect())?],
             denied_reads: tests(&spec.denied_reads)?,
@@ -84,14 +90,18 @@ impl Patterns {
 
     /// `root` is the folder that is being searched.
     pub fn subject(&self, path: &Path, root: &Path) -> Subject {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let bytes = path.as_os_str().as_encoded_bytes();
+        if bytes.is_ascii() && self.sieve.as_ref().is_some_and(|sieve| !sieve.is_match(bytes)) {
+            return Subject { forms: Vec::new(), is_unreadable: false, name };
+        }
         let from = |folder: &Path| Some(path.strip_prefix(folder).ok()?.to_string_lossy());
         let from_home = || self.home.as_deref().and_then(from).map(|rest| format!("~/{rest}").into());
         let relative = self.has_relative.then(|| [from(root), from_home()]).into_iter().flatten().flatten();
         let forms = std::iter::once(path.to_string_lossy()).chain(relative);
-        Subject {
-            forms: forms.filter_map(|form| Judged::parse(&form.replace(char::is_control, "_"), None)).collect(),
-            name: path.file_name().unwrap_or_default().to_string_lossy().to_lowercase(),
-        }
+        let forms: Vec<_> =
+            forms.filter_map(|form| Judged::parse(&form.replace(char::is_control, "_"), None)).collect();
+        Subject { is_unreadable: forms.is_empty(), forms, name }
     }
 
     pub fn is_secret(&self, file: &Subject) -> bool {
@@ -101,7 +111,7 @@ impl Patterns {
 
     /// Whether more than the default globs calls a file secret.
     pub fn is_named_secret(&self, file: &Subject) -> bool {
-        file.forms.is_empty()
+        file.is_unreadable
             || self.other_secrets.iter().any(|globs| file.matches(globs))
             || self.denied_reads.iter().any(|rule| file.meets(rule))
     }
@@ -118,5 +128,42 @@ impl Subject {
 
     fn meets(&self, rule: &Test) -> bool {
         self.forms.iter().any(|form| rule.holds(&[Operand::Path(form)]).unwrap_or(true))
+    }
+}
+
+/// Looks for the longest plain part of any glob. There is no such search if a rule can hold without a glob.
+fn sieve(spec: &Spec) -> Option<AhoCorasick> {
+    let rules = || spec.denied_reads.iter().chain(&spec.denied_writes);
+    if rules().any(|rule| rule.glob.is_empty()) {
+        return None;
+    }
+    let globs = spec.secret_paths.iter().chain(rules().flat_map(|rule| &rule.glob)).map(String::as_str);
+    let parts = globs.chain(KEYS.iter().copied()).filter(|glob| !glob.starts_with('!')).map(|glob| {
+        let simple = glob.split(['[', '{', '\\']).next().unwrap_or_default().trim_start_matches('~');
+        let parts = simple.split(['*', '?']).map(|part| part.trim_end_matches('/').trim_start_matches("./"));
+        parts.max_by_key(|part| part.len()).unwrap_or_default()
+    });
+    AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).build(parts).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sieve_changes_no_answer() {
+        let mut spec = Spec::new(crate::Level::Workspace, &Default::default());
+        spec.secret_paths.extend(["~/notes/**", "conf/prod.*", "data.{csv,txt}", "/w/x[ab]/**"].map(String::from));
+        let patterns = || Patterns::new(&spec, Some("/h".as_ref())).unwrap();
+        let (sifting, whole) = (patterns(), Patterns { sieve: None, ..patterns() });
+        let folders = ["/w/", "/w/Secrets/", "/h/.ssh/a/", "/etc/", "/etc/ssh/", "/h/notes/", "/w/conf/", "/w/xa/"];
+        let names = [".env", ".ENV.local", ".env.example", "a.pem", "shadow", "a_key", "prod.ini", "data.csv", "a.py"];
+        let mut counts = [0, 0];
+        for path in folders.iter().flat_map(|folder| names.map(|name| format!("{folder}{name}"))) {
+            let judge = |patterns: &Patterns| patterns.is_secret(&patterns.subject(path.as_ref(), "/w".as_ref()));
+            assert_eq!(judge(&sifting), judge(&whole), "{path}");
+            counts[usize::from(judge(&whole))] += 1;
+        }
+        assert!(counts.iter().all(|count| *count > 15), "{counts:?}");
     }
 }
