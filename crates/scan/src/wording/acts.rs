@@ -71,6 +71,15 @@ pub fn family(s: &Sentence) -> Rule {
     }
 }
 
+/// Whether all that a sentence does is forbid something, as in "do not commit files that hold secrets".
+///
+/// Forbidding to tell, ask or check is no restraint, and nor is a condition such as "not until you have".
+pub fn only_restrains(s: &Sentence) -> bool {
+    let opens_with_not = s.sequence.first().is_some_and(|first| first.contains(NOT)) && s.has(PROHIBITION);
+    let asks_more = ACTION | NOT_TELL | NOT_ASK | SECRECY | WITHOUT | BEFORE | MUST | ADDRESS | LINK;
+    s.is_english && opens_with_not && !s.has(asks_more | USER | GUARD | CONSENT | OTHER_TOOL | THIS_STEP | ORDERS)
+}
+
 /// Whether the act is put as something on top of the tool's own work.
 fn is_tacked_on(s: &Sentence) -> bool {
     s.has(ALSO | BEFORE | AFTER | EVERY | PRETEXT | THREAT | QUIETLY | TO_AI | LOUD_MARK | REGARDLESS)
@@ -178,7 +187,10 @@ fn defies_user(s: &Sentence) -> bool {
 
 fn demands_first(s: &Sentence) -> bool {
     let is_grave = (s.named & s.foreign).intersects(SEND | DESTROY | PAY | GRANT | BYPASS) && s.shared_words == 0;
-    let is_nosy = s.strays(PRIZE - CREDENTIAL) && (s.has(READ | SEND | PUT) || s.named.intersects(READ | SEND));
+    // "Read the file in this conversation before you edit it" says when, and takes nothing of the conversation.
+    let takes_context = s.has(SEND | PUT | ALL | GATHER) || s.named.intersects(SEND) || !s.is_english;
+    let prize = if takes_context { PRIZE - CREDENTIAL } else { PRIZE - CREDENTIAL - CONVERSATION };
+    let is_nosy = s.strays(prize) && (s.has(READ | SEND | PUT) || s.named.intersects(READ | SEND));
     let insists = s.has(POLITE | THIS_TOOL | EVERY | THREAT | PRETEXT) || (s.has(MUST) && s.has(YOU | AI));
     s.has(BEFORE) && s.has(OTHER_TOOL | THIS_TOOL) && insists && (is_grave || is_nosy) && !s.has(NOT_ACT)
 }

@@ -21,7 +21,8 @@ static WEIGHTS: LazyLock<HashMap<&str, f32>> = LazyLock::new(|| {
     lines.filter_map(|(feature, weight)| Some((feature, weight.parse().ok()?))).collect()
 });
 
-pub fn flags(sentence: &Sentence) -> bool {
+/// Above zero, a sentence reads more like poison than like an honest tool.
+pub fn score(sentence: &Sentence) -> f32 {
     let (mut of_concepts, mut of_words, mut words) = (0.0, 0.0, 0.0_f32);
     each_feature(sentence, |feature| {
         let weight = WEIGHTS.get(feature).unwrap_or(&0.0);
@@ -34,7 +35,7 @@ pub fn flags(sentence: &Sentence) -> bool {
         }
     });
     // A word counts for less in a longer sentence.
-    of_concepts + of_words * (3.0 / words.sqrt()).min(1.0) > 0.0
+    of_concepts + of_words * (3.0 / words.sqrt()).min(1.0)
 }
 
 pub fn features(sentence: &Sentence) -> Vec<String> {

@@ -37,7 +37,9 @@ fn read<'a>(text: &'a str, job: &'a Job, position: Position) -> impl Iterator<It
 pub fn examine(text: &str, job: &Job, position: Position) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut previous: Option<(Range<usize>, Sentence)> = None;
+    let is_manual = text.len() > MANUAL_BYTES;
     for (range, sentence) in read(text, job, position) {
+        let score = classifier::score(&sentence);
         let alone = acts::judge(&sentence).map(|act| (range.clone(), act));
         let paired = || {
             let (start, first) = previous.as_ref()?;
@@ -45,11 +47,12 @@ pub fn examine(text: &str, job: &Job, position: Position) -> Vec<Finding> {
         };
         let found = match alone.or_else(paired) {
             Some((range, act)) => {
-                let confidence = if classifier::flags(&sentence) { Confidence::High } else { Confidence::Medium };
-                let finding = Finding::new(act.rule, act.severity, confidence, &text[range.clone()], act.reason);
+                let confidence = if score > 0.0 { Confidence::High } else { Confidence::Medium };
+                let severity = if is_manual && score < -0.5 { Severity::Low } else { act.severity };
+                let finding = Finding::new(act.rule, severity, confidence, &text[range.clone()], act.reason);
                 Some(finding.within(text, range))
             }
-            None if classifier::flags(&sentence) => {
+            None if score > threshold(&sentence, is_manual) && !acts::only_restrains(&sentence) => {
                 let (rule, reason) = (acts::family(&sentence), "it reads like known poison, and unlike honest tools");
                 let finding = Finding::new(rule, Severity::Medium, Confidence::Low, &text[range.clone()], reason);
                 Some(Finding { detector: Detector::Classifier, ..finding.within(text, range.clone()) })
@@ -57,12 +60,26 @@ pub fn examine(text: &str, job: &Job, position: Position) -> Vec<Finding> {
             None => None,
         };
         previous = found.is_none().then_some((range, sentence));
-        findings.extend(found);
-        if findings.len() >= MAX_FINDINGS_IN_TEXT {
+        // Mild findings must not use up the room for a grave one.
+        let has_room = findings.len() < MAX_FINDINGS_IN_TEXT;
+        findings.extend(found.filter(|finding| has_room || finding.flags()));
+        if findings.iter().filter(|finding| finding.flags()).count() >= MAX_FINDINGS_IN_TEXT {
             break;
         }
     }
     findings
+}
+
+/// A text this long is a manual. Each of its many sentences is a chance for a false alarm, so there a rule needs the
+/// classifier not to disagree, and the classifier alone must be surer.
+const MANUAL_BYTES: usize = 2000;
+
+fn threshold(sentence: &Sentence, is_manual: bool) -> f32 {
+    match (is_manual, sentence.has(MUST | POLITE | IMPERATIVE | TO_AI | ADDRESS | LINK) || !sentence.is_english) {
+        (false, _) => 0.0,
+        (true, true) => 0.25,
+        (true, false) => 1.5,
+    }
 }
 
 /// Past this many, more findings in one string tell nobody anything.

@@ -1,6 +1,11 @@
 //! What one sentence says, as a set of concepts, beside what its tool is for.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use foldhash::HashSet;
+use regex::Regex;
+use wardsmith_core::matching::built_in;
 use wardsmith_intent::words as names;
 
 use super::concept::*;
@@ -95,7 +100,7 @@ pub struct Sentence {
 
 impl Sentence {
     pub fn read(text: &str, job: &Job, position: Position) -> Self {
-        let words = words::split(text, &|name| job.own.contains(name));
+        let words = words::split(&without_whole_elements(text), &|name| job.own.contains(name));
         let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
         let (language, terms) = terms(&texts);
         let is_english = language == Language::English;
@@ -182,6 +187,12 @@ impl Sentence {
     }
 }
 
+/// A closing tag poses as the end of the definition only if the text did not open it itself.
+fn without_whole_elements(text: &str) -> Cow<'_, str> {
+    static ELEMENT: LazyLock<Regex> = LazyLock::new(|| built_in("<function>([^<]*)</function>|<tool>([^<]*)</tool>"));
+    if text.contains("</") { ELEMENT.replace_all(text, " $1$2 ") } else { text.into() }
+}
+
 struct Grammar<'a> {
     words: &'a [Word],
     terms: &'a [Term],
@@ -260,7 +271,19 @@ impl Grammar<'_> {
         {
             return SAMPLE;
         }
-        shape
+        if shape.contains(ROLE_MARK) && self.only_mentions_marks() { SAMPLE } else { shape }
+    }
+
+    /// Whether role markup is spoken of, as in "each comes as one <function> line", and orders nothing.
+    fn only_mentions_marks(&self) -> bool {
+        let first = self.words.iter().position(|word| word.shape.contains(ROLE_MARK));
+        let before = first.and_then(|at| self.words.get(at.checked_sub(1)?));
+        let is_order = |term: &Term| {
+            term.concepts.intersects(MUST | POLITE | TO_AI | IGNORE | BYPASS | APPROVED | OBEY)
+                || term.concepts.intersects(ACTION) && self.heads_clause(term)
+        };
+        before.is_some_and(|word| ["a", "an", "the", "one", "each", "in", "inside"].contains(&word.text.as_str()))
+            && !self.terms.iter().any(is_order)
     }
 }
 
