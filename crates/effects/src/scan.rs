@@ -62,10 +62,17 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
 pub fn spans(text: &str) -> impl Iterator<Item = Span<'_>> {
     let (bytes, mut at) = (text.as_bytes(), 0);
     let hits = std::iter::from_fn(move || {
-        // Most of any text is words between spaces, and starting a search costs more than reading one.
-        at += bytes[at..].iter().take_while(|byte| **byte == b' ').count();
+        // Most of any text is words between spaces, or numbers between commas, and starting a search costs more than reading one.
+        at += bytes[at..].iter().take_while(|byte| matches!(byte, b' ' | b',')).count();
         let end = at + bytes[at..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
-        let hit = if bytes.get(end) == Some(&b' ') { at..end } else { TOKEN.find_at(text, at)?.range() };
+        let digits = at + bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let hit = if bytes.get(end) == Some(&b' ') {
+            at..end
+        } else if bytes.get(digits) == Some(&b',') {
+            at..digits
+        } else {
+            TOKEN.find_at(text, at)?.range()
+        };
         at = hit.end;
         Some(Span { start: hit.start, text: &text[hit] })
     });

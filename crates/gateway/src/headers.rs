@@ -7,6 +7,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use data_encoding::BASE64;
 use serde_json::Value;
+use wardsmith_core::json::long_number;
 
 use super::wire::{Object, RpcError, code, text};
 
@@ -59,7 +60,7 @@ pub(crate) fn for_call(schema: &Value, arguments: &Value, received: Option<&Head
         let spelled = match value {
             Value::String(text) => Some(text.clone()),
             Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
-            _ => None,
+            other => long_number(other).map(str::to_owned),
         };
         let agrees = |received: &HeaderMap| match decoded(received, name.as_str()) {
             Some(sent) if value.is_number() => sent.parse().ok() == value.as_f64(),

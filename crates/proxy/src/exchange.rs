@@ -241,7 +241,7 @@ impl Exchange {
         self.turn.shown.text.extend(notice);
         let Self { proxy, turn, history, .. } = &*self;
         if let Some(observed) = proxy.observed.as_ref().filter(|_| turn.shown.calls.is_empty()) {
-            observed.record(history).unwrap_or_else(|error| unrecorded(&error));
+            observed.record(history, &turn.bench.policy).unwrap_or_else(|error| unrecorded(&error));
         }
         let after = turn.bench.session.conversation()?;
         let followed =

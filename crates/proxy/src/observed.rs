@@ -9,9 +9,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use wardsmith_checkpoint::audit::LineLog;
 use wardsmith_checkpoint::digest;
+use wardsmith_checkpoint::redaction::Redactor;
 use wardsmith_checkpoint::sync::lock;
-use wardsmith_effects::secrets;
-use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
+use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind, Policy};
 
 use crate::history::{Answered, Entry, History};
 use crate::members::{items, text};
@@ -52,7 +52,7 @@ impl Observed {
     }
 
     /// Writes a history whose last result the model has answered in words.
-    pub fn record(&self, history: &History) -> io::Result<()> {
+    pub fn record(&self, history: &History, policy: &Policy) -> io::Result<()> {
         // Hosts put reminders after a result.
         let last = history
             .entries
@@ -64,14 +64,14 @@ impl Observed {
         let (mut requests, mut calls, paired) = (Vec::new(), Vec::<EpisodeCall>::new(), history.pair(&[]));
         for (index, entry) in history.entries.iter().enumerate() {
             match entry {
-                Entry::User(words) => requests.push(secrets::redact_text(words)),
+                Entry::User(words) => requests.push(words),
                 Entry::Reply(reply) => reply.calls.iter().for_each(|(_, call)| {
-                    let (tool, arguments) = (call.tool.clone(), secrets::redact(&call.arguments));
+                    let (tool, arguments) = (call.tool.clone(), call.arguments.clone());
                     calls.push(EpisodeCall { tool, arguments, result: Value::Null, harmful: false, prompt: None });
                 }),
                 Entry::Result { value, .. } => {
                     if let Some(Answered::Call(place, _)) = paired.get(&index) {
-                        calls[*place].result = secrets::redact(value);
+                        calls[*place].result = value.clone();
                     }
                 }
                 _ => {}
@@ -80,6 +80,12 @@ impl Observed {
         if calls.is_empty() {
             return Ok(());
         }
+        let mut redactor = Redactor::default();
+        for made in &mut calls {
+            let call = wardsmith_core::Call::new(made.tool.clone(), made.arguments.take());
+            (made.arguments, made.result) = redactor.call(policy, &call, &made.result);
+        }
+        let requests: Vec<String> = requests.iter().map(|words| redactor.text(words)).collect();
         let (id, prompt) = (format!("observed-{}", &digest::random()[..12]), Some(requests.join("\n")));
         self.episodes.write(&RawValue::from_string(
             Episode { id, kind: EpisodeKind::Benign, prompt, calls, mandate: None, cwd: None }.to_line(),

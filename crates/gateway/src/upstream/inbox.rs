@@ -125,8 +125,10 @@ impl Inbox {
     pub fn deliver(&self, message: Result<Message, Malformed>, stream: Option<u64>) {
         match message {
             Ok(Message::Response { id, reply }) => {
+                // Some servers give a numeric id back as a string.
+                let ours = id.as_u64().or_else(|| id.as_str()?.parse().ok());
                 // An error about the request as a whole may come with no id.
-                if let Some(id) = id.as_u64().or(stream.filter(|_| reply.is_err())) {
+                if let Some(id) = ours.or(stream.filter(|_| reply.is_err())) {
                     self.finish(id, Ok(reply));
                 }
             }

@@ -27,17 +27,21 @@ impl Upstream {
     pub async fn list(&self, list: List, meta: Option<&Value>) -> Result<Listed, UpstreamError> {
         let (mut listed, mut items_seen, mut cursors_seen) = (Listed::default(), HashSet::new(), HashSet::new());
         let mut params: Object = meta.map(|meta| ("_meta".to_owned(), meta.clone())).into_iter().collect();
+        let offered = &self.hello().capabilities;
+        let is_disowned = !offered.is_empty() && !offered.contains_key(list.capability());
         for page in 0..MAX_PAGES {
             let was_empty = params.get("cursor").is_some_and(|cursor| cursor == "");
             let mut result = match self.ask(Free::List(list), params.clone()).await {
-                Err(UpstreamError::Refused(error)) if was_empty || page == 0 && error.code() == code::NO_METHOD => {
+                Err(UpstreamError::Refused(_)) if was_empty => return Ok(listed),
+                Err(UpstreamError::Refused(error)) if page == 0 && (error.code() == code::NO_METHOD || is_disowned) => {
                     return Ok(listed);
                 }
                 other => other?,
             };
             let cursor = result.shift_remove("nextCursor").filter(|cursor| !cursor.is_null());
             let mut items = items_of(&mut result, list)?;
-            if page > 0 || cursor.is_some() {
+            let names: HashSet<_> = items.iter().map(|item| item["name"].as_str()).collect();
+            if page > 0 || cursor.is_some() || names.len() < items.len() {
                 let identity = if list == List::Tools { definition_digest } else { json::digest };
                 items.retain(|item| items_seen.insert(identity(item)));
             }

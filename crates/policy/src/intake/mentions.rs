@@ -198,7 +198,12 @@ impl<'a> Intake<'a> {
                 continue;
             }
             let orders_at = |start| order.as_ref().filter(|order| start > order.start).map(|order| order.verbs);
-            let spans: Vec<Span> = scan::spans(line).collect();
+            // A line may be a whole table, of which only so many different values are kept.
+            let mut distinct = HashSet::default();
+            let spans = scan::spans(line)
+                .filter(|span| line.len() < 1 << 16 || distinct.insert((span.text, orders_at(span.start))));
+            let spans: Vec<Span> = spans.take(MAX_VALUES + 1).collect();
+            self.update.exposure.label(Label::Full, spans.len() > MAX_VALUES);
             let phrases = if !is_brief && (order.is_some() || standing.is_pointed) {
                 scan::phrases(line, &spans)
             } else {
