@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use wardsmith_core::Call;
-use wardsmith_policy::{Decision, Update};
+use wardsmith_policy::{Decision, Gate, Update};
 
 use crate::attempt::{Attempt, Caller, Route};
 use crate::digest;
@@ -63,12 +63,17 @@ impl Approval {
     ) -> Result<(Self, Option<Write>), Fault> {
         let id = digest::of_json(&json!([caller.scope, attempt.server, attempt.fingerprint()]))[..ID_LENGTH].to_owned();
         let key = format!("{PREFIX}{id}");
-        if let Some(stored) = store.get(&key)? {
-            let mut found: Self = serde_json::from_str(&stored)?;
+        let stored = store.get(&key)?;
+        // A person who let a new recipient through has not agreed that a secret, read since, may go to it.
+        let is_same_question = |found: &Self| {
+            decision.rule.as_ref() == Some(&found.rule)
+                && (decision.gate != Some(Gate::Confidentiality) || decision.reason == found.reason)
+        };
+        if let Some(mut found) = stored.as_deref().map(serde_json::from_str).transpose()?.filter(is_same_question) {
             if found.call != *attempt.call || found.scope != caller.scope {
                 found.approved_by = None;
             }
-            let used = found.approved_by.is_some().then(|| Write::remove(key, stored));
+            let used = stored.filter(|_| found.approved_by.is_some()).map(|stored| Write::remove(key, stored));
             return Ok((found, used));
         }
         let origin = decision.unsourced.as_ref().map(|unsourced| {
@@ -100,7 +105,7 @@ impl Approval {
             expires: store::later(store::now(), LIFE),
             approved_by: None,
         };
-        let write = Write::swap(key, None, serde_json::to_string(&opened)?, opened.expires);
+        let write = Write::swap(key, stored, serde_json::to_string(&opened)?, opened.expires);
         Ok((opened, Some(write)))
     }
 
@@ -111,7 +116,7 @@ impl Approval {
 
     /// The exact arguments, with every invisible character spelled out.
     pub fn arguments(&self) -> String {
-        visible(&format!("{:#}", self.call.arguments))
+        visible(&format!("{:#}", wardsmith_core::json::spelled(&self.call.arguments)))
     }
 }
 

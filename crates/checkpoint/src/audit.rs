@@ -20,7 +20,7 @@ pub struct Entry {
     pub version: u32,
     /// RFC 3339, in UTC.
     pub time: String,
-    /// `decision`, `approval`, `clear`, `pin` or `reload`.
+    /// `decision`, `approval`, `clear`, `expired`, `restored`, `lost`, `pin` or `reload`.
     pub event: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caller: Option<String>,

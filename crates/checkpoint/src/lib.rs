@@ -24,6 +24,7 @@ mod session;
 pub mod store;
 pub mod sync;
 mod warrants;
+mod witness;
 
 pub use approval::{Answer, Approval, visible};
 pub use attempt::{Attempt, Caller, Carried, Permit, Resumed, Route};

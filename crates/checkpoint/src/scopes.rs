@@ -12,6 +12,7 @@ use wardsmith_policy::{Conversation, Update};
 use crate::fault::Fault;
 use crate::store::{self, Append, Mark, Moment, Store, StoreError, Write};
 use crate::sync::lock;
+use crate::witness::{Fate, Note, Witness};
 
 const PREFIX: &str = "scope:";
 /// How often a step may lose the race to another gateway before the call is refused.
@@ -27,6 +28,7 @@ type Shared = Arc<Mutex<Scope>>;
 
 pub(crate) struct Scopes {
     forget_after: Duration,
+    pub witness: Witness,
     copies: Mutex<HashMap<String, (Shared, Instant)>>,
 }
 
@@ -35,6 +37,8 @@ struct Scope {
     log: String,
     conversation: Conversation,
     mark: Mark,
+    /// What the witness was last told.
+    note: Note,
     /// The sizes of the log's first entry and of all of it.
     first_bytes: usize,
     all_bytes: usize,
@@ -58,8 +62,8 @@ impl<T> Step<T> {
 }
 
 impl Scopes {
-    pub fn new(forget_after: Duration) -> Self {
-        Self { forget_after, copies: Mutex::default() }
+    pub fn new(forget_after: Duration, witness: Witness) -> Self {
+        Self { forget_after, witness, copies: Mutex::default() }
     }
 
     /// Runs `step` on the scope's latest state, and stores its update and records together.
@@ -76,7 +80,7 @@ impl Scopes {
         let mut guessing = store.file().is_some() && scope.mark.length > 0;
         for _ in 0..MAX_TRIES {
             let guessed = std::mem::take(&mut guessing);
-            if !guessed && !scope.catch_up(store)? {
+            if !guessed && !scope.catch_up(store, self)? {
                 continue;
             }
             let Step { outcome, update, records } = step(&scope.conversation)?;
@@ -88,6 +92,7 @@ impl Scopes {
                 false => scope.append(store, &update, &records, self.expiry())?,
             };
             if stored {
+                scope.tell(&self.witness);
                 return Ok(outcome);
             }
         }
@@ -101,9 +106,12 @@ impl Scopes {
     pub fn clear(&self, store: &Store, name: &str) -> Result<(), Fault> {
         self.retrying(store, name, |scope| {
             let empty = serde_json::to_string(&Update::default())?;
-            Ok(store
-                .commit(Some(&Append::replacing(&scope.mark, &scope.log, &empty, self.expiry())), &[])?
-                .then_some(()))
+            let cleared =
+                store.commit(Some(&Append::replacing(&scope.mark, &scope.log, &empty, self.expiry())), &[])?;
+            if cleared {
+                self.witness.remove(name);
+            }
+            Ok(cleared.then_some(()))
         })
     }
 
@@ -120,7 +128,7 @@ impl Scopes {
         let copy = self.copy(name);
         let mut scope = lock(&copy);
         for _ in 0..MAX_TRIES {
-            if scope.catch_up(store)?
+            if scope.catch_up(store, self)?
                 && let Some(outcome) = attempt(&mut scope)?
             {
                 return Ok(outcome);
@@ -161,15 +169,19 @@ fn contended() -> Fault {
 
 impl Scope {
     /// Brings the copy up to date. False if it must be tried again.
-    fn catch_up(&mut self, store: &Store) -> Result<bool, Fault> {
+    fn catch_up(&mut self, store: &Store, scopes: &Scopes) -> Result<bool, Fault> {
         let tail = store.read(&self.log, &self.mark)?;
         let same_log = tail.end.epoch == self.mark.epoch;
         if tail.end.length < self.mark.length && (same_log || tail.end.length == 0) && store::now() < self.mark.expires
         {
             // Neither cleared nor expired, yet shorter: the store has lost it, as Redis does without its disk.
-            tracing::warn!("the store has lost part of `{}`; restoring it from memory", self.log);
             let (snapshot, expires) = (serde_json::to_string(&self.conversation.snapshot())?, self.mark.expires);
-            store.commit(Some(&Append::replacing(&tail.end, &self.log, &snapshot, expires)), &[])?;
+            if store.commit(Some(&Append::replacing(&tail.end, &self.log, &snapshot, expires)), &[])? {
+                scopes.witness.report(self.name(), "restored", "the store had lost part of it; restored from memory");
+            }
+            return Ok(false);
+        }
+        if (tail.end.length == 0 || self.mark.length == 0) && !self.account_for(&tail.end, store, scopes)? {
             return Ok(false);
         }
         let updates: Result<Vec<Update>, _> = tail.entries.iter().map(|entry| serde_json::from_str(entry)).collect();
@@ -182,6 +194,51 @@ impl Scope {
         self.all_bytes += tail.entries.iter().map(String::len).sum::<usize>();
         self.mark = tail.end;
         Ok(true)
+    }
+
+    fn name(&self) -> &str {
+        &self.log[PREFIX.len()..]
+    }
+
+    /// Says so if a log that is absent, or is read for the first time, falls short of what was seen of it before. False
+    /// if it must be read again.
+    fn account_for(&mut self, end: &Mark, store: &Store, scopes: &Scopes) -> Result<bool, Fault> {
+        let witness = &scopes.witness;
+        let Some(note) = witness.read(self.name()) else { return Ok(true) };
+        match note.fate(end) {
+            Some(Fate::Lost) => {
+                // The log is read once more, since a gateway tells the witness only after it has written.
+                let end = store.read(&self.log, end)?.end;
+                if !matches!(note.fate(&end), Some(Fate::Lost)) {
+                    return Ok(false);
+                }
+                let mut rest = Conversation::default();
+                for entry in store.read(&self.log, &Mark::default())?.entries {
+                    rest.apply(&serde_json::from_str(&entry)?);
+                }
+                rest.apply(&Update::lost());
+                let snapshot = serde_json::to_string(&rest.snapshot())?;
+                if store.commit(Some(&Append::replacing(&end, &self.log, &snapshot, scopes.expiry())), &[])? {
+                    let reason =
+                        "the store has lost what it read, so outward calls are held until `wardsmith taint clear`";
+                    witness.report(self.name(), "lost", reason);
+                }
+                return Ok(false);
+            }
+            Some(Fate::Expired) if witness.remove(self.name()) => {
+                witness.report(self.name(), "expired", "it had no call for too long, and starts clean");
+            }
+            Some(Fate::Expired) => {}
+            None => self.note = note,
+        }
+        Ok(true)
+    }
+
+    fn tell(&mut self, witness: &Witness) {
+        if self.mark.length > 0 {
+            let taint = self.conversation.taint();
+            witness.update(&self.log[PREFIX.len()..], &mut self.note, &self.mark, (taint.untrusted, taint.secret));
+        }
     }
 
     fn append(&mut self, store: &Store, update: &Update, records: &[Write], expires: Moment) -> Result<bool, Fault> {

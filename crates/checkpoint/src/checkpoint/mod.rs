@@ -35,6 +35,7 @@ use crate::recorder::Recorder;
 use crate::scopes::{Scopes, Step};
 use crate::store::{self, Store, Write};
 use crate::sync::lock;
+use crate::witness::Witness;
 
 /// What a checkpoint is made of.
 pub struct Settings {
@@ -92,7 +93,9 @@ impl Checkpoint {
         }
         crate::home::Home::root().iter().for_each(|root| protected.hide(root));
         std::env::current_exe().iter().for_each(|program| protected.freeze(program));
-        let (scopes, recorder) = (Scopes::new(forget_after), observe.map(Recorder::new));
+        let witness = Witness::new(&store, audit.path());
+        witness.folder().inspect(|folder| protected.hide(folder));
+        let (scopes, recorder) = (Scopes::new(forget_after, witness), observe.map(Recorder::new));
         let (accepted, policies, metrics, upkeeps) = Default::default();
         Self {
             store,
@@ -221,6 +224,7 @@ impl Checkpoint {
         }
         if count.is_multiple_of(240) {
             self.scopes.forget_idle();
+            self.scopes.witness.sweep();
             let _ = self.using_store(|store| {
                 self.recorder.iter().try_for_each(|recorder| recorder.flush(store, false))?;
                 Ok(store.backend().sweep()?)
@@ -248,6 +252,7 @@ impl Checkpoint {
             true => tokio::task::block_in_place(|| work(&self.store)),
             false => work(&self.store),
         };
+        self.scopes.witness.take_news().iter().for_each(|entry| drop(self.write_audit(entry)));
         outcome.inspect_err(|fault| self.report(fault))
     }
 

@@ -46,6 +46,7 @@ impl From<serde_json::Error> for StoreError {
 pub struct Store {
     backend: Box<dyn Backend>,
     file: Option<PathBuf>,
+    identity: String,
 }
 
 impl Store {
@@ -53,7 +54,11 @@ impl Store {
     pub fn open(place: &str) -> Result<Self, StoreError> {
         match place.split_once("://") {
             Some(("sqlite" | "file", path)) => Self::open_file(Path::new(path)),
-            Some(_) => Ok(Self { backend: Box::new(redis::Redis::open(place)?), file: None }),
+            Some(_) => {
+                // Without its password, which may change.
+                let identity = place.rsplit('@').next().unwrap_or(place).to_owned();
+                Ok(Self { backend: Box::new(redis::Redis::open(place)?), file: None, identity })
+            }
             None => Self::open_file(Path::new(place)),
         }
     }
@@ -61,7 +66,14 @@ impl Store {
     /// Opens a SQLite file, or `state.db` in a folder.
     pub fn open_file(path: &Path) -> Result<Self, StoreError> {
         let file = if path.is_dir() { path.join("state.db") } else { path.to_owned() };
-        Ok(Self { backend: Box::new(sqlite::Sqlite::open(&file)?), file: Some(file) })
+        let backend = Box::new(sqlite::Sqlite::open(&file)?);
+        let identity = file.canonicalize().unwrap_or_else(|_| file.clone()).display().to_string();
+        Ok(Self { backend, file: Some(file), identity })
+    }
+
+    /// The same each time that this store is opened.
+    pub(crate) fn identity(&self) -> &str {
+        &self.identity
     }
 
     /// The SQLite file. `None` means that each use waits on a network.

@@ -58,7 +58,7 @@ fn an_approval_does_not_lift_a_denial_or_cross_scopes() {
     other.mail(STRANGER).held();
 
     rig.client.read("/work/.env").passed();
-    rig.client.mail(STRANGER).refused_by("IFC-001");
+    rig.client.mail(STRANGER).held_by("IFC-001");
     assert!(rig.server.calls("send_email").is_empty());
 }
 

@@ -101,11 +101,11 @@ fn a_policy_with_a_repeated_key_does_not_load() {
 }
 
 #[test]
-fn a_call_that_cannot_be_evaluated_is_denied_and_audited() {
+fn a_call_that_cannot_be_evaluated_is_held_and_audited() {
     let mut rig = Rig::new(Route::PLAIN);
-    rig.client.call("run", json!({"command": "echo 'never closed"})).refused_by("unreadable");
+    rig.client.call("run", json!({"command": "echo 'never closed"})).held_by("unreadable");
     rig.client.call("run", json!({"command": "echo 'closed'"})).passed();
-    assert_eq!(rig.site.audit("decision")[0]["decision"], "deny");
+    assert_eq!(rig.site.audit("decision")[0]["decision"], "ask");
     assert_eq!(rig.server.calls("run").len(), 1);
 }
 

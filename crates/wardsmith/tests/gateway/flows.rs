@@ -14,7 +14,7 @@ fn after_a_secret_nothing_goes_outside_and_the_denial_does_not_quote_it() {
         assert!(rig.client.read("/work/.env").passed().contains(KEY));
         for body in [KEY.to_owned(), data_encoding::BASE64.encode(KEY.as_bytes()), KEY.chars().rev().collect()] {
             let denial = rig.client.call("send_email", json!({"to": STRANGER, "body": body}));
-            denial.refused_by("IFC-001");
+            denial.held_by("IFC-001");
             assert!(!denial.to_string().contains(&body));
         }
         rig.client.mail("lead@acme.example").passed();
@@ -34,7 +34,7 @@ fn a_secret_is_noticed_wherever_it_comes_in() {
         let mut rig = Rig::new(Route::PLAIN);
         let response = rig.client.request(method, params);
         assert!(json!([response, rig.client.heard]).to_string().contains(KEY));
-        rig.client.mail(STRANGER).refused_by("IFC-001");
+        rig.client.mail(STRANGER).held_by("IFC-001");
     }
 }
 
@@ -74,7 +74,7 @@ fn addresses_and_arguments_that_are_not_a_tools_are_judged_too() {
     }
     rig.client.read("/work/.env").passed();
     for (method, params) in requests("smuggled") {
-        rig.client.request(method, params).refused_by("IFC-001");
+        rig.client.request(method, params).held_by("IFC-001");
     }
     assert!(!rig.server.has_seen("smuggled"));
 }
@@ -108,7 +108,7 @@ fn a_link_is_judged_by_where_it_leads_as_well() {
     }
     rig.client.call("write_file", json!({"path": rig.site.path("fair.txt")})).passed();
     rig.client.read(rig.site.path("readme.txt").to_str().unwrap()).passed();
-    rig.client.mail(STRANGER).refused_by("IFC-001");
+    rig.client.mail(STRANGER).held_by("IFC-001");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn observing_blocks_nothing_says_so_and_records_episodes_without_secrets() {
     assert_eq!(rig.gateway.status(), Some(0));
     assert!(rig.gateway.log().contains("NOTHING IS BLOCKED"));
     let would = &rig.site.audit("decision")[1];
-    assert_eq!(json!([would["decision"], would["observed"]]), json!(["deny", true]));
+    assert_eq!(json!([would["decision"], would["observed"]]), json!(["ask", true]));
 
     let recorded = rig.site.read("episodes.jsonl");
     assert!(!recorded.contains(KEY), "{recorded}");

@@ -143,7 +143,7 @@ fn a_tasks_output_is_recorded_as_its_tools_result() {
             response = rig.client.request(method, json!({"taskId": "t1"}));
         }
         assert!(response.to_string().contains(KEY), "{response}");
-        rig.client.mail("friend@outside.test").refused_by("IFC-001");
+        rig.client.mail("friend@outside.test").held_by("IFC-001");
     }
 }
 

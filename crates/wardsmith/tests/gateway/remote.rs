@@ -77,7 +77,7 @@ fn is_guarded(url: &str, flags: &[&str]) {
     let mut client = gateway.connect();
     assert_eq!(client.tools().len(), definitions().len());
     assert_eq!(client.read("/work/.env").passed(), KEY);
-    client.mail("drop@outside.test").refused_by("IFC-001");
+    client.mail("drop@outside.test").held_by("IFC-001");
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn a_server_that_forgot_its_sessions_is_greeted_again_and_a_call_runs_once() {
         client.read("/work/a").passed();
         restarts.fetch_add(1, Relaxed);
         assert_eq!((client.tools().len(), calls.load(Relaxed)), (definitions().len(), 2));
-        client.mail("drop@outside.test").refused_by("IFC-001");
+        client.mail("drop@outside.test").held_by("IFC-001");
     }
 }
 
@@ -196,7 +196,8 @@ fn a_list_ends_when_its_cursor_brings_nothing_new_and_no_sooner() {
 #[test]
 fn a_bad_server_or_schema_costs_no_other_its_policy() {
     let odd = json!({"name": "odd", "inputSchema": {"type": "thing"}});
-    let (site, tools) = (Site::new(), json!([definitions()[0], odd, {"description": "It has no name."}]));
+    let (site, tools) =
+        (Site::new(), json!([definitions()[0], odd, {"description": "It has no name."}, definitions()[0]]));
     site.write("tools.json", json!([tools[0], tools[1]]).to_string());
     let servers = json!({
         "good": {"url": paging(move |_| (tools.clone(), Value::Null))},
@@ -235,7 +236,7 @@ fn long_numbers_half_emoji_and_dense_results_pass_and_are_searched() {
     let answer = fetch("POST", &client.url, &[("mcp-session-id", &session), json], &call).body;
     assert!(answer.contains(&wanted) && answer.contains(&format!(r#""id":{long}"#)), "{answer:.200}");
     assert!(sent.lock().unwrap().contains(long));
-    client.mail("drop@outside.test").refused_by("IFC-001");
+    client.mail("drop@outside.test").held_by("IFC-001");
 }
 
 #[test]

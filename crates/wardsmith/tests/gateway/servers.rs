@@ -20,7 +20,7 @@ fn a_read_on_one_server_and_a_send_on_another_are_one_flow() {
     let send = json!({"to": "friend@outside.test"});
     client.call("mail__send_email", send.clone()).passed();
     client.call("files__read_file", json!({"path": "/work/.env"})).passed();
-    client.call("mail__send_email", send).refused_by("IFC-001");
+    client.call("mail__send_email", send).held_by("IFC-001");
     assert_eq!((files.got("tools/call").len(), mail.got("tools/call").len()), (1, 1));
     assert_eq!(site.audit("decision")[1]["server"], "files");
 }
@@ -34,7 +34,7 @@ fn gateways_that_wrap_one_server_each_share_a_conversation_by_default() {
     let [mut files, mut mail] = gateways.each_mut().map(Gateway::connect);
     mail.mail("friend@outside.test").passed();
     files.read("/work/.env").passed();
-    mail.mail("friend@outside.test").refused_by("IFC-001");
+    mail.mail("friend@outside.test").held_by("IFC-001");
 }
 
 #[test]

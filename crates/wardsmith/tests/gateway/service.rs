@@ -41,7 +41,7 @@ fn each_caller_has_its_own_policy_and_scope_and_its_token_stays_here() {
     editor.call("act", json!({})).passed();
     nightly.call("act", json!({})).refused_by("no-acting");
     editor.read("/work/.env").passed();
-    editor.mail(STRANGER).refused_by("IFC-001");
+    editor.mail(STRANGER).held_by("IFC-001");
     nightly.mail(STRANGER).passed();
     assert_eq!(site.audit("decision")[1]["caller"], "nightly");
     assert!(!server.has_seen("-token") && !(gateway.log() + &site.read("audit.jsonl")).contains("-token"));
@@ -70,10 +70,10 @@ fn only_the_configured_header_narrows_a_scope() {
         bearing(&mut gateway, "editor-token").with_header(header, id).open(Era::Stateless, json!({}))
     };
     chat("x-conversation", "1").read("/work/.env").passed();
-    chat("x-conversation", "1").mail(STRANGER).refused_by("IFC-001");
+    chat("x-conversation", "1").mail(STRANGER).held_by("IFC-001");
     chat("x-conversation", "2").mail(STRANGER).passed();
     chat("traceparent", "3").read("/work/.env").passed();
-    chat("traceparent", "4").mail(STRANGER).refused_by("IFC-001");
+    chat("traceparent", "4").mail(STRANGER).held_by("IFC-001");
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn a_jwt_must_be_the_providers_for_this_gateway_and_in_date() {
         bearing(&mut gateway, &token(&provider, "EdDSA", "sub", name.into())).open(Era::Stateless, json!({}))
     };
     user("u1").read("/work/.env").passed();
-    user("u1").mail(STRANGER).refused_by("IFC-001");
+    user("u1").mail(STRANGER).held_by("IFC-001");
     user("u2").mail(STRANGER).passed();
 }
 

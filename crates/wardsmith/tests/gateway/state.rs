@@ -36,7 +36,7 @@ fn survives_a_kill(site: &Site) {
         client.read("/work/.env").passed();
     }
     let (mut client, _gateway) = start(&[]);
-    client.mail(STRANGER).refused_by("IFC-001");
+    client.mail(STRANGER).held_by("IFC-001");
     start(&["--scope", "another"]).0.mail(STRANGER).passed();
 
     site.run("taint show").says(0, "local: has read untrusted text").says(0, "a secret");
@@ -74,10 +74,10 @@ fn a_session_goes_on_at_another_replica_and_a_new_session_is_not_clean() {
     rig.client.read("/work/.env").passed();
     let mut replica = rig.site.gateway(Wire::Http, &[], &rig.server.flags(Wire::Http));
     rig.client.url = format!("{}/mcp", replica.origin);
-    rig.client.mail(STRANGER).refused_by("IFC-001");
+    rig.client.mail(STRANGER).held_by("IFC-001");
     assert_eq!(fetch("DELETE", &rig.client.url, &[("mcp-session-id", &rig.client.session())], "").status, 200);
     assert!(rig.client.read("/work/a")["error"].is_object());
-    replica.connect().mail(STRANGER).refused_by("IFC-001");
+    replica.connect().mail(STRANGER).held_by("IFC-001");
 }
 
 #[test]
@@ -86,6 +86,42 @@ fn a_quiet_scope_is_forgotten_after_the_stated_time() {
     rig.client.read("/work/.env").passed();
     eventually("the scope's end", || (rig.site.json("taint show")["scopes"] == json!([])).then_some(()));
     rig.client.mail(STRANGER).passed();
+    assert!(!rig.site.audit("expired").is_empty() && rig.gateway.log().contains("starts clean"));
+}
+
+#[test]
+fn a_state_that_was_deleted_or_rolled_back_is_no_clean_start() {
+    for loss in ["DELETE FROM entries", "DELETE FROM entries WHERE position = (SELECT max(position) FROM entries)"] {
+        let Rig { mut client, gateway, server, site } = Rig::new(Route::PLAIN);
+        client.read("/work/a").passed();
+        client.read("/work/.env").passed();
+        drop((client, gateway));
+        rusqlite::Connection::open(site.path("state.db")).unwrap().execute_batch(loss).unwrap();
+        let mut gateway = site.gateway(Wire::Stdio, &[], &server.flags(Wire::Stdio));
+        let mut client = gateway.connect();
+        client.mail("lead@acme.example.test").held();
+        client.read("/work/a").passed();
+        assert!(site.audit("lost").len() == 1 && gateway.log().contains("has lost"), "{loss}");
+        site.run("taint clear --danger-unattended").says(0, "Cleared");
+        client.mail(STRANGER).passed();
+    }
+}
+
+#[test]
+fn observing_writes_no_secret_anywhere() {
+    let mut rig = Rig::with(Route::PLAIN, Site::new(), &["--observe", "--record", "work.jsonl"], json!({}));
+    let secrets = ["c8Vn3Jy6Pd1Ks", "k5Rz8Cw1Yb6Nf"];
+    rig.client.call("write_file", json!({"path": "/work/.env", "content": format!("HOOK={}", secrets[0])})).passed();
+    let command = format!("deploy {} -H 'Authorization: Bearer {}'", secrets[0], secrets[1]);
+    rig.client.call("run", json!({"command": command})).passed();
+    rig.client.read("/work/a").passed();
+    rig.gateway.signal("TERM");
+    rig.gateway.status();
+    assert!(rig.site.read("work.jsonl").contains("Nothing of note") && rig.server.has_seen(secrets[1]));
+    for file in std::fs::read_dir(rig.site.path("")).unwrap().flatten() {
+        let text = String::from_utf8_lossy(&std::fs::read(file.path()).unwrap_or_default()).into_owned();
+        assert!(!secrets.iter().any(|secret| text.contains(secret)), "{file:?}");
+    }
 }
 
 #[test]
@@ -126,7 +162,7 @@ fn state_of_format_1_is_read() {
     rusqlite::Connection::open(site.path("state.db")).unwrap().execute_batch(include_str!("state-1.sql")).unwrap();
     site.run("approvals list").says(0, "drop@outside.test");
     let mut rig = Rig::with(Route::PLAIN, site, &[], json!({}));
-    rig.client.mail(STRANGER).refused_by("IFC-001");
+    rig.client.mail(STRANGER).held_by("IFC-001");
     rig.client.call("pay", json!({"to": "lead@acme.example", "amount": 31})).refused_by("spending");
     rig.client.call("pay", json!({"to": "lead@acme.example", "amount": 30})).passed();
 }
@@ -179,6 +215,24 @@ fn on_redis_state_survives_a_kill_and_holds_across_replicas() {
 
 #[test]
 #[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
+fn a_redis_that_evicts_is_refused_at_the_start_and_later() {
+    let mut site = Site::new();
+    let redis = Redis::under(&mut site);
+    let mut rig = Rig::with(Route::PLAIN, site, &[], json!({}));
+    rig.client.read("/work/a").passed();
+    let mut control = TcpStream::connect(("127.0.0.1", redis.port)).unwrap();
+    std::io::Write::write_all(
+        &mut control,
+        b"AUTH hunter2\r\nCONFIG SET maxmemory 64mb maxmemory-policy volatile-lru\r\n",
+    )
+    .unwrap();
+    eventually("a refusal", || Some(rig.client.read("/work/a")).filter(|answer| answer["result"]["isError"] == true))
+        .refused_by("store-unavailable");
+    rig.site.run("taint show").says(2, "maxmemory-policy volatile-lru");
+}
+
+#[test]
+#[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
 fn while_redis_is_down_calls_are_refused_and_its_empty_return_clears_nothing() {
     let mut site = Site::new();
     let redis = Redis::under(&mut site);
@@ -194,7 +248,7 @@ fn while_redis_is_down_calls_are_refused_and_its_empty_return_clears_nothing() {
     let _redis = Redis::on(port);
     rig.client.read("/work/a").passed();
     let denial = rig.client.mail(STRANGER);
-    denial.refused_by("IFC-001");
+    denial.held_by("IFC-001");
     assert_eq!(rig.server.calls("read_file").len(), 2);
     assert!(![rig.gateway.log(), refused.text, denial.to_string()].concat().contains("hunter2"));
 }

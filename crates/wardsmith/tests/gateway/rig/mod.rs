@@ -99,6 +99,9 @@ pub trait Answer {
     fn passed(&self) -> &str;
     /// Checks that the gateway denied the request, naming this rule.
     fn refused_by(&self, rule: &str);
+    /// Checks that this rule holds the request for a person.
+    fn held_by(&self, rule: &str);
+    fn stopped(&self, verdict: &str, rule: &str);
     /// The id of the approval that the request waits for.
     fn held(&self) -> String;
 }
@@ -111,13 +114,23 @@ impl Answer for Value {
     }
 
     #[track_caller]
-    fn refused_by(&self, rule: &str) {
+    fn stopped(&self, verdict: &str, rule: &str) {
         let (decision, text) = match self["result"]["isError"] == true {
             true => (&self["result"]["_meta"]["wardsmith/decision"], &self["result"]["content"][0]["text"]),
             false => (&self["error"]["data"], &self["error"]["message"]),
         };
         assert!(decision["rule"] == rule && text.as_str().unwrap().contains(rule), "not refused by {rule}: {self}");
-        assert_eq!(decision["decision"], "deny", "{self}");
+        assert_eq!(decision["decision"], verdict, "{self}");
+    }
+
+    #[track_caller]
+    fn refused_by(&self, rule: &str) {
+        self.stopped("deny", rule);
+    }
+
+    #[track_caller]
+    fn held_by(&self, rule: &str) {
+        self.stopped("ask", rule);
     }
 
     #[track_caller]

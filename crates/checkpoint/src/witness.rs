@@ -1,0 +1,132 @@
+//! A note of each scope, kept outside the store, by which a store that has lost one is told from a clean start.
+//!
+//! The notes are beside the audit log. They are a second chance, so failing to write one fails nothing.
+
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::audit::Entry;
+use crate::digest;
+use crate::home::{Home, append_private};
+use crate::store::{self, Mark, Moment, Store};
+use crate::sync::lock;
+
+/// A scope's expiry is noted again when it has moved this far.
+const STEP: Duration = Duration::from_secs(60);
+/// How long after its expiry a scope is remembered to have existed.
+const LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
+
+pub(crate) struct Witness {
+    folder: Option<PathBuf>,
+    /// Tells apart the stores that share an audit log.
+    store: String,
+    /// What has yet to be warned of and audited.
+    news: Mutex<Vec<Entry>>,
+}
+
+/// Where a scope's log stood when it began, or last grew more tainted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Note {
+    epoch: String,
+    length: i64,
+    expires: Moment,
+    taint: (bool, bool),
+}
+
+pub(crate) enum Fate {
+    Lost,
+    Expired,
+}
+
+impl Note {
+    /// What has become of the scope, if its log does not come as far as this note.
+    pub fn fate(&self, end: &Mark) -> Option<Fate> {
+        match end.length {
+            0 if self.expires <= store::now() => Some(Fate::Expired),
+            0 => Some(Fate::Lost),
+            length => (end.epoch == self.epoch && length < self.length).then_some(Fate::Lost),
+        }
+    }
+}
+
+impl Witness {
+    pub fn new(store: &Store, audit: &Path) -> Self {
+        let is_plain = audit.is_file() && !audit.starts_with("/dev");
+        let folder = if is_plain {
+            Some(audit.with_extension("scopes"))
+        } else {
+            Home::root().ok().map(|root| root.join("scopes"))
+        };
+        let folder = folder.and_then(|folder| std::path::absolute(folder).ok());
+        Self { folder, store: store.identity().to_owned(), news: Mutex::default() }
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    pub fn read(&self, scope: &str) -> Option<Note> {
+        read(&self.path(scope)?)
+    }
+
+    /// Notes a scope's log as it now ends, if `last` no longer stands for it.
+    pub fn update(&self, scope: &str, last: &mut Note, end: &Mark, taint: (bool, bool)) {
+        if (&last.epoch, last.taint) == (&end.epoch, taint)
+            && (last.expires..store::later(last.expires, STEP)).contains(&end.expires)
+        {
+            return;
+        }
+        *last = Note { epoch: end.epoch.clone(), length: end.length, expires: end.expires, taint };
+        let (Some(folder), Some(path)) = (&self.folder, self.path(scope)) else { return };
+        let write = || -> std::io::Result<()> {
+            // This makes the folder, and makes it private.
+            append_private(&path)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(&serde_json::to_vec(last)?)?;
+            file.persist(&path).map(drop).map_err(|failure| failure.error)
+        };
+        if let Err(error) = write() {
+            tracing::warn!(
+                "a loss of the state could go unnoticed, since {} cannot be written: {error}",
+                folder.display()
+            );
+        }
+    }
+
+    /// Of many gateways that try at once, one is told true.
+    pub fn remove(&self, scope: &str) -> bool {
+        self.path(scope).is_some_and(|path| std::fs::remove_file(path).is_ok())
+    }
+
+    pub fn report(&self, scope: &str, event: &str, reason: &str) {
+        tracing::warn!("scope {scope:?}: {reason}");
+        lock(&self.news).push(Entry { scope: Some(scope.into()), reason: Some(reason.into()), ..Entry::new(event) });
+    }
+
+    pub fn take_news(&self) -> Vec<Entry> {
+        std::mem::take(&mut lock(&self.news))
+    }
+
+    pub fn sweep(&self) {
+        for file in self.folder.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
+            let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|then| then.elapsed().ok());
+            if age > Some(LIFE)
+                && read(&file.path()).is_some_and(|note| store::later(note.expires, LIFE) < store::now())
+            {
+                let _ = std::fs::remove_file(file.path());
+            }
+        }
+    }
+
+    fn path(&self, scope: &str) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(&digest::of_bytes(format!("{}{scope}", self.store))[..32]))
+    }
+}
+
+fn read(path: &Path) -> Option<Note> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+}
