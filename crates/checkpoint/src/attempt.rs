@@ -180,6 +180,11 @@ impl Permit {
         &self.decision.audits
     }
 
+    /// Whether it took a person's approval.
+    pub fn is_approved(&self) -> bool {
+        self.approved
+    }
+
     /// The decision that it rests on.
     pub fn decision(&self) -> &Decision {
         &self.decision

@@ -27,6 +27,11 @@ impl Home {
         Ok(Self(Self::root()?.join(name)))
     }
 
+    /// The folder of the hooks that are given no policy.
+    pub fn of_hooks() -> io::Result<Self> {
+        Ok(Self(Self::root()?.join("hooks")))
+    }
+
     /// The folder that holds every policy's home.
     pub fn root() -> io::Result<PathBuf> {
         let user = std::env::home_dir()

@@ -6,6 +6,7 @@
 mod clients;
 mod document;
 mod entry;
+pub mod hooks;
 mod masking;
 mod storage;
 

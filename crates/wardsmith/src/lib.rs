@@ -18,6 +18,7 @@ use clap::{Parser, Subcommand};
 #[derive(Parser)]
 #[command(name = "wardsmith", version, propagate_version = true)]
 #[command(after_help = "Start here:
+  wardsmith install claude-code
   wardsmith demo finance
   wardsmith analyze --tool-file tools.json -o guard
   wardsmith gateway --policy guard/policy.yaml -- npx -y some-mcp-server")]
@@ -33,6 +34,8 @@ enum Command {
     Policy(commands::policy::Command),
     #[command(flatten)]
     Gateway(commands::gateway::Command),
+    Doctor(commands::hook::Doctor),
+    Hook(commands::hook::Hook),
     #[command(flatten)]
     Warrant(commands::warrant::Command),
     #[command(flatten)]
@@ -67,6 +70,8 @@ pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>)
         Command::Analyze(command) => command.run(),
         Command::Policy(command) => command.run(),
         Command::Gateway(command) => command.run(),
+        Command::Doctor(command) => command.run(),
+        Command::Hook(command) => return command.run(),
         Command::Warrant(command) => command.run(),
         Command::Live(command) => command.run(),
         Command::Demo(command) => command.run(),

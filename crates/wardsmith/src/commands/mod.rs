@@ -6,6 +6,7 @@ pub mod confine;
 pub mod demo;
 pub mod eval;
 pub mod gateway;
+pub mod hook;
 pub mod live;
 pub mod policy;
 pub mod promptfoo;

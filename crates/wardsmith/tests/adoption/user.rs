@@ -68,7 +68,10 @@ impl User {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path("project")).env("HOME", self.path(""));
-        command.env_remove("XDG_CONFIG_HOME").env_remove("CLAUDE_CONFIG_DIR");
+        let moved = ["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"];
+        for variable in moved.into_iter().chain(["CLAUDE_PROJECT_DIR", "GEMINI_CLI_TRUST_WORKSPACE"]) {
+            command.env_remove(variable);
+        }
         command
     }
 

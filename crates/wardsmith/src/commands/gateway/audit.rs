@@ -24,7 +24,7 @@ use crate::exit::{Failure, Finished, Outcome};
   wardsmith audit replica-1.jsonl replica-2.jsonl --decision deny --tool 'github__*'
   wardsmith audit audit.jsonl --event approval --lines")]
 pub struct Audit {
-    /// The logs to read, such as one for each replica. With none and no --policy, the log of `gateway --observe`
+    /// The logs to read, such as one for each replica. With none and no --policy, those of the hooks and `gateway --observe`
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The same as FILE
@@ -76,6 +76,10 @@ impl Audit {
             return Ok(named);
         }
         let log = Home::of(self.policy.as_deref()).map(|home| home.audit_log());
+        let hooks = Home::of_hooks().map(|home| home.audit_log()).ok().filter(|log| log.exists());
+        if let Some(hooks) = hooks.filter(|_| self.policy.is_none()) {
+            return Ok(log.ok().filter(|log| log.exists()).into_iter().chain([hooks]).collect());
+        }
         match (log, &self.policy) {
             (Ok(log), _) if log.exists() => Ok(vec![log]),
             (Ok(log), Some(_)) => Err(format!("no gateway of this policy has written {} yet", log.display())),

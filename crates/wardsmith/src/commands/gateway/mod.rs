@@ -3,11 +3,12 @@
 mod approvals;
 mod audit;
 mod fronts;
+mod hook_changes;
 mod install;
 mod login;
 mod person;
 mod pins;
-mod place;
+pub mod place;
 mod process;
 mod serve;
 mod taint;

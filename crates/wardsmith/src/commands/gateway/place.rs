@@ -22,9 +22,20 @@ pub struct Place {
     /// Findings that were accepted with `scan` [default: those that `analyze` kept beside the policy]
     #[arg(long, value_name = "FILE")]
     accepted: Option<PathBuf>,
+    /// With no policy, the files are the hooks' and not those of `gateway --observe`.
+    #[arg(skip)]
+    is_for_hooks: bool,
 }
 
 impl Place {
+    pub fn new(policy: Option<PathBuf>, state: Option<String>, audit_log: Option<PathBuf>) -> Self {
+        Self { policy, state, audit_log, accepted: None, is_for_hooks: false }
+    }
+
+    pub fn of_hooks(policy: Option<PathBuf>, state: Option<String>, audit_log: Option<PathBuf>) -> Self {
+        Self { is_for_hooks: true, ..Self::new(policy, state, audit_log) }
+    }
+
     /// Loads the policy, showing each of its problems at its line.
     pub fn policy(&self) -> Result<PolicyFile, Failure> {
         let Some(path) = &self.policy else { return PolicyFile::empty().map_err(Failure::input) };
@@ -42,7 +53,12 @@ impl Place {
             return Err(crate::files::folder_for_policy(folder));
         }
         let about = |error| format!("{}: {error}", self.policy.as_deref().unwrap_or(Path::new("~")).display());
-        Home::of(self.policy.as_deref()).map_err(|error| Failure::input(about(error)))
+        let home = if self.is_for_hooks && self.policy.is_none() {
+            Home::of_hooks()
+        } else {
+            Home::of(self.policy.as_deref())
+        };
+        home.map_err(|error| Failure::input(about(error)))
     }
 
     /// Opens the state and the audit log, making them if need be.
@@ -72,6 +88,9 @@ impl Place {
     /// The checkpoint of gateways that have already run, for a person's command.
     pub fn existing(&self) -> Result<Checkpoint, Failure> {
         match (&self.policy, &self.state) {
+            (None, None) if Home::of_hooks().is_ok_and(|home| home.state().exists()) => {
+                Self::of_hooks(None, None, self.audit_log.clone()).settings().map(Checkpoint::new)
+            }
             (None, None) => Err(Failure::input("give the gateway's --policy, or its --state")),
             (_, Some(state)) if !state.contains("://") && !Path::new(state).exists() => {
                 Err(Failure::input(format!("there is no state at {state}")))
