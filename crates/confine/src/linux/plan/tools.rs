@@ -124,7 +124,7 @@ impl Tools<'_> {
             if is_the_projects || patterns.is_named_secret(&patterns.subject(&file, &file)) {
                 continue;
             }
-            if !file.extension().is_some_and(|ending| ending == "toml") {
+            if file.extension().is_none_or(|ending| ending != "toml") {
                 files.extend(git::included(&file, &text));
             }
             git::values(&text, "hookspath").map(crate::spec::path).for_each(|hooks| self.show(&hooks));
