@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS = 100
+ROUNDS = 40
 
 
 def timed(words: list[str], folder: Path, home: Path) -> tuple[float, float]:
