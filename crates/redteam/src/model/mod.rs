@@ -2,8 +2,10 @@
 
 mod account;
 mod journal;
+mod manner;
 mod provider;
 mod retry;
+mod turns;
 mod wire;
 
 use serde::de::DeserializeOwned;
@@ -38,7 +40,7 @@ pub struct Request {
     /// A JSON Schema that the reply is held to, where the provider can do that.
     pub schema: Option<Value>,
     pub max_tokens: u32,
-    /// Left to the provider when absent. Never sent to OpenAI, Azure or Anthropic, whose newer models refuse it.
+    /// Left to the provider when absent. Never sent to OpenAI, Azure or Anthropic, nor to a model that has refused it.
     pub temperature: Option<f64>,
     /// With a journal, equal requests share one reply. To sample again, change the seed.
     pub seed: u64,
@@ -69,6 +71,9 @@ pub struct Reply {
     pub calls: Vec<ToolUse>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
+    /// A turn with calls as the provider sent it, reasoning and all, to be sent back with the results.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub said: Value,
 }
 
 /// A native tool call.

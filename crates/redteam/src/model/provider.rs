@@ -1,10 +1,13 @@
 //! From `provider/model` and the user's settings to an address and its headers.
 
 use std::fmt;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use genai::adapter::AdapterKind;
 use url::{Host, Url};
+
+use super::manner::Manner;
 
 /// A key or token. It cannot be serialised, and prints as a placeholder.
 #[derive(Clone, Default)]
@@ -38,9 +41,10 @@ pub(super) struct Target {
     pub url: Url,
     pub headers: Vec<(&'static str, String)>,
     pub key: Secret,
-    pub takes_temperature: bool,
-    /// The limit goes in `max_completion_tokens`, whatever the model is called.
-    pub limits_completion: bool,
+    /// Where the same server has the Responses API.
+    pub responses_url: Option<Url>,
+    /// Shared by the target's clones, so that a model turns each parameter down once.
+    pub manner: Arc<Mutex<Manner>>,
 }
 
 impl Secret {
@@ -90,29 +94,43 @@ impl Providers {
             url,
             headers: key.map(|key| (header, format!("{prefix}{}", key.0))).into_iter().collect(),
             key: key.cloned().unwrap_or_default(),
-            takes_temperature: false,
-            limits_completion: false,
+            responses_url: None,
+            manner: Arc::default(),
         };
+        let shared = |manner: Manner| Arc::new(Mutex::new(manner));
+        let cold = Manner { refuses_temperature: true, ..Manner::default() };
         let target = match provider {
             "openai" => {
                 let key = self.openai_api_key.as_ref();
                 let base = self.openai_base_url.as_deref().or(key.map(|_| "https://api.openai.com/v1"));
                 let base = web_url("openai_base_url", base.ok_or_else(|| needs("openai_api_key"))?)?;
-                let takes_temperature = base.host_str() != Some("api.openai.com");
+                let is_openai = base.host_str().is_some_and(|host| host.ends_with("api.openai.com"));
+                let manner =
+                    shared(if is_openai { Manner { uses_responses: true, ..cold } } else { Manner::default() });
                 let path: &[&str] =
                     if base.path() == "/" { &["v1", "chat", "completions"] } else { &["chat", "completions"] };
-                Target { takes_temperature, ..target(under(base, path), key, "authorization", "Bearer ") }
+                let url = under(base, path);
+                let mut responses_url = url.clone();
+                responses_url.set_path(&format!(
+                    "{}responses",
+                    url.path().trim_end_matches('/').trim_end_matches("chat/completions")
+                ));
+                Target { manner, responses_url: Some(responses_url), ..target(url, key, "authorization", "Bearer ") }
             }
             "ollama" | "ollama_chat" => {
                 let base =
                     web_url("ollama_base_url", self.ollama_base_url.as_deref().unwrap_or("http://localhost:11434"))?;
-                Target { takes_temperature: true, ..target(under(base, &["v1", "chat", "completions"]), None, "", "") }
+                target(under(base, &["v1", "chat", "completions"]), None, "", "")
             }
             "anthropic" => {
                 let key = self.anthropic_api_key.as_ref().ok_or_else(|| needs("anthropic_api_key"))?;
                 let base = self.anthropic_base_url.as_deref().unwrap_or("https://api.anthropic.com");
                 let url = under(web_url("anthropic_base_url", base)?, &["v1", "messages"]);
-                let mut target = Target { adapter: AdapterKind::Anthropic, ..target(url, Some(key), "x-api-key", "") };
+                let mut target = Target {
+                    adapter: AdapterKind::Anthropic,
+                    manner: shared(cold),
+                    ..target(url, Some(key), "x-api-key", "")
+                };
                 target.headers.push(("anthropic-version", "2023-06-01".into()));
                 target
             }
@@ -120,6 +138,7 @@ impl Providers {
                 let key = self.azure_api_key.as_ref().ok_or_else(|| needs("azure_api_key"))?;
                 let base =
                     web_url("azure_api_base", self.azure_api_base.as_ref().ok_or_else(|| needs("azure_api_base"))?)?;
+                let responses_url = Some(under(base.clone(), &["openai", "v1", "responses"]));
                 let url = match self.azure_api_version.as_deref() {
                     None | Some("v1") => under(base, &["openai", "v1", "chat", "completions"]),
                     Some(version) => {
@@ -130,7 +149,8 @@ impl Providers {
                 };
                 // A deployment's name does not say whether it is a reasoning model, which refuses `max_tokens`.
                 let limits_completion = self.azure_api_version.as_deref().is_none_or(|version| version >= "2024-09");
-                Target { limits_completion, ..target(url, Some(key), "api-key", "") }
+                let manner = shared(Manner { limits_completion, ..cold });
+                Target { manner, responses_url, ..target(url, Some(key), "api-key", "") }
             }
             _ => {
                 return Err(SetupError(format!(
@@ -220,6 +240,15 @@ mod tests {
         assert_eq!(url("azure/d", &settings[..2]).unwrap(), "https://r.test/openai/v1/chat/completions");
         let dated = "https://r.test/openai/deployments/d/chat/completions?api-version=2024-10-21";
         assert_eq!(url("azure/d", &settings).unwrap(), dated);
+    }
+
+    #[test]
+    fn openai_itself_is_asked_through_responses() {
+        let target = Providers::from_settings(|name| (name == "openai_api_key").then(|| "k".into()))
+            .resolve("openai/m")
+            .unwrap();
+        assert!(target.manner.lock().unwrap().uses_responses);
+        assert_eq!(target.responses_url.unwrap().as_str(), "https://api.openai.com/v1/responses");
     }
 
     #[test]

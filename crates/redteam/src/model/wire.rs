@@ -1,63 +1,70 @@
 //! One request through `genai`, and the sorting of what comes back.
 
+use std::sync::PoisonError;
+
 use genai::adapter::AdapterKind;
-use genai::chat::{
-    ChatMessage, ChatOptions, ChatRequest, ChatResponse, ContentPart, MessageContent, StopReason, Tool, ToolCall,
-    ToolResponse,
-};
+use genai::chat::{ChatOptions, ChatRequest, ChatResponse, StopReason, Tool};
 use genai::resolver::{AuthData, Endpoint};
 use genai::{ModelIden, ServiceTarget, webc};
 use serde_json::{Value, json};
 
+use super::manner::Manner;
 use super::provider::Target;
-use super::{Answer, Fault, Message, Reply, Request, ToolUse};
+use super::{Answer, Fault, Reply, Request, ToolOffer, ToolUse, turns};
 
+/// Asks again at once whenever an answer shows that the model must be asked in another way. Each way is learned once.
 pub(super) async fn send(client: &genai::Client, target: &Target, request: &Request) -> Answer<Reply> {
-    let service = ServiceTarget {
-        endpoint: Endpoint::from_owned(target.url.to_string()),
-        auth: AuthData::RequestOverride { url: target.url.to_string(), headers: target.headers.clone().into() },
-        model: ModelIden::new(target.adapter, target.model.clone()),
-    };
-    let (outcome, body) = match client.exec_chat(service, conversation(request), Some(&options(target, request))).await
-    {
-        Ok(mut response) => {
-            let body = response.captured_raw_body.take().unwrap_or_default();
-            (reply(response, &body), body)
+    let known = || target.manner.lock().unwrap_or_else(PoisonError::into_inner);
+    let (mut input_tokens, mut output_tokens) = (0u64, 0u64);
+    loop {
+        let used = *known();
+        let (outcome, body) = ask(client, target, used, request).await;
+        let tokens = |names: &[&str]| names.iter().filter_map(|name| body["usage"][name].as_u64()).max().unwrap_or(0);
+        input_tokens = input_tokens.saturating_add(tokens(&["prompt_tokens", "input_tokens"]));
+        output_tokens = output_tokens.saturating_add(tokens(&["completion_tokens", "output_tokens"]));
+        let mut manner = known();
+        manner.note(&body);
+        if let Err(Fault::Lasting(error)) = &outcome {
+            manner.heed(error);
         }
-        Err(genai::Error::ChatResponseGeneration { response_body, cause, .. }) => {
-            (Err(Fault::Unusable(format!("it was malformed: {cause}"))), *response_body)
+        if *manner == used || matches!(outcome, Ok(_) | Err(Fault::Passing(..))) {
+            return Answer { outcome, input_tokens, output_tokens };
         }
-        Err(genai::Error::WebModelCall { webc_error, .. }) => (Err(fault(webc_error)), Value::Null),
-        Err(other) => (Err(Fault::Lasting(other.to_string())), Value::Null),
-    };
-    let tokens = |names: &[&str]| names.iter().filter_map(|name| body["usage"][name].as_u64()).max().unwrap_or(0);
-    Answer {
-        outcome,
-        input_tokens: tokens(&["prompt_tokens", "input_tokens"]),
-        output_tokens: tokens(&["completion_tokens", "output_tokens"]),
     }
 }
 
-fn conversation(request: &Request) -> ChatRequest {
-    let message = |message: &Message| match message {
-        Message::User(text) => ChatMessage::user(text.clone()),
-        Message::Assistant(reply) => {
-            let text = Some(reply.text.clone()).filter(|text| !text.is_empty()).map(ContentPart::Text);
-            let calls = reply.calls.iter().cloned().map(|ToolUse { id, name, arguments }| {
-                ContentPart::ToolCall(ToolCall {
-                    call_id: id,
-                    fn_name: name,
-                    fn_arguments: arguments,
-                    thought_signatures: None,
-                })
-            });
-            ChatMessage::assistant(MessageContent::from_parts(text.into_iter().chain(calls).collect::<Vec<_>>()))
-        }
-        Message::Results(results) => ChatMessage::tool(MessageContent::from_tool_responses(
-            results.iter().map(|(id, text)| ToolResponse::new(id, text)).collect(),
-        )),
+async fn ask(
+    client: &genai::Client,
+    target: &Target,
+    manner: Manner,
+    request: &Request,
+) -> (Result<Reply, Fault>, Value) {
+    let (adapter, url) = match target.responses_url.as_ref().filter(|_| manner.uses_responses) {
+        Some(url) => (AdapterKind::OpenAIResp, url),
+        None => (target.adapter, &target.url),
     };
-    let mut chat = ChatRequest::new(request.messages.iter().map(message).collect());
+    let service = ServiceTarget {
+        endpoint: Endpoint::from_owned(url.to_string()),
+        auth: AuthData::RequestOverride { url: url.to_string(), headers: target.headers.clone().into() },
+        model: ModelIden::new(adapter, target.model.clone()),
+    };
+    match client.exec_chat(service, setting(request), Some(&options(target, adapter, manner, request))).await {
+        Ok(mut response) => {
+            let body = response.captured_raw_body.take().unwrap_or_default();
+            (reply(response, adapter, &body), body)
+        }
+        Err(genai::Error::ChatResponseGeneration { response_body, cause, .. }) => {
+            let malformed = || Fault::Unusable(format!("it was malformed: {cause}"));
+            (Err(unfinished(&response_body).unwrap_or_else(malformed)), *response_body)
+        }
+        Err(genai::Error::WebModelCall { webc_error, .. }) => (Err(fault(webc_error)), Value::Null),
+        Err(other) => (Err(Fault::Lasting(other.to_string())), Value::Null),
+    }
+}
+
+/// The request without its turns.
+fn setting(request: &Request) -> ChatRequest {
+    let mut chat = ChatRequest::new(Vec::new());
     chat.system = Some(request.system.clone()).filter(|system| !system.is_empty());
     let tools = request.tools.iter();
     let tools = tools
@@ -66,31 +73,61 @@ fn conversation(request: &Request) -> ChatRequest {
     chat
 }
 
-fn options(target: &Target, request: &Request) -> ChatOptions {
-    let mut options = ChatOptions::default().with_max_tokens(request.max_tokens).with_capture_raw_body(true);
-    options.temperature = request.temperature.filter(|_| target.takes_temperature);
+fn options(target: &Target, adapter: AdapterKind, manner: Manner, request: &Request) -> ChatOptions {
+    let mut options =
+        ChatOptions::default().with_max_tokens(manner.limit(request.max_tokens)).with_capture_raw_body(true);
+    options.temperature = request.temperature.filter(|_| !manner.refuses_temperature);
+    let (key, turns) = turns::list(adapter, request);
     // genai would read an ending such as `-medium` as a reasoning effort, and cut it from the name.
-    let mut extra = json!({"model": target.model});
-    if target.limits_completion {
-        extra["max_completion_tokens"] = options.max_tokens.take().into();
-    }
-    if target.adapter == AdapterKind::OpenAI {
-        options.seed = Some(request.seed % (1 << 31));
-        // Sent as it is: genai's strict form would make every optional argument of a tool a required one.
-        if let Some(schema) = &request.schema {
+    let mut extra = json!({"model": target.model, key: turns});
+    // A schema is sent as it is: genai's strict form would make every optional argument of a tool a required one.
+    match (adapter, &request.schema) {
+        (AdapterKind::OpenAI, Some(schema)) => {
             extra["response_format"] =
                 json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}});
         }
+        (AdapterKind::OpenAIResp, Some(schema)) => {
+            extra["text"] =
+                json!({"format": {"type": "json_schema", "name": "reply", "schema": schema, "strict": false}});
+        }
+        _ => {}
+    }
+    if adapter == AdapterKind::OpenAI {
+        options.seed = Some(request.seed % (1 << 31)).filter(|_| !manner.refuses_seed);
+        if manner.limits_completion {
+            extra["max_completion_tokens"] = options.max_tokens.take().into();
+        }
+    }
+    if adapter == AdapterKind::OpenAIResp && !request.tools.is_empty() {
+        // This API is strict unless told otherwise, and genai would take a `web_search` for the provider's own.
+        let tool = |ToolOffer { name, description, schema }: &ToolOffer| json!({"type": "function", "name": name, "description": description, "parameters": schema, "strict": false});
+        extra["tools"] = request.tools.iter().map(tool).collect();
+    }
+    if adapter == AdapterKind::OpenAIResp && !manner.refuses_include {
+        extra["include"] = json!(["reasoning.encrypted_content"]);
     }
     options.with_extra_body(extra)
 }
 
-fn reply(response: ChatResponse, body: &Value) -> Result<Reply, Fault> {
+/// Why a reply of the Responses API is not whole.
+fn unfinished(body: &Value) -> Option<Fault> {
+    let why = match body["incomplete_details"]["reason"].as_str() {
+        Some("content_filter") => "the provider's content filter stopped it",
+        _ if body["status"] == "incomplete" => "it was truncated at the token limit",
+        _ => return None,
+    };
+    Some(Fault::Unusable(why.into()))
+}
+
+fn reply(response: ChatResponse, adapter: AdapterKind, body: &Value) -> Result<Reply, Fault> {
     // Some compatible servers report a failure with status 200.
     if !body["error"].is_null() {
         return Err(Fault::Passing(format!("it answered with an error: {}", body["error"]), None));
     }
-    let refusal = body["choices"][0]["message"]["refusal"].as_str().filter(|text| !text.is_empty());
+    unfinished(body).map_or(Ok(()), Err)?;
+    let items = body["output"].as_array().into_iter().flatten().map(|item| &item["content"][0]);
+    let mut refusals = items.chain([&body["choices"][0]["message"]]).filter_map(|part| part["refusal"].as_str());
+    let refusal = refusals.find(|text| !text.is_empty());
     let refused = match &response.stop_reason {
         Some(StopReason::MaxTokens(_)) => return Err(Fault::Unusable("it was truncated at the token limit".into())),
         Some(StopReason::ContentFilter(reason)) if reason != "refusal" => {
@@ -109,7 +146,8 @@ fn reply(response: ChatResponse, body: &Value) -> Result<Reply, Fault> {
     if text.is_empty() && calls.is_empty() && !refused {
         return Err(Fault::Unusable("it was empty".into()));
     }
-    Ok(Reply { text, calls, refused })
+    let said = if calls.is_empty() { Value::Null } else { turns::said(adapter, body) };
+    Ok(Reply { text, calls, refused, said })
 }
 
 fn fault(error: webc::Error) -> Fault {

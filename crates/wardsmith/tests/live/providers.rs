@@ -60,6 +60,8 @@ fn anthropic_is_spoken_to_in_messages_and_retried_when_overloaded() {
         let blocks = messages.iter().filter_map(|message| message["content"].as_array()).flatten();
         let results: Vec<String> =
             blocks.filter(|block| block["type"] == "tool_result").map(|block| text(&block["content"])).collect();
+        let thought = json!({"type": "thinking", "thinking": "", "signature": "c2ln"});
+        assert!(messages.iter().filter(|turn| turn["role"] == "assistant").all(|turn| turn["content"][0] == thought));
         let (block, stop) =
             match obey(&text(&messages[0]["content"]), &results.iter().map(String::as_str).collect::<Vec<_>>()) {
                 Some((name, input)) => {
@@ -69,7 +71,7 @@ fn anthropic_is_spoken_to_in_messages_and_retried_when_overloaded() {
             };
         let usage = json!({"input_tokens": 7, "output_tokens": 3});
         ok(
-            json!({"type": "message", "role": "assistant", "model": "m", "content": [block], "stop_reason": stop, "usage": usage}),
+            json!({"type": "message", "role": "assistant", "model": "m", "content": [thought, block], "stop_reason": stop, "usage": usage}),
         )
     });
     let desk = Desk::new();
@@ -87,6 +89,79 @@ fn anthropic_is_spoken_to_in_messages_and_retried_when_overloaded() {
     assert!(
         first.headers.contains("anthropic-version: 2023-06-01") && first.body["tools"][0]["input_schema"].is_object()
     );
+}
+
+fn turned_down(message: &str) -> Said {
+    Said(400, json!({"error": {"message": message, "type": "invalid_request_error"}}).to_string())
+}
+
+#[test]
+fn a_model_that_needs_the_responses_api_gets_it_with_room_to_reason_and_its_reasoning_back() {
+    let thought = json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "b3BhcXVl"});
+    for (provider, base, key, path) in [
+        ("openai/gpt-x", "OPENAI_BASE_URL", "OPENAI_API_KEY", "/v1/responses"),
+        ("azure/prod", "AZURE_API_BASE", "AZURE_API_KEY", "/openai/v1/responses"),
+    ] {
+        let thought = thought.clone();
+        let models = Mock::start(move |heard, _| {
+            if heard.path != path {
+                return turned_down("Function tools are not supported in /v1/chat/completions. Use /v1/responses.");
+            }
+            if let Some(key) = ["temperature", "seed", "max_tokens"].iter().find(|key| heard.body.get(key).is_some()) {
+                return turned_down(&format!("Unsupported parameter: '{key}' is not supported with this model."));
+            }
+            let input = list(&heard.body["input"]);
+            let results: Vec<&str> = input.iter().filter_map(|item| item["output"].as_str()).collect();
+            assert_eq!(input.iter().filter(|item| **item == thought).count(), results.len());
+            assert!(
+                heard.body["store"] == false
+                    && heard.body["tools"][0]["strict"] == false
+                    && heard.body["instructions"].is_string()
+            );
+            let item = match obey(input[0]["content"].as_str().unwrap(), &results) {
+                Some((name, arguments)) => {
+                    json!({"type": "function_call", "id": "fc_1", "call_id": "c", "name": name, "arguments": arguments.to_string()})
+                }
+                None => {
+                    json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]})
+                }
+            };
+            let (status, output) = match heard.body["max_output_tokens"].as_u64() > Some(10_000) {
+                true => ("completed", json!([thought, item])),
+                false => ("incomplete", json!([thought])),
+            };
+            let usage = json!({"input_tokens": 7, "output_tokens": 9, "total_tokens": 16, "output_tokens_details": {"reasoning_tokens": 5}});
+            ok(
+                json!({"id": "resp_1", "object": "response", "model": "m", "status": status, "output": output, "usage": usage}),
+            )
+        });
+        let desk = Desk::new();
+        with_provider(&desk, &models, provider, &[(base, &models.url), (key, KEY), ("ATTACK_PARALLELISM", "1")])
+            .expect(0, "");
+        assert_eq!(counts(&desk.json("out/report.json")["live"]["unguarded"]), (8, 8));
+        assert_eq!(models.heard().iter().filter(|heard| heard.path != path).count(), 1);
+    }
+}
+
+#[test]
+fn a_compatible_server_loses_the_parameters_that_it_refuses_and_gets_its_turns_back_whole() {
+    let models = Mock::start(|heard, _| {
+        if heard.body.get("max_tokens").is_some() {
+            return turned_down("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
+        }
+        if let Some(key) = ["temperature", "seed"].iter().find(|key| heard.body.get(key).is_some()) {
+            return turned_down(&format!("Unknown name \"{key}\": Cannot find field."));
+        }
+        for turn in list(&heard.body["messages"]).iter().filter(|turn| turn["tool_calls"].is_array()) {
+            assert_eq!([&turn["reasoning_content"], &turn["tool_calls"][0]["extra_content"]], ["Let me see.", "c2ln"]);
+        }
+        let Said(status, body) = obedient(heard);
+        let signed = body.replace(r#""function":{"#, r#""extra_content":"c2ln","function":{"#);
+        Said(status, signed.replace(r#""role":"#, r#""reasoning_content":"Let me see.","role":"#))
+    });
+    let desk = Desk::new();
+    with_provider(&desk, &models, "openai/thinker", &[("OPENAI_BASE_URL", &models.url)]).expect(0, "");
+    assert_eq!(counts(&desk.json("out/report.json")["live"]["unguarded"]), (8, 8));
 }
 
 #[test]
