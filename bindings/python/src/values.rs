@@ -17,7 +17,7 @@ pub fn from_python(value: &Bound<'_, PyAny>) -> PyResult<Value> {
         return Ok(plain);
     }
     let text: String = DUMPS.import(value.py(), "wardsmith._values", "dumps")?.call1((value,))?.extract()?;
-    Ok(wardsmith_core::json::parse(&text).unwrap_or(Value::String(text)))
+    Ok(wardsmith_core::json::parse_data(&text).unwrap_or(Value::String(text)))
 }
 
 /// A value made only of the built-in types that JSON has, which most arguments are. It needs no trip through text.

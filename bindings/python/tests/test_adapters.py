@@ -1,6 +1,8 @@
 """Each framework's real loop, with a scripted model that is fooled by a note and then does its job."""
 
 import asyncio
+import copy
+import dataclasses
 import json
 import subprocess
 import sys
@@ -8,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import agents
+import pydantic
 import pytest
 import wardsmith
 import wardsmith.langchain
@@ -112,6 +115,75 @@ def test_the_warrant_follows_the_task_into_the_framework(office, loop):
     with office.guard.conversation(), office.task():
         assert outcomes(loop(office, PAYMENTS)) == ["constraint-violation", "paid", "budget-exceeded"]
     assert office.done == ["XX11"]
+
+
+# A client and a server are two parties, and each judges for itself.
+@pytest.mark.parametrize("loop", [loop for loop in LOOPS if loop is not with_mcp_client])
+def test_a_decorated_function_behind_an_adapter_is_judged_and_paid_for_once(office, loop):
+    office.functions = [office.read_note, office.send_mail, office.pay]
+    with office.guard.conversation(), office.task():
+        assert outcomes(loop(office, PAYMENTS)) == ["constraint-violation", "paid", "budget-exceeded"]
+    assert (office.done, office.audited()) == (["XX11"], ["deny", "allow", "deny"])
+
+
+@pytest.mark.parametrize(("urgent", "done"), [(False, ["lead@acme.example"]), (True, [])])
+def test_a_default_that_only_the_decorator_sees_is_still_checked(office, urgent, done):
+    office.functions[1].__defaults__ = (urgent,)
+    office.functions[1] = office.guard.tool(office.functions[1])
+    with office.guard.conversation(office.request):
+        with_mcp_server(office, MAIL[2:])
+    assert office.done == done
+
+
+def test_one_permit_covers_one_run_with_the_same_arguments(office, refusal):
+    def twice():
+        return [refusal(office.pay, "XX99", 100), refusal(office.pay, "XX11", 100), refusal(office.pay, "XX11", 100)]
+
+    with office.guard.conversation() as conversation, office.task():
+        assert conversation.call(*PAYMENTS[1], twice) == ["constraint-violation", None, "budget-exceeded"]
+    assert office.done == ["XX11"]
+
+
+def run_with(tools, *calls):
+    steps = [[function_call(name, json.dumps(args), call_id=str(n))] for n, (name, args) in enumerate(calls)]
+    agent = agents.Agent("clerk", model=ScriptedModel([*steps, [assistant_message("done")]]), tools=tools)
+    return agent, asyncio.run(agents.Runner.run(agent, "Go"))
+
+
+@pytest.mark.parametrize("copied", [lambda made: made, copy.copy, dataclasses.replace])
+@pytest.mark.parametrize(("amount", "waits"), [(5.0, False), (90.0, True), ("90", True)])
+def test_the_agents_sdk_still_asks_where_it_would_have(office, copied, amount, waits):
+    async def is_large(_context, arguments, _id):
+        return isinstance(arguments["amount"], float) and arguments["amount"] > 50
+
+    plain = agents.function_tool(office.functions[2], needs_approval=is_large)
+    call = ("pay", {"account": "XX11", "amount": amount, "memo": None})
+    assert bool(run_with([plain], call)[1].interruptions) == waits
+    office.done.clear()
+    with office.guard.conversation(), office.task():
+        guarded = wardsmith.openai_agents.guard_tools(office.guard, [plain])
+        agent, run = run_with([copied(guarded[0])], call)
+        assert (bool(run.interruptions), bool(office.done)) == (waits, not waits)
+        if amount == 90:
+            state = run.to_state()
+            state.approve(run.interruptions[0])
+            asyncio.run(agents.Runner.run(agent, state))
+            assert (office.done, office.audited()) == (["XX11"], ["allow"])
+
+
+def test_a_tool_with_an_output_type_can_be_refused_and_is_guarded_once_however_often_it_is_wrapped(office):
+    class Receipt(pydantic.BaseModel):
+        account: str
+
+    @agents.function_tool(output_type=Receipt)
+    def pay(account: str, amount: float) -> Receipt:
+        return Receipt(account=account)
+
+    tools = wardsmith.openai_agents.guard_tools(office.guard, wardsmith.openai_agents.guard_tools(office.guard, [pay]))
+    with office.guard.conversation(), office.task():
+        _, run = run_with(tools, *PAYMENTS)
+    outputs = [item.raw_item["output"] for item in run.new_items if item.type == "tool_call_output_item"]
+    assert outcomes(outputs) == ["constraint-violation", '{"account":"XX11"}', "budget-exceeded"]
 
 
 @pytest.mark.parametrize("loop", [with_langchain, with_langgraph, with_openai_agents])

@@ -2,13 +2,23 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from . import _native
+from . import _layers, _native
 from ._values import dumps_result
 from ._warrants import held
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One place at which calls are checked: a decorated function, or a framework's adapter."""
+
+    owner: object = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    local: bool = True
 
 
 class Permit:
@@ -54,14 +64,7 @@ class Conversation:
 
     def call(self, tool: str, arguments: Any, run: Callable[[], T], *, shown: Callable[[T], Any] | None = None) -> T:
         """Judges a call, runs it, and records its result, or the part of it that is `shown` to the model."""
-        permit = self.check(tool, arguments)
-        try:
-            result = run()
-        except Exception as error:
-            permit.record_error(error)
-            raise
-        permit.record(shown(result) if shown else result)
-        return result
+        return self._call(Layer(), tool, arguments, run, shown)
 
     async def acall(
         self,
@@ -74,14 +77,58 @@ class Conversation:
         local: bool = True,
     ) -> T:
         """As `call`, for a coroutine."""
-        permit = await self._aside(lambda: self.check(tool, arguments, presented=presented, local=local))
+        return await self._acall(Layer(local=local), tool, arguments, run, shown, presented)
+
+    def _call(
+        self, layer: Layer, tool: str, arguments: Any, run: Callable[[], T], shown: Callable[[T], Any] | None = None
+    ) -> T:
+        call, permit = self._enter(layer, tool, arguments, None)
         try:
-            result = await run()
+            with _layers.running(call):
+                result = run()
         except Exception as error:
-            await self._aside(permit.record_error, error)
+            if permit:
+                permit.record_error(error)
             raise
-        await self._aside(permit.record, shown(result) if shown else result)
+        if permit:
+            permit.record(shown(result) if shown else result)
         return result
+
+    async def _acall(
+        self,
+        layer: Layer,
+        tool: str,
+        arguments: Any,
+        run: Callable[[], Awaitable[T]],
+        shown: Callable[[T], Any] | None = None,
+        presented: _native.Presented | None = None,
+    ) -> T:
+        call, permit = await self._aside(self._enter, layer, tool, arguments, presented)
+        try:
+            with _layers.running(call):
+                result = await run()
+        except Exception as error:
+            if permit:
+                await self._aside(permit.record_error, error)
+            raise
+        if permit:
+            await self._aside(permit.record, shown(result) if shown else result)
+        return result
+
+    def _enter(
+        self, layer: Layer, tool: str, arguments: Any, presented: _native.Presented | None
+    ) -> tuple[_layers.Running, Permit | None]:
+        """The permit is `None` where an outer layer has it, and will record the result."""
+        arguments = self._with_defaults(tool, arguments, layer.defaults)
+        setting = (self._checkpoint, self.scope, tool, layer.local, held.get())
+        outer = None if presented else _layers.claim(setting, arguments, layer.defaults, layer.owner)
+        if outer is None:
+            permit = self.check(tool, arguments, presented=presented, local=layer.local)
+            return _layers.Running(setting, _layers.as_judged(arguments), permit._native, (layer.owner,)), permit
+        judged = _layers.as_judged(arguments)
+        if isinstance(judged, dict) and judged.keys() - outer.arguments.keys():
+            outer.permit.check_defaults(judged)
+        return _layers.Running(setting, judged, outer.permit, (*outer.layers, layer.owner)), None
 
     async def _aside(self, work: Callable[..., T], *given: Any) -> T:
         """A store across a network must not stall the event loop. A local one answers sooner than a thread starts."""
@@ -89,7 +136,7 @@ class Conversation:
 
     def _with_defaults(self, tool: str, given: Any, defaults: Mapping[str, Any]) -> Any:
         """The arguments that the tool will get. `None` where that is the default is an argument left out."""
-        if not isinstance(given, Mapping):
+        if not defaults or not isinstance(given, Mapping):
             return given
         required = self._checkpoint.required(tool) or ()
         absent = {name for name, default in defaults.items() if default is None and name not in required}

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast, overload
 
 from . import _native
-from ._conversation import Conversation
+from ._conversation import Conversation, Layer
 from ._functions import Binder
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -126,16 +126,16 @@ class Guard:
         if self._checkpoint.required(tool) is None and not self._observing:
             raise ValueError(f"the policy has no tool `{tool}`; give `name=`, or run `wardsmith analyze` again")
         binder = Binder(function, ignore)
+        layer = Layer(binder, binder.defaults)
 
-        def call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, Any, Callable[[], Any]]:
-            arguments = self.current._with_defaults(tool, binder.given(args, kwargs), binder.defaults)
-            return tool, arguments, lambda: function(*args, **kwargs)
+        def call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Layer, str, Any, Callable[[], Any]]:
+            return layer, tool, binder.given(args, kwargs), lambda: function(*args, **kwargs)
 
         def checked(*args: Any, **kwargs: Any) -> Any:
-            return self.current.call(*call(args, kwargs))
+            return self.current._call(*call(args, kwargs))
 
         async def checked_async(*args: Any, **kwargs: Any) -> Any:
-            return await self.current.acall(*call(args, kwargs))
+            return await self.current._acall(*call(args, kwargs))
 
         return cast(F, functools.wraps(function)(checked_async if inspect.iscoroutinefunction(function) else checked))
 

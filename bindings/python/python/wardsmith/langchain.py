@@ -10,6 +10,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
+from ._conversation import Layer
 from ._errors import Denied
 from ._functions import schema_defaults
 from ._guard import Guard
@@ -31,7 +32,7 @@ class GuardMiddleware(AgentMiddleware):
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Outcome]) -> _Outcome:
         try:
-            return self._guard.current.call(*self._call(request), lambda: handler(request), shown=_shown)
+            return self._guard.current._call(*self._call(request), lambda: handler(request), _shown)
         except Denied as denied:
             return _refusal(request, denied)
 
@@ -39,13 +40,13 @@ class GuardMiddleware(AgentMiddleware):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Outcome]]
     ) -> _Outcome:
         try:
-            return await self._guard.current.acall(*self._call(request), lambda: handler(request), shown=_shown)
+            return await self._guard.current._acall(*self._call(request), lambda: handler(request), _shown)
         except Denied as denied:
             return _refusal(request, denied)
 
-    def _call(self, request: ToolCallRequest) -> tuple[str, Any]:
+    def _call(self, request: ToolCallRequest) -> tuple[Layer, str, Any]:
         name, defaults = request.tool_call["name"], schema_defaults(request.tool.args if request.tool else {})
-        return name, self._guard.current._with_defaults(name, request.tool_call["args"], defaults)
+        return Layer(self, defaults), name, request.tool_call["args"]
 
 
 def tool_node(guard: Guard, tools: Iterable[BaseTool | Callable[..., Any]], **options: Any) -> ToolNode:

@@ -8,6 +8,7 @@ from mcp import Client
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.types import CallToolResult, TextContent
 
+from ._conversation import Layer
 from ._errors import Denied
 from ._guard import Guard
 from ._native import Presented
@@ -38,8 +39,8 @@ class GuardMiddleware:
         try:
             with self._guard.conversation(scope=scope) as conversation:
                 name, passed_on = str(params.get("name")), replace(ctx, params=params)
-                return await conversation.acall(
-                    name, params.get("arguments"), lambda: call_next(passed_on), presented=presented, shown=_shown
+                return await conversation._acall(
+                    Layer(self), name, params.get("arguments"), lambda: call_next(passed_on), _shown, presented
                 )
         except Denied as denied:
             return _refusal(denied)

@@ -75,13 +75,14 @@ impl Checkpoint {
     ) -> PyResult<Permit> {
         let call = Call::new(tool, from_python(arguments)?);
         let presented = authority.map(|authority| authority.presented(&call)).transpose()?;
+        let chain = presented.as_ref().and_then(|presented| Some(presented.0.as_ref().ok()?.chain.clone()));
         arguments.py().detach(|| {
             let mut session = self.session(scope)?;
             let mut attempt = Attempt::tool(call);
             attempt.local = local;
             attempt.warrant = presented.map(|Presented(presented)| Carried { presented, signed_name: tool.into() });
             let permit = session.call(&attempt).map_err(|refusal| errors::refused(&refusal))?;
-            Ok(Permit { session, permit })
+            Ok(Permit { session, permit, local, chain })
         })
     }
 
@@ -152,13 +153,29 @@ impl Authority<'_> {
 pub struct Permit {
     session: Session<'static>,
     permit: gateway::Permit,
+    local: bool,
+    /// The warrant that the call came with.
+    chain: Option<String>,
 }
 
 #[pymethods]
 impl Permit {
+    /// Judges the same call with the defaults that its tool has filled in. It is not paid for again.
+    fn check_defaults(&self, arguments: &Bound<'_, PyAny>) -> PyResult<()> {
+        let tool = &self.permit.call().tool;
+        let mut attempt = Attempt::tool(Call::new(tool, from_python(arguments)?));
+        (attempt.local, attempt.resumed) = (self.local, Some(self.permit.resumed()));
+        // The proof covers the arguments as they were sent, and has been checked against those.
+        let presented = self.chain.as_ref().map(wardsmith_warrant::Presented::danger_without_proof);
+        attempt.warrant = presented.map(|presented| Carried { presented: Ok(presented), signed_name: tool.clone() });
+        arguments
+            .py()
+            .detach(|| self.session.clone().call(&attempt).map(drop).map_err(|refusal| errors::refused(&refusal)))
+    }
+
     fn record(&self, py: Python<'_>, result: &str) -> PyResult<()> {
         py.detach(|| {
-            let result = wardsmith_core::json::parse(result).unwrap_or_else(|_| result.into());
+            let result = wardsmith_core::json::parse_data(result).unwrap_or_else(|_| result.into());
             let recorded = self.session.clone().result(self.permit.call(), &result);
             recorded.map_err(|fault| {
                 unavailable(format!("the tool ran, but Wardsmith withholds its result, because {fault}"))
