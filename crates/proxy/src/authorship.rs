@@ -184,6 +184,13 @@ fn pieces(part: &str, mut added: Vec<(Range<usize>, Author)>) -> Vec<(Author, &s
     cuts.into_iter().map(|(author, span)| (author, &part[span])).filter(|(_, text)| !text.trim().is_empty()).collect()
 }
 
+/// OpenCode puts a prompt from the command line in quotes, where it would read as someone else's words.
+pub(super) fn unquoted(typed: &str) -> String {
+    let inside = typed.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let inside = inside.filter(|inside| !inside.replace("\\\"", "").contains('"'));
+    inside.map_or_else(|| typed.to_owned(), |inside| inside.replace("\\\"", "\""))
+}
+
 /// The files that a host says it has attached in this text.
 pub(super) fn attached_files(added: &str) -> impl Iterator<Item = &str> {
     FILE.captures_iter(added).filter_map(|hit| Some(hit.get(1)?.as_str()))

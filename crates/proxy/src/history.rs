@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use serde_json::{Value, json};
 use wardsmith_core::Call;
 
-use crate::authorship::{Author, Reader};
+use crate::authorship::{Author, Reader, unquoted};
 use crate::members::{items, one_or_many, text};
 
 /// A result of more parts is read as it stands, since wrapping each would take many times its size.
@@ -94,7 +94,7 @@ impl History {
             ("assistant", Some(words)) => self.reply(|reply| reply.text.push_str(words)),
             ("assistant", None) => {}
             ("user", Some(words)) => self.entries.extend(reader.split(words).into_iter().map(|piece| match piece {
-                (Author::User, words) => Entry::User(words.to_owned()),
+                (Author::User, words) => Entry::User(unquoted(words)),
                 (author, words) => Entry::Added(author, words.to_owned()),
             })),
             ("system" | "developer", Some(words)) => self.entries.push(Entry::System(words.to_owned())),
