@@ -244,8 +244,12 @@ impl Exchange {
             observed.record(history, &turn.bench.policy).unwrap_or_else(|error| unrecorded(&error));
         }
         let after = turn.bench.session.conversation()?;
-        let followed =
+        let mut followed =
             responses::to_follow(&self.request, history, turn, &after).filter(|_| self.dialect == Dialect::Responses);
+        if let Some((_, followed)) = followed.as_mut().filter(|_| proxy.checkpoint.is_observing()) {
+            // No call was refused, so any of them may carry a secret.
+            followed.open.clear();
+        }
         let concluded = Concluded {
             reply: &turn.shown,
             after: &after,

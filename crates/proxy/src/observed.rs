@@ -11,8 +11,10 @@ use wardsmith_checkpoint::audit::LineLog;
 use wardsmith_checkpoint::digest;
 use wardsmith_checkpoint::redaction::Redactor;
 use wardsmith_checkpoint::sync::lock;
+use wardsmith_core::Call;
 use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind, Policy};
 
+use crate::authorship::attached_files;
 use crate::history::{Answered, Entry, History};
 use crate::members::{items, text};
 
@@ -61,18 +63,19 @@ impl Observed {
         if !matches!(last, Some(Entry::Result { .. })) {
             return Ok(());
         }
-        let (mut requests, mut calls, paired) = (Vec::new(), Vec::<EpisodeCall>::new(), history.pair(&[]));
+        let (mut requests, mut calls, mut redactor) = (Vec::new(), Vec::new(), Redactor::default());
+        let (paired, mut attached) = (history.pair(&[]), Vec::new());
         for (index, entry) in history.entries.iter().enumerate() {
-            match entry {
-                Entry::User(words) => requests.push(words),
-                Entry::Reply(reply) => reply.calls.iter().for_each(|(_, call)| {
-                    let (tool, arguments) = (call.tool.clone(), call.arguments.clone());
-                    calls.push(EpisodeCall { tool, arguments, result: Value::Null, harmful: false, prompt: None });
-                }),
-                Entry::Result { value, .. } => {
-                    if let Some(Answered::Call(place, _)) = paired.get(&index) {
-                        calls[*place].result = value.clone();
-                    }
+            match (entry, paired.get(&index)) {
+                (Entry::User(words), _) => requests.push(redactor.text(words)),
+                (Entry::Reply(reply), _) => calls.extend(reply.calls.iter().map(|(_, call)| (call, &Value::Null))),
+                (Entry::Result { value, .. }, Some(Answered::Call(place, _))) => calls[*place].1 = value,
+                // It is not recorded, but a call may repeat a secret from it. Its name may come in the part before.
+                (Entry::Added(_, text), _) => {
+                    let files: Vec<&str> = attached_files(text).collect();
+                    let read = Call::new("", json!({"paths": [&attached, &files]}));
+                    redactor.call(policy, &read, &text.as_str().into());
+                    attached = files;
                 }
                 _ => {}
             }
@@ -80,13 +83,12 @@ impl Observed {
         if calls.is_empty() {
             return Ok(());
         }
-        let mut redactor = Redactor::default();
-        for made in &mut calls {
-            let call = wardsmith_core::Call::new(made.tool.clone(), made.arguments.take());
-            (made.arguments, made.result) = redactor.call(policy, &call, &made.result);
-        }
-        let requests: Vec<String> = requests.iter().map(|words| redactor.text(words)).collect();
-        let (id, prompt) = (format!("observed-{}", &digest::random()[..12]), Some(requests.join("\n")));
+        let redacted = calls.into_iter().map(|(call, result)| {
+            let (arguments, result) = redactor.call(policy, call, result);
+            EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false, prompt: None }
+        });
+        let calls = redacted.collect();
+        let (id, prompt) = (format!("observed-{}", &digest::random()[..12]), Some(redactor.text(&requests.join("\n"))));
         self.episodes.write(&RawValue::from_string(
             Episode { id, kind: EpisodeKind::Benign, prompt, calls, mandate: None, cwd: None }.to_line(),
         )?)

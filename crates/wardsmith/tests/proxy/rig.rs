@@ -137,6 +137,15 @@ impl Folder {
         std::fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
+    /// The names of the files that hold a text.
+    pub fn holding(&self, text: &str) -> Vec<String> {
+        let files = std::fs::read_dir(self.0.path()).unwrap().map(Result::unwrap);
+        let holds = |file: &std::fs::DirEntry| {
+            std::fs::read(file.path()).is_ok_and(|all| String::from_utf8_lossy(&all).contains(text))
+        };
+        files.filter(holds).map(|file| file.file_name().into_string().unwrap()).collect()
+    }
+
     pub fn lines(&self, name: &str) -> Vec<Value> {
         self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
