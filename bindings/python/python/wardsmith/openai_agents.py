@@ -15,6 +15,8 @@ from ._guard import Guard
 
 __all__ = ["definitions", "guard_tools"]
 
+_NULL = {"type": "null"}
+
 
 def guard_tools(guard: Guard, tools: Iterable[Tool]) -> list[Tool]:
     """Copies of the tools whose calls are checked. A refused call's output is the reason, and the agent goes on."""
@@ -34,7 +36,10 @@ def _guarded(guard: Guard, tool: Tool) -> FunctionTool:
     if not isinstance(tool, FunctionTool):
         raise TypeError(f"a {type(tool).__name__} is not a function tool, so its calls cannot be checked here")
     guarded = copy.copy(tool)
-    layer = Layer(guarded, schema_defaults(tool.params_json_schema.get("properties", {})))
+    properties = tool.params_json_schema.get("properties", {})
+    # A strict schema shows no default of `None`: the model gives null for an argument that it leaves out.
+    optional = [name for name, one in properties.items() if isinstance(one, dict) and _NULL in one.get("anyOf", ())]
+    layer = Layer(guarded, dict.fromkeys(optional) | schema_defaults(properties))
     guarded.on_invoke_tool = _Checked(guard, layer, tool.qualified_name, guarded.on_invoke_tool)
     if tool.output_json_schema is not None:
         guarded.tool_output_guardrails = [ToolOutputGuardrail(_reject_refusal), *(tool.tool_output_guardrails or [])]
