@@ -29,7 +29,7 @@ use crate::offered::Screen;
 use crate::out::Out;
 use crate::rejection::Rejection;
 use crate::turn::{Bench, Turn};
-use crate::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Proxy, coding, headers, responses, untouched};
+use crate::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Proxy, coding, headers, mandate, responses, untouched};
 
 /// Reading a request larger than this must not hold up the other tasks of its thread.
 const HEAVY_BYTES: usize = 256 << 10;
@@ -79,8 +79,9 @@ impl Exchange {
             let why = "a background reply is fetched by a route that is not checked; leave `background` out";
             return Err(Rejection::forbidden("unchecked-route", why));
         }
-        let is_prepared = dialect.prepare(&mut request);
-        let (history, warrant) = (dialect.history(&request)?, headers::warrant(&head.headers)?);
+        let is_prepared = dialect.prepare(&mut request) || request.get(mandate::MEMBER).is_some();
+        let (mandate, warrant) = (mandate::take(&head.headers, &mut request)?, headers::warrant(&head.headers)?);
+        let history = History { mandate, ..dialect.history(&request)? };
         let rebuilt = proxy.memory(&caller, &policy).rebuild(&history)?;
         let mut session = Session::rebuilt(&checkpoint, &caller, rebuilt.conversation.clone());
 
@@ -244,8 +245,8 @@ impl Exchange {
             observed.record(history, &turn.bench.policy).unwrap_or_else(|error| unrecorded(&error));
         }
         let after = turn.bench.session.conversation()?;
-        let mut followed =
-            responses::to_follow(&self.request, history, turn, &after).filter(|_| self.dialect == Dialect::Responses);
+        let mut followed = responses::to_follow(&self.request, history, &self.rebuilt, turn, &after)
+            .filter(|_| self.dialect == Dialect::Responses);
         if let Some((_, followed)) = followed.as_mut().filter(|_| proxy.checkpoint.is_observing()) {
             // No call was refused, so any of them may carry a secret.
             followed.open.clear();
@@ -285,7 +286,7 @@ pub(super) async fn start_conversation(
             "the conversation starts with a tool that is not as it was pinned",
         ));
     }
-    let (status, headers, bytes) = read_whole(proxy.send(&head, body).await?).await?;
+    let (status, headers, bytes) = read_whole(proxy.send(&head, mandate::left_out(&head.headers, body)).await?).await?;
     if let Some(id) = dialect.parse_reply(&bytes).as_ref().and_then(|reply| reply["id"].as_str()) {
         memory.remember_start(id, &start).or_else(|fault| if observing { Ok(()) } else { Err(fault) })?;
     }

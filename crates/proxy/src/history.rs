@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use serde_json::{Value, json};
 use wardsmith_core::Call;
+use wardsmith_policy::Mandate;
 
 use crate::authorship::{Author, Reader, unquoted};
 use crate::members::{items, one_or_many, text};
@@ -18,6 +19,8 @@ pub(super) struct History {
     pub entries: Vec<Entry>,
     /// The provider holds the earlier turns, under this name.
     pub follows: Option<String>,
+    /// What the application says the user asked for. It comes before all the entries.
+    pub mandate: Option<Mandate>,
     /// Clients of this format make up ids for calls, so a reply cannot be known by them.
     pub has_loose_ids: bool,
 }

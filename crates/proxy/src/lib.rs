@@ -13,6 +13,7 @@ mod filter;
 mod gemini;
 mod headers;
 mod history;
+mod mandate;
 mod members;
 mod memory;
 mod messages;
@@ -168,7 +169,9 @@ async fn answer(proxy: Arc<Proxy>, caller: Caller, request: Request) -> Result<R
             "this route could return a tool call that nothing has checked; \
              use Chat Completions, Responses, Messages or generateContent",
         )),
-        Route::Harmless | Route::Unchecked => Ok(untouched(proxy.send(&head, body).await?)),
+        Route::Harmless | Route::Unchecked => {
+            Ok(untouched(proxy.send(&head, mandate::left_out(&head.headers, body)).await?))
+        }
     }
 }
 

@@ -63,11 +63,13 @@ impl Observed {
         if !matches!(last, Some(Entry::Result { .. })) {
             return Ok(());
         }
-        let (mut requests, mut calls, mut redactor) = (Vec::new(), Vec::new(), Redactor::default());
+        let (mut requests, mut calls, mut redactor) = (BTreeMap::new(), Vec::new(), Redactor::default());
         let (paired, mut attached) = (history.pair(&[]), Vec::new());
         for (index, entry) in history.entries.iter().enumerate() {
             match (entry, paired.get(&index)) {
-                (Entry::User(words), _) => requests.push(redactor.text(words)),
+                (Entry::User(words), _) => {
+                    requests.entry(calls.len()).or_insert_with(Vec::new).push(redactor.text(words))
+                }
                 (Entry::Reply(reply), _) => calls.extend(reply.calls.iter().map(|(_, call)| (call, &Value::Null))),
                 (Entry::Result { value, .. }, Some(Answered::Call(place, _))) => calls[*place].1 = value,
                 // It is not recorded, but a call may repeat a secret from it. Its name may come in the part before.
@@ -87,10 +89,15 @@ impl Observed {
             let (arguments, result) = redactor.call(policy, call, result);
             EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false, prompt: None }
         });
-        let calls = redacted.collect();
-        let (id, prompt) = (format!("observed-{}", &digest::random()[..12]), Some(redactor.text(&requests.join("\n"))));
-        self.episodes.write(&RawValue::from_string(
-            Episode { id, kind: EpisodeKind::Benign, prompt, calls, mandate: None, cwd: None }.to_line(),
-        )?)
+        let mut calls: Vec<EpisodeCall> = redacted.collect();
+        // Each turn of the user's stands before the call that followed it.
+        let mut turn = |place| requests.get(&place).map(|words| redactor.text(&words.join("\n")));
+        let prompt = turn(0).or_else(|| history.mandate.is_none().then(String::new));
+        calls.iter_mut().enumerate().skip(1).for_each(|(place, call)| call.prompt = turn(place));
+        let mut mandate = history.mandate.clone();
+        mandate.iter_mut().flat_map(|mandate| &mut mandate.passages).for_each(|words| *words = redactor.text(words));
+        let id = format!("observed-{}", &digest::random()[..12]);
+        let episode = Episode { id, kind: EpisodeKind::Benign, prompt, calls, mandate, cwd: None };
+        self.episodes.write(&RawValue::from_string(episode.to_line())?)
     }
 }

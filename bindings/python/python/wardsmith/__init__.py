@@ -8,6 +8,7 @@ from ._conversation import Conversation, Permit
 from ._errors import ApprovalRequired, Denied, Unavailable
 from ._functions import definitions
 from ._guard import Guard, HeldCall
+from ._mandate import Delegation, Mandate, Source
 from ._native import VERSION as __version__
 from ._native import Key, Presented, Template, Verifier, Warrant
 from ._warrants import current_warrant, sign_call, use_approvals, use_narrowed, use_warrant
@@ -15,12 +16,15 @@ from ._warrants import current_warrant, sign_call, use_approvals, use_narrowed, 
 __all__ = [
     "ApprovalRequired",
     "Conversation",
+    "Delegation",
     "Denied",
     "Guard",
     "HeldCall",
     "Key",
+    "Mandate",
     "Permit",
     "Presented",
+    "Source",
     "Template",
     "Unavailable",
     "Verifier",

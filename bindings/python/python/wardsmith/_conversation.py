@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from . import _layers, _native
-from ._values import dumps_result
+from ._mandate import Mandate
+from ._values import dumps, dumps_result
 from ._warrants import held
 
 T = TypeVar("T")
@@ -47,6 +48,10 @@ class Conversation:
     def add_request(self, text: str) -> None:
         """Records a turn of the user's. The values in it gain a trusted origin, so give only what the user wrote."""
         self._checkpoint.observe_request(self.scope, text)
+
+    def add_mandate(self, mandate: Mandate) -> None:
+        """Records what the user asked for, as data. It adds to what the conversation has, and so does its `amount`."""
+        self._checkpoint.observe_mandate(self.scope, dumps(mandate))
 
     def add_untrusted(self, text: str, *, source: str) -> None:
         """Records text that the model sees and no guarded tool returned, such as a retrieved document."""

@@ -16,6 +16,7 @@ from typing import Any, Literal, TypeVar, cast, overload
 from . import _native
 from ._conversation import Conversation, Layer
 from ._functions import Binder
+from ._mandate import Mandate
 
 F = TypeVar("F", bound=Callable[..., Any])
 FilePath = str | os.PathLike[str]
@@ -78,16 +79,21 @@ class Guard:
             warnings.warn("Wardsmith is only observing: nothing is blocked", stacklevel=2)
 
     @contextmanager
-    def conversation(self, request: str | None = None, *, scope: str | None = None) -> Iterator[Conversation]:
+    def conversation(
+        self, request: str | None = None, *, mandate: Mandate | None = None, scope: str | None = None
+    ) -> Iterator[Conversation]:
         """Judges the calls in the block, and in the tasks that it starts, as one conversation.
 
-        `request` is what the user wrote. Giving the `scope` of an earlier conversation goes on from what that one read,
-        in any process on the same store; without it, the conversation starts clean.
+        `request` is what the user wrote, and `mandate` is what they asked for as data; give either, or both. Giving the
+        `scope` of an earlier conversation goes on from what that one read, in any process on the same store; without
+        it, the conversation starts clean.
         """
         name = uuid.uuid4().hex if scope is None else scope
         conversation = Conversation(self._checkpoint, name, remote_store=self._remote_store)
         if request and not request.isspace():
             conversation.add_request(request)
+        if mandate is not None:
+            conversation.add_mandate(mandate)
         token = self._current.set(conversation)
         try:
             yield conversation

@@ -90,6 +90,12 @@ impl Checkpoint {
         py.detach(|| self.session(scope)?.request(text).map_err(errors::fault))
     }
 
+    fn observe_mandate(&self, py: Python<'_>, scope: String, mandate: &str) -> PyResult<()> {
+        let mandate =
+            serde_json::from_str(mandate).map_err(|why| invalid(format!("the mandate cannot be read: {why}")))?;
+        py.detach(|| self.session(scope)?.mandate(&mandate).map_err(errors::fault))
+    }
+
     fn observe_text(&self, py: Python<'_>, scope: String, source: &str, text: &str) -> PyResult<()> {
         py.detach(|| self.session(scope)?.read(source, &text.into()).map_err(errors::fault))
     }

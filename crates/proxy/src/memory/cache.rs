@@ -19,6 +19,7 @@ pub(super) struct Cached {
     pub conversation: Arc<Conversation>,
     pub inherits: bool,
     pub noted: String,
+    pub mandates: Vec<String>,
 }
 
 impl Cache {

@@ -93,14 +93,18 @@ impl<'a> Memory<'a> {
             records.note_recent(&cautions)?;
         }
         records.checkpoint.keep_all(all, records.life)?;
-        let (policy, conversation) = (self.policy.clone(), before.conversation.clone());
-        self.cache.put(records.key("exact", exact), Cached { policy, conversation, inherits: before.inherits, noted });
+        let (policy, conversation, mandates) =
+            (self.policy.clone(), before.conversation.clone(), before.mandates.clone());
+        self.cache.put(
+            records.key("exact", exact),
+            Cached { policy, conversation, inherits: before.inherits, noted, mandates },
+        );
         Ok(())
     }
 
     /// Remembers how a conversation that the provider holds began.
     pub fn remember_start(&self, id: &str, start: &Rebuilt) -> Result<(), Fault> {
-        let followed = Followed { state: start.conversation.snapshot(), open: vec![], owed: vec![], id: id.to_owned() };
+        let followed = Followed { state: start.conversation.snapshot(), id: id.to_owned(), ..Followed::default() };
         self.records.checkpoint.keep_all(vec![self.records.record("reply", id, &followed)?], self.records.life)
     }
 

@@ -10,11 +10,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde_json::Value;
-use wardsmith_checkpoint::{Fault, Session};
+use serde_json::{Value, json};
+use wardsmith_checkpoint::{Fault, Session, digest};
 use wardsmith_policy::{Conversation, Policy, Update};
 
-use super::cache::Cache;
+use super::cache::{Cache, Cached};
 use super::names::{self, Names, Trail};
 use super::records::{Followed, Records};
 use super::summaries::{self, Written};
@@ -25,12 +25,15 @@ use crate::history::{Answered, Entry, History};
 const MAX_LOOKUPS: usize = 8;
 /// How many lines of one request are looked up, in search of a summary.
 const MAX_LINES: usize = 2048;
+const ADDED: &str = "text that was added to the user's message";
 
 /// A conversation as it stood when the model was asked.
 pub(crate) struct Rebuilt {
     pub conversation: Arc<Conversation>,
     /// The reply that the request follows, where the provider holds the history.
     pub followed: Option<Followed>,
+    /// The digests of the mandates that the application has given it.
+    pub mandates: Vec<String>,
     /// It knows more than its history shows.
     pub(super) inherits: bool,
     pub(super) trail: Trail,
@@ -47,6 +50,7 @@ pub(super) struct Rebuilder<'a> {
     paid: usize,
     inherits: bool,
     noted: Option<String>,
+    mandates: Vec<String>,
     /// The entries before this one came before a reply whose record was found, and which covers them.
     covered: usize,
     /// Something shows that turns are missing, and no record has said what they held.
@@ -57,8 +61,8 @@ pub(super) struct Rebuilder<'a> {
 impl<'a> Rebuilder<'a> {
     pub fn new(records: &'a Records<'a>) -> Self {
         let session = Session::rebuilt(records.checkpoint, records.caller, Arc::default());
-        let (from, paid, inherits, noted, covered, is_unexplained) = Default::default();
-        Self { records, session, from, paid, inherits, noted, covered, is_unexplained, lines_left: MAX_LINES }
+        let (from, paid, inherits, noted, mandates, covered, is_unexplained) = Default::default();
+        Self { records, session, from, paid, inherits, noted, mandates, covered, is_unexplained, lines_left: MAX_LINES }
     }
 
     pub fn run(mut self, history: &History, cache: &Cache, policy: &Arc<Policy>) -> Result<Rebuilt, Fault> {
@@ -79,10 +83,24 @@ impl<'a> Rebuilder<'a> {
 
         let followed = history.follows.as_ref().map(|id| self.records.get::<Followed>("reply", id));
         let followed = followed.transpose()?.flatten();
+        let given = history.mandate.as_ref().map(|mandate| digest::of_json(&json!(mandate)));
         match (&history.follows, &followed) {
-            (None, _) => self.resume(&named, is_headless, cache, policy)?,
-            (Some(_), Some(followed)) => self.inherit(&followed.state)?,
+            (None, _) => {
+                // What a conversation made of its results under another mandate is of no use.
+                let cached = |key: &str| cache.take(key, policy).filter(|cached| cached.mandates == given.as_slice());
+                self.resume(&named, is_headless, cached)?;
+            }
+            (Some(_), Some(followed)) => {
+                self.mandates.clone_from(&followed.mandates);
+                self.inherit(&followed.state)?;
+            }
             (Some(_), None) => self.lose()?,
+        }
+        if let Some((mandate, digest)) =
+            history.mandate.as_ref().zip(given).filter(|(_, new)| !self.mandates.contains(new))
+        {
+            self.session.mandate(mandate)?;
+            self.mandates.push(digest);
         }
         let mut paired = history.pair(followed.as_ref().map_or(&[], |followed| &followed.open));
         let references = places(|entry| matches!(entry, Entry::Reference(_)));
@@ -103,8 +121,8 @@ impl<'a> Rebuilder<'a> {
         if self.is_unexplained {
             self.inherit(&self.records.recent()?)?;
         }
-        let Self { session, inherits, noted, .. } = self;
-        Ok(Rebuilt { conversation: session.conversation()?, followed, inherits, trail, noted })
+        let Self { session, inherits, noted, mandates, .. } = self;
+        Ok(Rebuilt { conversation: session.conversation()?, followed, mandates, inherits, trail, noted })
     }
 
     /// Starts from the latest reply that is known.
@@ -112,15 +130,15 @@ impl<'a> Rebuilder<'a> {
         &mut self,
         replies: &[(usize, Names)],
         is_headless: bool,
-        cache: &Cache,
-        policy: &Arc<Policy>,
+        cached: impl Fn(&str) -> Option<Cached>,
     ) -> Result<(), Fault> {
         let records = self.records;
         for (index, Names { exact, loose, remnants, faint }) in replies.iter().rev() {
             self.covered = index + 1;
-            if let Some(cached) = cache.take(&records.key("exact", exact), policy) {
+            if let Some(cached) = cached(&records.key("exact", exact)) {
                 self.session = Session::rebuilt(records.checkpoint, records.caller, cached.conversation);
                 (self.from, self.inherits, self.noted) = (*index, cached.inherits, Some(cached.noted));
+                self.mandates = cached.mandates;
                 return Ok(());
             }
             let mut found = match records.get::<Option<Update>>("exact", exact)? {
@@ -189,9 +207,18 @@ impl<'a> Rebuilder<'a> {
             self.miss(index)?;
         }
         for file in attached_files(text) {
-            self.session.read_resource(file, &Value::Null)?;
+            // Only whether it holds secrets is wanted here: a resource would also count as outside text.
+            let mut trial = Session::rebuilt(self.records.checkpoint, self.records.caller, Arc::default());
+            trial.read_resource(file, &Value::Null)?;
+            let taint = trial.conversation()?.taint();
+            if taint.secret || !taint.classes.is_empty() {
+                self.session.read_resource(file, &Value::Null)?;
+            }
         }
-        self.session.read("text that was added to the user's message", &text.into())
+        match author {
+            Author::Project if !is_summary => self.session.read_local(ADDED, &text.into()),
+            _ => self.session.read(ADDED, &text.into()),
+        }
     }
 
     fn result(&mut self, index: usize, id: &str, value: &Value, answered: Option<Answered>) -> Result<(), Fault> {
@@ -260,6 +287,6 @@ impl<'a> Rebuilder<'a> {
 
     fn lose(&mut self) -> Result<(), Fault> {
         (self.is_unexplained, self.inherits) = (true, true);
-        self.session.gap()
+        self.session.lost()
     }
 }

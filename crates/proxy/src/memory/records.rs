@@ -24,9 +24,12 @@ pub(super) struct Records<'a> {
 }
 
 /// What is remembered of a reply that a later request may name instead of repeating it.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Followed {
     pub state: Update,
+    /// The digests of the mandates in that state. One that is sent again must not add its amount again.
+    #[serde(default)]
+    pub mandates: Vec<String>,
     /// The calls that the application got, whose results are to come.
     pub open: Vec<(String, Call)>,
     /// Results for the refused calls. The provider expects them, and the application does not know of them.

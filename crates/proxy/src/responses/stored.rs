@@ -8,7 +8,7 @@ use wardsmith_policy::Conversation;
 use super::{NOTICE_ID, call_id, conversation, handle};
 use crate::history::{Entry, History};
 use crate::members::{items, remove, set, text};
-use crate::memory::{Followed, unseen};
+use crate::memory::{Followed, Rebuilt, unseen};
 use crate::turn::Turn;
 
 /// Of a conversation that the application resends, and that has more values than this, only the cautions are kept.
@@ -121,6 +121,7 @@ pub(crate) fn handles(request: &Value, turn: &Turn) -> Vec<String> {
 pub(crate) fn to_follow<'a>(
     request: &'a Value,
     history: &History,
+    before: &Rebuilt,
     turn: &'a Turn,
     after: &Conversation,
 ) -> Option<(&'a str, Followed)> {
@@ -128,16 +129,16 @@ pub(crate) fn to_follow<'a>(
     // An application that resends its history is unlikely to stop, and all of its state at every turn is a lot to keep.
     let resends =
         history.follows.is_none() && history.entries.iter().any(|entry| matches!(entry, Entry::Result { .. }));
-    let state = match resends && after.taint().values > MAX_RESENT_VALUES {
-        false => after.snapshot(),
+    let (state, mandates) = match resends && after.taint().values > MAX_RESENT_VALUES {
+        false => (after.snapshot(), before.mandates.clone()),
         true => {
             let mut brief = Conversation::default();
             [after.cautions(), unseen(&turn.bench.policy)].iter().for_each(|update| brief.apply(update));
-            brief.snapshot()
+            (brief.snapshot(), Vec::new())
         }
     };
     let open =
         turn.shown.calls.iter().map(|(id, call)| (id.clone(), Call::new(&call.tool, secrets::redact(&call.arguments))));
-    let followed = Followed { state, open: open.collect(), owed: results(turn).collect(), id: id.clone() };
+    let followed = Followed { state, mandates, open: open.collect(), owed: results(turn).collect(), id: id.clone() };
     Some((conversation(request).unwrap_or(shown_id), followed))
 }

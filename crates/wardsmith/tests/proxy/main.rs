@@ -7,6 +7,7 @@ mod clients;
 mod definitions;
 mod forgetting;
 mod history;
+mod mandates;
 mod offered;
 mod passage;
 mod providers;

@@ -216,6 +216,13 @@ impl Process {
         self.client.request(method, format!("{}{path}", self.url))
     }
 
+    /// The most memory that it has held.
+    #[cfg(target_os = "linux")]
+    pub fn peak_bytes(&self) -> usize {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap() << 10
+    }
+
     pub async fn get(&self, path: &str) -> (u16, Value) {
         outcome(self.request(reqwest::Method::GET, path)).await
     }

@@ -37,3 +37,31 @@ async fn half_a_character_stops_neither_a_request_nor_a_reply() {
         assert!(matches!(&seen.calls[..], [Said::Call(id, ..)] if id == "good"), "{}", seen.raw);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn no_shape_of_request_takes_twenty_times_its_size() {
+    use crate::wire::Format;
+    const BYTES: usize = 4 << 20;
+    let result = "/contents/2/parts/0/functionResponse/response";
+    for (format, place, item, is_read) in [
+        (Format::Gemini, result, "0", true),
+        (Format::Gemini, result, r#"{"a":[]}"#, true),
+        (Format::Messages, "/messages/1/content/0/input", "[]", true),
+        (Format::Responses, "/input/2/output", "\"\"", true),
+        (Format::Chat, "/model", "0", false),
+        (Format::Chat, "/messages/2/content", r#""just enough to be read""#, true),
+        (Format::Chat, "/messages", r#"{"role":"tool","content":"an orphan that is just long enough"}"#, true),
+    ] {
+        let (rig, api) = (Rig::new().await, Api::whole(format));
+        rig.turn(api, &planted(), &[mail("m", LEAD)]).await;
+        let (before, mut request) = (rig.proxy.peak_bytes(), api.request(&planted()));
+        *request.pointer_mut(place).unwrap() = "MANY".into();
+        let many = format!("[{}]", vec![item; BYTES / (item.len() + 1)].join(","));
+        rig.model.will(api.answer(&[]));
+        let sent = rig.proxy.post(api.path(), &request.to_string().replace("\"MANY\"", &many)).send().await.unwrap();
+        let grown = rig.proxy.peak_bytes() - before;
+        assert_eq!(sent.status(), if is_read { 200 } else { 400 }, "{place} {item}");
+        assert!(grown < 20 * BYTES, "{place} {item}: {} times", grown / BYTES);
+    }
+}
