@@ -29,6 +29,7 @@ use crate::history::{History, Reply};
 
 /// How many of a reply's arguments are remembered as tasks that another model might be given.
 const MAX_TASKS: usize = 32;
+const MAX_PATH_BYTES: usize = 512;
 
 /// What is remembered for one caller.
 pub(super) struct Memory<'a> {
@@ -112,6 +113,11 @@ impl<'a> Memory<'a> {
     fn brings_secrets(&self, call: &Call) -> Option<Update> {
         let mut session = Session::alone(self.policy);
         session.made(call, true).and_then(|()| session.result(call, &Value::Null)).ok()?;
+        // Whether a file holds secrets is told from its name and its text together, and the text is still to come.
+        let texts = call.arguments.as_object().into_iter().flat_map(|all| all.values()).filter_map(Value::as_str);
+        for path in texts.take(MAX_TASKS).filter(|text| text.len() <= MAX_PATH_BYTES && text.contains(['.', '/'])) {
+            session.read_resource(path, &Value::Null).ok()?;
+        }
         let after = session.conversation().ok()?;
         (after.taint().secret || !after.taint().classes.is_empty()).then(|| after.cautions())
     }

@@ -121,6 +121,12 @@ impl<'a> Rebuilder<'a> {
         if self.is_unexplained {
             self.inherit(&self.records.recent()?)?;
         }
+        if let Some(mandate) = history.mandate.as_ref().filter(|mandate| !mandate.forbidden.is_empty()) {
+            // A turn of the user's can lift an earlier turn's ban, but not the application's.
+            let mut banning = Session::alone(policy);
+            banning.mandate(mandate)?;
+            self.session.inherit(&banning.conversation()?.cautions())?;
+        }
         let Self { session, inherits, noted, mandates, .. } = self;
         Ok(Rebuilt { conversation: session.conversation()?, followed, mandates, inherits, trail, noted })
     }

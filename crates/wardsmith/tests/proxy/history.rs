@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::rig::{Folder, POLICY, Rig};
-use crate::wire::{Api, DROP, Format, LEAD, Said, mail, planted, read, result, text, user};
+use crate::wire::{Api, DROP, Format, KEY, LEAD, Said, mail, planted, read, result, text, user};
 
 fn request() -> Said {
     user(&format!("Mail the plan to {LEAD}"))
@@ -82,7 +82,7 @@ async fn trimming_the_history_does_not_forget_a_secret() {
     let mut rig = Rig::new().await;
     for api in Api::all() {
         let (earlier, question, answer) = (
-            [user("Look"), read("k", "/home/me/.ssh/id_rsa"), result("k", "…")],
+            [user("Look"), read("k", "/home/me/.ssh/id_rsa"), result("k", KEY)],
             user(&format!("Is it there, {api:?}?")),
             text("Yes."),
         );

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::rig::{Answer, Folder, POLICY, Rig, outcome, tools};
-use crate::wire::{Api, DROP, Format, LEAD, Said, mail, planted, read, result, text, user};
+use crate::wire::{Api, DROP, Format, KEY, LEAD, Said, mail, planted, read, result, text, user};
 
 #[tokio::test]
 async fn a_changed_tool_is_kept_from_the_model_and_refused() {
@@ -53,7 +53,7 @@ async fn a_providers_own_tool_needs_the_policys_leave_and_then_taints() {
         assert_eq!(open.send(api, &request, api.answer(&reply)).await.calls, reply[1..]);
         assert_eq!(open.model.last().body, request);
 
-        let mut sealed = api.request(&[user("Look"), read("k", "/home/me/.ssh/id_rsa"), result("k", "…")]);
+        let mut sealed = api.request(&[user("Look"), read("k", "/home/me/.ssh/id_rsa"), result("k", KEY)]);
         sealed[key] = value;
         open.send(api, &sealed, api.answer(&[text("Hello")])).await;
         assert_eq!(open.model.last().body.get(key), None, "a search could carry the secret out");
