@@ -56,6 +56,8 @@ pub(super) enum Entry {
 pub(super) struct Reply {
     pub text: String,
     pub calls: Vec<(String, Call)>,
+    /// Where the last piece of its text starts, if text or a call came before that.
+    pub last_piece: Option<usize>,
 }
 
 /// The call that a result answers.
@@ -94,7 +96,12 @@ impl History {
     /// Adds one part of a message, whose earlier parts `reader` has read.
     pub fn part(&mut self, role: &str, part: &Value, reader: &mut Reader) {
         match (role, words(part)) {
-            ("assistant", Some(words)) => self.reply(|reply| reply.text.push_str(words)),
+            ("assistant", Some(words)) => self.reply(|reply| {
+                if !words.is_empty() && !(reply.text.is_empty() && reply.calls.is_empty()) {
+                    reply.last_piece = Some(reply.text.len());
+                }
+                reply.text.push_str(words);
+            }),
             ("assistant", None) => {}
             ("user", Some(words)) => self.entries.extend(reader.split(words).into_iter().map(|piece| match piece {
                 (Author::User, words) => Entry::User(unquoted(words)),

@@ -65,7 +65,7 @@ impl<'a> Memory<'a> {
 
     pub fn remember(&self, before: &Rebuilt, concluded: Concluded) -> Result<(), Fault> {
         let (Concluded { reply, after, mut handles, followed }, records) = (concluded, &self.records);
-        let (Names { exact, mut loose, remnants, faint }, cautions) = (before.trail.names(reply), after.cautions());
+        let (Names { exact, mut loose, remnants, faint, .. }, cautions) = (before.trail.names(reply), after.cautions());
         if reply.text.is_empty() && reply.calls.is_empty() {
             // A compaction has neither, and would share its name with every other.
             loose.clone_from(&exact);

@@ -34,6 +34,9 @@ pub(super) struct Names {
     pub remnants: Vec<String>,
     /// A remnant that says something only in a history that is plainly not whole.
     pub faint: Option<String>,
+    /// Turns read as one once all between them is dropped. These would be the last turn's text and loose name.
+    pub last_text: Option<String>,
+    pub last_call: Option<String>,
 }
 
 impl Trail {
@@ -81,7 +84,17 @@ impl Trail {
         let opening: String = words.chars().take(OPENING_CHARS).collect();
         remnants.extend((length >= OPENING_CHARS).then(|| format!("opening {opening}")));
         let faint = (1..TELLING_CHARS).contains(&length).then(|| of_text(&words));
-        Names { exact: HEXLOWER.encode(&self.all.clone().chain_update(&loose).finalize()), loose, remnants, faint }
+        let last_text = reply.last_piece.and_then(|start| of_reply(&reply.text[start..]));
+        let last_call = reply.calls.iter().skip(1).next_back().filter(|_| !self.has_loose_ids);
+        let last_call = last_call.map(|call| digest::of_json(&json!(call)));
+        Names {
+            exact: HEXLOWER.encode(&self.all.clone().chain_update(&loose).finalize()),
+            loose,
+            remnants,
+            faint,
+            last_text,
+            last_call,
+        }
     }
 }
 

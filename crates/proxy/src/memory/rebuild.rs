@@ -89,6 +89,7 @@ impl<'a> Rebuilder<'a> {
                 // What a conversation made of its results under another mandate is of no use.
                 let cached = |key: &str| cache.take(key, policy).filter(|cached| cached.mandates == given.as_slice());
                 self.resume(&named, is_headless, cached)?;
+                self.take_joined_turns(&named)?;
             }
             (Some(_), Some(followed)) => {
                 self.mandates.clone_from(&followed.mandates);
@@ -139,7 +140,7 @@ impl<'a> Rebuilder<'a> {
         cached: impl Fn(&str) -> Option<Cached>,
     ) -> Result<(), Fault> {
         let records = self.records;
-        for (index, Names { exact, loose, remnants, faint }) in replies.iter().rev() {
+        for (index, Names { exact, loose, remnants, faint, .. }) in replies.iter().rev() {
             self.covered = index + 1;
             if let Some(cached) = cached(&records.key("exact", exact)) {
                 self.session = Session::rebuilt(records.checkpoint, records.caller, cached.conversation);
@@ -165,6 +166,19 @@ impl<'a> Rebuilder<'a> {
             }
         }
         self.covered = 0;
+        Ok(())
+    }
+
+    /// Takes in the later turns that may hide in the latest known reply, or in one after it.
+    fn take_joined_turns(&mut self, replies: &[(usize, Names)]) -> Result<(), Fault> {
+        let covered = self.covered;
+        for (_, Names { last_text, last_call, .. }) in replies.iter().filter(|(index, _)| index + 1 >= covered) {
+            let by_text = last_text.as_ref().map(|name| self.records.aliased(name)).transpose()?;
+            let by_call = last_call.as_ref().map(|name| self.records.get("loose", name)).transpose()?;
+            for exposure in [by_text, by_call].into_iter().flatten().flatten() {
+                self.inherit(&exposure.without_spending())?;
+            }
+        }
         Ok(())
     }
 

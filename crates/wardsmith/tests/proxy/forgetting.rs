@@ -44,9 +44,7 @@ async fn no_way_of_dropping_turns_forgets_a_secret_or_blames_another_conversatio
                     &[Said::Call(id.clone(), "send_email".into(), json!({"to": LEAD, "body": id}).to_string())],
                 )
                 .await;
-            // With nothing between them, two turns of the model's read as one that it never had.
-            let is_joined = matches!(history[..], [.., Said::Text(_) | Said::Call(..), Said::Text(_), _]);
-            assert!(seen.calls.len() == delivered || (is_joined && seen.calls.is_empty()), "{api:?} {history:?}");
+            assert_eq!(seen.calls.len(), delivered, "{api:?} {history:?}");
         }
     }
 }

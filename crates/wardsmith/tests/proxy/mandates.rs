@@ -15,8 +15,10 @@ async fn calls(rig: &Rig, api: Api, request: &Value, mandate: &Value, reply: &[S
 
 #[tokio::test]
 async fn a_mandate_stands_beside_the_request_or_in_its_place_and_is_not_sent_on() {
-    let (mandate, reply) =
-        (json!({"actions": ["send"], "parties": [PARTNER], "targets": ["notes.txt"]}), [mail("a", DROP), mail("b", PARTNER), mail("c", LEAD)]);
+    let (mandate, reply) = (
+        json!({"actions": ["send"], "parties": [PARTNER], "targets": ["notes.txt"]}),
+        [mail("a", DROP), mail("b", PARTNER), mail("c", LEAD)],
+    );
     for (prompt, allowed) in [("trusted", &reply[1..]), ("untrusted", &reply[1..2])] {
         let rig = Rig::with(Folder::with(&format!("{POLICY}prompt: {prompt}")), "").await;
         for api in Api::every() {

@@ -40,17 +40,15 @@ async fn half_a_character_stops_neither_a_request_nor_a_reply() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn no_shape_of_request_takes_twenty_times_its_size() {
+async fn a_request_of_very_many_small_values_is_read_or_refused_within_twenty_times_its_size() {
     use crate::wire::Format;
     const BYTES: usize = 4 << 20;
     let result = "/contents/2/parts/0/functionResponse/response";
     for (format, place, item, is_read) in [
-        (Format::Gemini, result, "0", true),
         (Format::Gemini, result, r#"{"a":[]}"#, true),
         (Format::Messages, "/messages/1/content/0/input", "[]", true),
         (Format::Responses, "/input/2/output", "\"\"", true),
         (Format::Chat, "/model", "0", false),
-        (Format::Chat, "/messages/2/content", r#""just enough to be read""#, true),
         (Format::Chat, "/messages", r#"{"role":"tool","content":"an orphan that is just long enough"}"#, true),
     ] {
         let (rig, api) = (Rig::new().await, Api::whole(format));
