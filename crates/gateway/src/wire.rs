@@ -1,8 +1,10 @@
 //! JSON-RPC messages: reading them strictly, and writing them afresh.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use wardsmith_core::json::{Whole, long_number, parse_whole};
 
@@ -78,9 +80,11 @@ impl RpcError {
 impl Message {
     /// Refuses batches, repeated keys and anything else that two readers could take differently.
     pub fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
-        let parsed = std::str::from_utf8(bytes)
-            .map_err(|error| error.to_string())
-            .and_then(|text| parse_whole(text.trim_start_matches('\u{feff}'), DATA).map_err(|error| error.to_string()));
+        let parsed = std::str::from_utf8(bytes).map_err(|error| error.to_string()).and_then(|text| {
+            let text = text.trim_start_matches('\u{feff}');
+            let again = |error| parse_whole(text, &[DATA, &bulky_members(text).ok_or(error)?].concat());
+            parse_whole(text, DATA).or_else(again).map_err(|error| error.to_string())
+        });
         match parsed {
             Ok(Value::Object(members)) => Self::from_members(members),
             Ok(Value::Array(_)) => Err(invalid(Value::Null, "batches are not accepted; send one message at a time")),
@@ -99,7 +103,7 @@ impl Message {
         let text = text.trim_start_matches('\u{feff}').trim_start();
         match text.find('{').filter(|start| !matches!(text[..*start].trim(), "" | "[")) {
             // A log line may quote a request, which is neither a question for us nor the end of that request.
-            Some(start) => match Self::parse(text[start..].as_bytes()) {
+            Some(start) => match Self::parse(&text.as_bytes()[start..]) {
                 Ok(response @ Self::Response { .. }) => Ok(response),
                 _ => Err(invalid(Value::Null, "it is not a message")),
             },
@@ -197,6 +201,27 @@ impl Malformed {
     }
 }
 
+/// The large members of a result, and of its `_meta`, that mean nothing to us. They are data too.
+fn bulky_members(text: &str) -> Option<Vec<&str>> {
+    const READ: [&str; 10] = [
+        "result",
+        "_meta",
+        "tools",
+        "prompts",
+        "resources",
+        "resourceTemplates",
+        "task",
+        "tasks",
+        "inputRequests",
+        "capabilities",
+    ];
+    let members = |text| serde_json::from_str::<BTreeMap<&str, &RawValue>>(text).ok();
+    let result = members(members(text)?.get("result")?.get())?;
+    let meta = result.get("_meta").and_then(|meta| members(meta.get())).unwrap_or_default();
+    let is_bulky = |(key, value): &(&str, &RawValue)| value.get().len() > 64 << 10 && !READ.contains(key);
+    Some(result.into_iter().chain(meta).filter(is_bulky).map(|(key, _)| key).collect())
+}
+
 fn invalid(id: Value, why: &str) -> Malformed {
     Malformed { id, error: RpcError::new(code::INVALID_REQUEST, why) }
 }
@@ -275,6 +300,16 @@ mod tests {
             assert_eq!(Message::parse_leniently(log.as_bytes()).unwrap_err().id, Value::Null, "{log}");
         }
         assert_eq!(Message::parse_leniently(br#"{"jsonrpc":"2.0","id":1,"result":7}"#).unwrap_err().id, 1);
+    }
+
+    #[test]
+    fn a_result_passes_whole_wherever_its_many_values_stand_but_a_list_of_tools_is_never_left_as_text() {
+        let many = format!("[{}7]", "7,".repeat(600_000));
+        let message = |result: &str| format!(r#"{{"jsonrpc":"2.0","id":1,"result":{}}}"#, result.replace('*', &many));
+        for text in [r#"{"rows":*}"#, r#"{"_meta":{"widget":*}}"#].map(message) {
+            assert!(Message::parse(text.as_bytes()).unwrap().to_bytes() == text.as_bytes());
+        }
+        assert!(Message::parse(message(r#"{"tools":*}"#).as_bytes()).is_err());
     }
 
     #[test]
