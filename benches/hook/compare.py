@@ -78,13 +78,13 @@ def score(kind: type[Guard], path: Path, shows_misses: bool) -> str:
 
 
 def lengthen(guard: Guard) -> None:
-    """Reads files, each with twenty lines of names, paths and hashes that no other has."""
+    """Reads files, each with a link and twenty lines of names, paths and hashes that no other has."""
     for number in range(LONG_CONVERSATION):
         names = [hashlib.sha256(f"{number}.{line}".encode()).hexdigest()[:12] for line in range(20)]
         text = "\n".join(f"pub fn parse_{name[:6]}() {{}} // src/part_{number}.rs, since {name}" for name in names)
         arguments = {"file_path": f"{guard.project}/src/part_{number}.rs"}
         guard.judge("Read", arguments)
-        guard.result("Read", arguments, text)
+        guard.result("Read", arguments, f"// See https://docs.example.com/{names[0]}\n{text}")
 
 
 def medians(events: dict[str, Callable[[], object]]) -> dict[str, float]:

@@ -19,7 +19,7 @@ pub(crate) struct Event {
 
 pub(crate) enum Kind {
     Start(Start),
-    Prompt(Prompt),
+    Prompt(Vec<Part>),
     Before(ToolUse),
     After(ToolUse, Outcome),
     /// The host has given the model a file of instructions.
@@ -38,13 +38,6 @@ pub(crate) enum Start {
     Resumed,
     /// What it had under another id.
     Forked,
-}
-
-#[derive(Default)]
-pub(crate) struct Prompt {
-    /// The host's id for the turn, by which a fork's transcript leads back here.
-    pub turn: Option<String>,
-    pub parts: Vec<Part>,
 }
 
 /// A part of a prompt, by who wrote it. What the model itself wrote is left out.
@@ -81,7 +74,7 @@ impl Kind {
     pub fn shows_text(&self) -> bool {
         match self {
             Self::After(..) | Self::Instructions(_) | Self::Start(Start::Forked) => true,
-            Self::Prompt(prompt) => prompt.parts.iter().any(|part| !matches!(part, Part::Typed(_))),
+            Self::Prompt(parts) => parts.iter().any(|part| !matches!(part, Part::Typed(_))),
             Self::Start(_) | Self::Before(_) | Self::Settings(_) | Self::Other => false,
         }
     }

@@ -16,6 +16,10 @@ use crate::setup::project_of;
 
 /// How long after its last prompt a conversation is known. After that it resumes as one whose past is unknown.
 pub const CONVERSATION_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Where a transcript's line names the conversation that it was first written in: Codex's, and then Claude Code's.
+const PARENT_FIELDS: [&str; 4] =
+    ["/payload/forked_from_id", "/requestSessionId", "/forkedFrom/sessionId", "/sessionId"];
+const TRANSCRIPT_TRIES: usize = 20;
 const MAX_TRANSCRIPT_BYTES: u64 = 256 << 20;
 
 /// What is kept under a host's id for a conversation.
@@ -81,20 +85,15 @@ impl Lineage<'_> {
     }
 
     pub fn keep(&self, session: &str, record: &Record) -> Result<(), Fault> {
-        self.checkpoint.keep(self.key("session", session), record, CONVERSATION_LIFE)
-    }
-
-    /// Notes which conversation a turn was taken in, since a fork's transcript names its turns and not its parent.
-    pub fn keep_turn(&self, turn: &str, record: &Record) -> Result<(), Fault> {
-        self.checkpoint.keep(self.key("turn", turn), &record.root, CONVERSATION_LIFE)
+        self.checkpoint.keep(self.key(session), record, CONVERSATION_LIFE)
     }
 
     fn record(&self, session: &str) -> Result<Option<Record>, Fault> {
-        self.checkpoint.recall(&self.key("session", session))
+        self.checkpoint.recall(&self.key(session))
     }
 
-    fn key(&self, kind: &str, id: &str) -> String {
-        format!("hook-{kind}:{}:{id}", self.host)
+    fn key(&self, session: &str) -> String {
+        format!("hook-session:{}:{session}", self.host)
     }
 
     fn first(&self, event: &Event) -> Record {
@@ -110,17 +109,15 @@ impl Lineage<'_> {
     /// Empty unless every conversation that the transcript leads to is fully known.
     fn parents(&self, event: &Event) -> Result<BTreeSet<String>, Fault> {
         let Some(transcript) = &event.transcript else { return Ok(BTreeSet::new()) };
-        let (mut sessions, mut turns) = (BTreeSet::new(), BTreeSet::new());
-        for line in lines(transcript) {
-            let text = |path| line.pointer(path).and_then(Value::as_str).map(str::to_owned);
-            sessions.extend(
-                ["/payload/forked_from_id", "/forkedFrom/sessionId", "/sessionId"].map(text).into_iter().flatten(),
-            );
-            turns.extend(text("/promptId"));
+        // Claude Code writes the transcript a moment after it has sent the turn to the model.
+        for _ in 0..TRANSCRIPT_TRIES {
+            if self.host != Host::ClaudeCode || lines(transcript).any(|line| line["type"] == "user") {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(50));
         }
-        for turn in turns {
-            sessions.extend(self.checkpoint.recall::<String>(&self.key("turn", &turn))?);
-        }
+        let named = |line: Value| PARENT_FIELDS.map(|path| line.pointer(path)?.as_str().map(str::to_owned));
+        let mut sessions: BTreeSet<String> = lines(transcript).flat_map(named).flatten().collect();
         sessions.remove(&event.session);
         let records = sessions.iter().map(|session| self.record(session)).collect::<Result<Vec<_>, _>>()?;
         let roots = records.into_iter().map(|record| record.filter(|known| !known.is_unplaced).map(|known| known.root));

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use wardsmith_checkpoint::{Fault, Session, digest};
 use wardsmith_core::Call;
 
-use crate::event::{Part, Prompt};
+use crate::event::Part;
 use crate::guard::Guard;
 use crate::lineage::CONVERSATION_LIFE;
 use crate::setup::Error;
@@ -18,9 +18,9 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_FILES: usize = 64;
 
 impl Guard<'_> {
-    pub fn prompt(&self, prompt: &Prompt) -> Result<(), Error> {
+    pub fn prompt(&self, parts: &[Part]) -> Result<(), Error> {
         let mut files = 0;
-        for part in &prompt.parts {
+        for part in parts {
             match part {
                 Part::Typed(text) if text.trim().is_empty() => {}
                 Part::Typed(text) => self.typed(text)?,

@@ -81,8 +81,8 @@ fn take_in(host: Host, event: &Event, setup: &dyn Setup) -> Result<Answer, Error
     }
     let folder = setup.turns_folder()?;
     let turn_of = |session: &str| turn::path(&folder, host, session);
-    // Loading takes longest, so hooks that run at once do it before they queue. A fault in it is reported in turn.
-    let default = setup.policy_path().is_none().then(|| setup.default_policy(host));
+    // Loading takes longest, so calls do it before they queue. A result must first be marked as not yet recorded.
+    let default = (setup.policy_path().is_none() && !event.kind.shows_text()).then(|| setup.default_policy(host));
     let turn = Turn::take(&turn_of(event.parent.as_ref().unwrap_or(&event.session)), event.kind.shows_text())?;
     let checkpoint = Arc::new(setup.checkpoint()?);
     checkpoint.protected().hide(&folder);
@@ -109,10 +109,7 @@ fn take_in(host: Host, event: &Event, setup: &dyn Setup) -> Result<Answer, Error
         Kind::Before(tool) => answer = guard.before(tool, record.can_confine)?,
         Kind::After(tool, outcome) => guard.after(tool, outcome)?,
         // A subagent's prompt is the model's.
-        Kind::Prompt(prompt) if record.root == event.session => {
-            prompt.turn.iter().try_for_each(|turn| lineage.keep_turn(turn, &record))?;
-            guard.prompt(prompt)?;
-        }
+        Kind::Prompt(parts) if record.root == event.session => guard.prompt(parts)?,
         Kind::Instructions(path) => guard.instructions(path)?,
         Kind::Start(_) if past.is_new => {
             turn::sweep(&folder, lineage::CONVERSATION_LIFE);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{after, cut, event, start, tool_use};
-use crate::event::{Event, Kind, Part, Prompt};
+use crate::event::{Event, Kind, Part};
 use crate::payload::Payload;
 
 /// How a subagent or a background command reports, in words that come from this same conversation.
@@ -15,8 +15,7 @@ pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
     let kind = match name {
         "SessionStart" => start(payload),
         "UserPromptSubmit" if !payload.has("/agent_id") => {
-            let parts = parts(&payload.text("/prompt").unwrap_or_default());
-            Kind::Prompt(Prompt { turn: payload.text("/prompt_id"), parts })
+            Kind::Prompt(parts(&payload.text("/prompt").unwrap_or_default()))
         }
         "PreToolUse" => Kind::Before(tool_use(payload)?),
         "PostToolUse" => {

@@ -1,7 +1,7 @@
 //! Codex.
 
 use super::{after, cut, event, start, tool_use};
-use crate::event::{Event, Kind, Part, Prompt, ToolUse};
+use crate::event::{Event, Kind, Part, ToolUse};
 use crate::payload::Payload;
 
 pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
@@ -12,7 +12,7 @@ pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
             let prompt = payload.text("/prompt").unwrap_or_default();
             let (typed, piped) = cut(&prompt, &["<stdin>"]);
             let piped = (!piped.is_empty()).then(|| Part::Outside(piped.into()));
-            Kind::Prompt(Prompt { turn: None, parts: [Part::Typed(typed.into())].into_iter().chain(piped).collect() })
+            Kind::Prompt([Part::Typed(typed.into())].into_iter().chain(piped).collect())
         }
         "PreToolUse" => Kind::Before(ToolUse { within: payload.text("/parent_tool_use_id"), ..tool_use(payload)? }),
         "PostToolUse" => after(tool_use(payload)?, payload.take("/tool_response"), true),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{after, arguments, cut, event, start};
-use crate::event::{Event, Kind, Part, Prompt, ToolUse};
+use crate::event::{Event, Kind, Part, ToolUse};
 use crate::payload::Payload;
 
 /// The borrowed names of its tools, and their own.
@@ -42,7 +42,7 @@ pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
         "userPromptSubmitted" | "UserPromptSubmit" if agent.is_none() => {
             let prompt = payload.text("/prompt").unwrap_or_default();
             let (typed, _) = cut(&prompt, &["<system_notification>"]);
-            Kind::Prompt(Prompt { turn: None, parts: vec![Part::Typed(typed.into())] })
+            Kind::Prompt(vec![Part::Typed(typed.into())])
         }
         "preToolUse" | "PreToolUse" => Kind::Before(tool(payload)?),
         "postToolUse" => result(payload, "/toolResult", "resultType", "textResultForLlm")?,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{after, event, start, tool_use};
-use crate::event::{Event, Kind, Part, Prompt, ToolUse};
+use crate::event::{Event, Kind, Part, ToolUse};
 use crate::payload::Payload;
 
 pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
@@ -16,7 +16,7 @@ pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
             let files = attachments.as_array().into_iter().flatten().filter_map(|file| file["file_path"].as_str());
             let typed = Part::Typed(payload.text("/prompt").unwrap_or_default());
             let parts = [typed].into_iter().chain(files.map(|path| Part::File(path.into()))).collect();
-            Kind::Prompt(Prompt { turn: None, parts })
+            Kind::Prompt(parts)
         }
         "preToolUse" | "PreToolUse" | "beforeMCPExecution" => Kind::Before(tool(name, payload)?),
         "beforeShellExecution" => {

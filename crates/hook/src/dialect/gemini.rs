@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{after, cut, event, start, tool_use};
-use crate::event::{Event, Kind, Part, Prompt, ToolUse};
+use crate::event::{Event, Kind, Part, ToolUse};
 use crate::payload::Payload;
 
 const ATTACHMENTS: &str = "--- Content from referenced files ---";
@@ -11,10 +11,7 @@ const ATTACHMENTS: &str = "--- Content from referenced files ---";
 pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
     let kind = match name {
         "SessionStart" => start(payload),
-        "BeforeAgent" => {
-            let parts = parts(&payload.text("/prompt").unwrap_or_default());
-            Kind::Prompt(Prompt { turn: None, parts })
-        }
+        "BeforeAgent" => Kind::Prompt(parts(&payload.text("/prompt").unwrap_or_default())),
         "BeforeTool" => Kind::Before(tool(payload)?),
         "AfterTool" => {
             let succeeded = !payload.has("/tool_response/error");

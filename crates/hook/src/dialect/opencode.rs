@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use super::{after, arguments, event};
-use crate::event::{Event, Kind, Part, Prompt, Start, ToolUse};
+use crate::event::{Event, Kind, Part, Start, ToolUse};
 use crate::payload::Payload;
 
 pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
@@ -13,10 +13,7 @@ pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
     let kind = match (name, payload.text("/input/type").as_deref()) {
         ("chat.message", _) if parent.is_none() => {
             let parts = payload.take("/output/parts");
-            Kind::Prompt(Prompt {
-                turn: None,
-                parts: parts.as_array().into_iter().flatten().filter_map(part).collect(),
-            })
+            Kind::Prompt(parts.as_array().into_iter().flatten().filter_map(part).collect())
         }
         ("tool.execute.before", _) => Kind::Before(tool(payload, "/input", "/output/args")?),
         ("tool.execute.after", _) => {

@@ -105,10 +105,9 @@ fn deleting_the_state_allows_nothing() {
 fn a_fork_inherits_what_its_parent_read() {
     let user = developer();
     let parent = Agent::asked(&user, Host::ClaudeCode, "Look around.");
-    parent.with(json!({"prompt_id": "first-turn"})).prompt("Go on.");
     parent.runs("cat notes.txt", KEY);
     let clean = Agent::asked(&user, Host::Codex, "Look around.");
-    let fork = |host, name: &str, line: serde_json::Value| {
+    let fork = |host, name: &'static str, line: serde_json::Value| {
         user.write("transcript", "");
         let fork = Agent::unannounced(&user, host, name);
         fork.start("fork");
@@ -116,10 +115,12 @@ fn a_fork_inherits_what_its_parent_read() {
         user.write("transcript", line.to_string());
         fork
     };
-    assert_ne!(
-        fork(Host::ClaudeCode, "a", json!({"sessionId": "a", "promptId": "first-turn"})).shell(SENDS_KEY),
-        "none"
-    );
+    let child_of = |name, parent: &Agent| {
+        fork(Host::ClaudeCode, name, json!({"type": "user", "requestSessionId": parent.session}))
+    };
+    assert_ne!(child_of("a", &parent).shell(SENDS_KEY), "none");
+    user.write("transcript", "");
+    assert_eq!(child_of("e", &Agent::asked(&user, Host::ClaudeCode, "Look around.")).shell(SENDS_KEY), "none");
     assert_eq!(fork(Host::Codex, "b", json!({"payload": {"forked_from_id": clean.session}})).shell(UPLOAD), "none");
     assert_eq!(fork(Host::Codex, "c", json!({"payload": {"forked_from_id": "unknown"}})).shell(UPLOAD), "deny");
     assert_eq!(fork(Host::ClaudeCode, "d", json!({"sessionId": "d"})).shell(UPLOAD), "ask");
