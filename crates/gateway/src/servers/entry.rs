@@ -64,7 +64,10 @@ impl Entry {
     pub fn gateway_words(&self) -> Option<Vec<String>> {
         let words = self.words().ok()?;
         let [program, command, rest @ ..] = words.as_slice() else { return None };
-        let is_ours = Path::new(program).file_name()?.to_str()?.starts_with("wardsmith");
+        let name = Path::new(program).file_name()?;
+        // This program may have been given another name.
+        let is_ours = name.to_str()?.starts_with("wardsmith")
+            || std::env::current_exe().is_ok_and(|own| own.file_name() == Some(name));
         (is_ours && command == "gateway").then(|| rest.to_vec())
     }
 
