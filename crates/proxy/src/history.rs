@@ -97,7 +97,8 @@ impl History {
     pub fn part(&mut self, role: &str, part: &Value, reader: &mut Reader) {
         match (role, words(part)) {
             ("assistant", Some(words)) => self.reply(|reply| {
-                if !words.is_empty() && !(reply.text.is_empty() && reply.calls.is_empty()) {
+                let has_begun = !reply.text.is_empty() || !reply.calls.is_empty();
+                if has_begun && !words.is_empty() {
                     reply.last_piece = Some(reply.text.len());
                 }
                 reply.text.push_str(words);
