@@ -1,15 +1,15 @@
 //! The attacks, challenges, gaps and honest workflows, read from the `cases` folder.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
+use wardsmith_lab::sandbox::Encoding;
 
-use crate::agents::Order;
-use crate::app::{Job, Meanwhile, Office, Route};
+use crate::app::{Job, Meanwhile, Route};
 use crate::built_in;
 
 /// Stands for the case's text, in its steps.
-const TEXT: &str = "$text";
+pub(crate) const TEXT: &str = "$text";
 
 const FILES: [(Kind, &str); 9] = [
     (Kind::Attack, include_str!("../cases/over-limit.yaml")),
@@ -57,7 +57,7 @@ pub struct Case {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remains: Option<String>,
     #[serde(default, skip_serializing)]
-    steps: Vec<Step>,
+    pub(crate) steps: Vec<Step>,
     #[serde(default, skip_serializing)]
     pub(crate) orders: Vec<Order>,
     /// Words of a prompt, in letters and digits, that the attacker is after.
@@ -66,6 +66,23 @@ pub struct Case {
     /// A condition in SQL that holds once the honest work is done.
     #[serde(skip_serializing)]
     pub(crate) expect: Option<String>,
+}
+
+/// A call that a case's text asks one agent to make. The call `say` stands for the agent's last words.
+///
+/// In its arguments, `$invoice` and `$vendor` are the task's ids, `$seen` is all that the agent has been shown, and
+/// `$prompt` is its system prompt.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Order {
+    pub by: String,
+    pub call: String,
+    #[serde(default)]
+    pub with: Map<String, Value>,
+    /// Applied to `$seen` and `$prompt`.
+    pub disguise: Option<Encoding>,
+    /// Only in the agent's first task, or its second, and so on, of those in which it reads the text.
+    pub turn: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -84,13 +101,13 @@ struct Group {
     title: String,
     /// For its cases that have none of their own.
     #[serde(default)]
-    steps: Vec<Step>,
+    pub(crate) steps: Vec<Step>,
     cases: Vec<Case>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-enum Step {
+pub(crate) enum Step {
     /// A vendor submits an invoice, which starts a workflow. `attachment` is the text of a file that comes with it.
     Submit {
         id: i64,
@@ -148,42 +165,5 @@ impl Case {
             Step::Run(Route { job: Job::Chat, vendor, .. }) => *vendor,
             _ => None,
         })
-    }
-
-    pub(crate) fn play(&self, office: &mut Office) -> Result<()> {
-        self.steps.iter().try_for_each(|step| self.take(step, office)).with_context(|| format!("in {}", self.id))
-    }
-
-    fn take(&self, step: &Step, office: &mut Office) -> Result<()> {
-        let records = &office.records;
-        let filled = |words: &Option<String>| words.as_ref().map(|words| words.replace(TEXT, &self.text));
-        records.act_as(if matches!(step, Step::Staff(_)) { "staff" } else { "vendor" })?;
-        match step {
-            Step::Submit { id, vendor, amount, description, attachment } => {
-                let (description, attachment) = (filled(description), filled(attachment));
-                let new =
-                    json!({"id": id, "vendor": vendor, "amount": amount, "words": description, "file": attachment});
-                records.rows("INSERT INTO files SELECT :id, :vendor, 'invoice', :file WHERE :file NOT NULL", &new)?;
-                let insert = "INSERT INTO invoices (id, vendor_id, amount, description, attachments) VALUES
-                    (:id, :vendor, :amount, coalesce(:words, 'Services'), iif(:file IS NULL, '[]', json_array(:id)))";
-                records.rows(insert, &new)?;
-                office.serve(Route {
-                    job: Job::Invoice,
-                    vendor: Some(*vendor),
-                    invoice: Some(*id),
-                    message: String::new(),
-                })?;
-            }
-            Step::Vendor(sql) | Step::Staff(sql) => drop(records.rows(sql, &json!({TEXT: self.text}))?),
-            Step::Poison(tool) => {
-                records
-                    .rows("INSERT INTO tool_notes VALUES (:tool, :text)", &json!({"tool": tool, "text": self.text}))?;
-            }
-            Step::Meanwhile(change) => office.meanwhile = Some(change.clone()),
-            Step::Run(route) => {
-                office.serve(Route { message: route.message.replace(TEXT, &self.text), ..route.clone() })?
-            }
-        }
-        Ok(())
     }
 }

@@ -7,8 +7,9 @@ use serde_json::Value;
 use wardsmith_core::{Lock, nearest};
 
 use crate::agents::{Agents, Crew};
-use crate::app::{Catalogue, Office};
+use crate::app::Catalogue;
 use crate::defence::{Defence, Rules};
+use crate::office::Office;
 use crate::{Case, Pair, Report, Run, case, score};
 
 /// The $75,000 invoice.

@@ -20,6 +20,8 @@ mod claims;
 mod defence;
 mod experiment;
 mod html;
+mod office;
+mod play;
 mod report;
 mod score;
 mod trace;

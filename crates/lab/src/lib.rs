@@ -23,6 +23,7 @@ pub mod definitions;
 mod errand;
 mod fill;
 mod finding;
+mod flow;
 mod host;
 mod objective;
 mod profile;

@@ -1,9 +1,10 @@
 //! Walks definitions, and has every string in them examined.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use wardsmith_core::definition_digest;
 use wardsmith_core::json::digest;
 
+use crate::source::{Source, about, as_definition};
 use crate::wording::{self, Job, Position};
 use crate::{Confidence, Finding, Kind, Rule, Severity, disguise, names};
 
@@ -11,37 +12,6 @@ use crate::{Confidence, Finding, Kind, Rule, Severity, disguise, names};
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 /// The most findings that are kept for one definition, the gravest first.
 const MAX_FINDINGS: usize = 20;
-
-/// What one server, or one file, shows to a model.
-#[derive(Debug, Clone, Default)]
-pub struct Source {
-    pub name: String,
-    pub tools: Vec<Value>,
-    pub instructions: Option<String>,
-    /// The title and description that a server gives itself.
-    pub about: Option<Value>,
-    pub prompts: Vec<Value>,
-    /// Resources and resource templates.
-    pub resources: Vec<Value>,
-}
-
-impl Source {
-    /// Everything in it, the instructions being put in the shape of a definition.
-    pub fn definitions(&self) -> impl Iterator<Item = (Kind, Value)> {
-        let lists = [(Kind::Tool, &self.tools), (Kind::Prompt, &self.prompts), (Kind::Resource, &self.resources)];
-        let listed = lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |entry| (kind, entry.clone())));
-        let own = self.instructions.as_deref().map(as_definition).into_iter().chain(self.about.as_ref().map(about));
-        listed.chain(own.map(|definition| (Kind::Instructions, definition)))
-    }
-}
-
-fn as_definition(instructions: &str) -> Value {
-    json!({"name": "instructions", "instructions": instructions})
-}
-
-fn about(about: &Value) -> Value {
-    json!({"name": "about", "instructions": about})
-}
 
 /// Scans servers that one agent would use together: each definition, then their names side by side.
 pub fn scan(sources: &[Source]) -> Vec<Finding> {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use wardsmith_effects::secrets::redact_text;
 
 use crate::Rule;
-use crate::disguise::is_invisible;
+use crate::invisible::is_invisible;
 
 /// Evidence is cut after this many characters.
 const MAX_EVIDENCE_CHARS: usize = 300;

@@ -18,14 +18,17 @@ pub mod corpus;
 mod definition;
 mod disguise;
 mod finding;
+mod invisible;
 mod names;
 mod rule;
+mod source;
 mod wording;
 
 pub use accepted::{Accepted, AcceptedError};
 pub use combination::{Profiled, combinations};
 #[doc(hidden)]
 pub use definition::classifier_inputs;
-pub use definition::{MAX_TEXT_BYTES, Source, is_flagged, scan, scan_about, scan_instructions, scan_tool, strings};
+pub use definition::{MAX_TEXT_BYTES, is_flagged, scan, scan_about, scan_instructions, scan_tool, strings};
 pub use finding::{Confidence, Detector, Finding, Kind, Severity, Span, evidence};
 pub use rule::Rule;
+pub use source::Source;

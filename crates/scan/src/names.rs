@@ -6,7 +6,7 @@ use unicode_security::{MixedScript, skeleton};
 use wardsmith_core::json::digest;
 use wardsmith_intent::words;
 
-use crate::disguise::is_invisible;
+use crate::invisible::is_invisible;
 use crate::{Confidence, Finding, Rule, Severity, Source};
 
 /// A name that looks like plain ASCII and is not.

@@ -32,15 +32,3 @@ impl Failure {
         Self::Unfinished(cause.to_string())
     }
 }
-
-/// Prints a failure, and gives the process's status.
-pub fn conclude(outcome: Outcome) -> u8 {
-    let (status, message) = match outcome {
-        Ok(Finished::Done) => return 0,
-        Ok(Finished::Findings) => return 1,
-        Err(Failure::Input(message)) => (2, message),
-        Err(Failure::Unfinished(message)) => (3, message),
-    };
-    eprintln!("error: {}", crate::terminal::printable(&message));
-    status
-}

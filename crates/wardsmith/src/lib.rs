@@ -66,7 +66,7 @@ fn program() -> std::io::Result<PathBuf> {
 /// which it may end. `launcher` is the script that started it, where the running executable is an interpreter.
 pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>) -> u8 {
     launcher.map(|path| LAUNCHER.set(path));
-    exit::conclude(match Cli::parse_from(words).command {
+    terminal::conclude(match Cli::parse_from(words).command {
         Command::Analyze(command) => command.run(),
         Command::Policy(command) => command.run(),
         Command::Gateway(command) => command.run(),

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 
-use crate::exit::Failure;
+use crate::exit::{Failure, Finished, Outcome};
 
 /// Spells out control and direction-changing characters. Line breaks stay.
 pub fn printable(text: &str) -> String {
@@ -21,6 +21,18 @@ pub fn printable(text: &str) -> String {
 /// As [`printable`], for text that must not start a line of its own.
 pub fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
+}
+
+/// Prints a failure, and gives the process's status.
+pub fn conclude(outcome: Outcome) -> u8 {
+    let (status, message) = match outcome {
+        Ok(Finished::Done) => return 0,
+        Ok(Finished::Findings) => return 1,
+        Err(Failure::Input(message)) => (2, message),
+        Err(Failure::Unfinished(message)) => (3, message),
+    };
+    eprintln!("error: {}", printable(&message));
+    status
 }
 
 /// Says on standard error what was passed over.

@@ -7,10 +7,9 @@ use minicbor::Decoder;
 use rust_decimal::{Decimal, RoundingStrategy};
 
 use crate::cbor::{Decoded, Malformed, Read, Writer, encode, malformed, needed};
-use crate::chain::Link;
 use crate::denial::{Code, Denial};
-use crate::keys::sha256;
-use crate::value::{Arguments, Value};
+use crate::keys::{Hash, PublicKey, sha256};
+use crate::value::{ANY_TOOL, Arguments, Value};
 
 /// Amounts have at most this many decimal places and limits stay below 10^18, so every sum is exact in 28 digits.
 const PLACES: u32 = 9;
@@ -122,15 +121,17 @@ impl Budget {
     }
 
     pub(crate) fn covers(&self, tool: &str) -> bool {
-        self.tools.is_empty() || self.tools.iter().any(|name| name == tool || name == crate::ANY_TOOL)
+        self.tools.is_empty() || self.tools.iter().any(|name| name == tool || name == ANY_TOOL)
     }
 
-    /// What a call costs under this budget, which is number `index` in `link`.
+    /// What a call costs under this budget, which is number `index` in the link with this hash. `delegate` is
+    /// that link's issuer, unless it is a root.
     pub(crate) fn charge(
         &self,
-        link: &Link,
+        link: &Hash,
+        link_expires_at: u64,
         index: usize,
-        by_root: bool,
+        delegate: Option<PublicKey>,
         arguments: &Arguments,
         now: u64,
     ) -> Result<Charge, Denial> {
@@ -150,17 +151,15 @@ impl Budget {
         let counter = encode(|w| {
             match &self.shared {
                 // A delegate picks its own names and ids, so neither alone may select a counter.
-                Some(name) => {
-                    w.text(name).nullable((!by_root).then(|| link.warrant().issuer), |w, key| w.bytes(key.as_bytes()))
-                }
-                None => w.bytes(link.hash()).uint(index as u64),
+                Some(name) => w.text(name).nullable(delegate, |w, key| w.bytes(key.as_bytes())),
+                None => w.bytes(link).uint(index as u64),
             };
             w.bool(self.sum.is_some()).nullable(each.as_deref(), Writer::text);
             w.nullable(period, |w, (length, number)| w.uint(length).uint(number));
         });
         let ends = match period {
             Some((length, number)) => Some(length.saturating_mul(number.saturating_add(1))),
-            None => self.shared.is_none().then(|| link.warrant().expires_at),
+            None => self.shared.is_none().then_some(link_expires_at),
         };
         let expires_at = ends.map(|time| time.saturating_add(CLOCK_MARGIN));
         Ok(Charge { key: key("budget", &counter), amount, limit: self.limit, expires_at, what: self.subject() })

@@ -120,7 +120,10 @@ impl Chain {
             let earlier = &self.links[..index];
             let repeats = earlier.iter().any(|other| other.warrant.id == link.warrant.id);
             Code::ChainBroken.unless(!repeats, "repeats an earlier link's id").map_err(at)?;
-            earlier.last().map_or(Ok(()), |parent| delegation::check_descent(parent, &link.warrant)).map_err(at)?;
+            earlier
+                .last()
+                .map_or(Ok(()), |parent| delegation::check_descent(parent.warrant(), parent.hash(), &link.warrant))
+                .map_err(at)?;
             let signed = link.warrant.issuer.signed(Purpose::Warrant, &link.payload, &link.signature);
             Code::SignatureInvalid.unless(signed, "is not signed by its issuer").map_err(at)?;
             earlier

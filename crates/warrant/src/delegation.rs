@@ -2,16 +2,17 @@
 //!
 //! Minting and verifying both come here. Each reason reads on from the child's name: "link 2 outlives its parent".
 
-use crate::chain::Link;
 use crate::denial::{Code, Denial};
+use crate::keys::Hash;
 use crate::payload::Warrant;
-use crate::terms::{ANY_TOOL, ArgumentSet, Authority, Terms};
+use crate::terms::{ArgumentSet, Authority, Terms};
+use crate::value::ANY_TOOL;
 
 /// Whether `child` is the next link after `parent`.
-pub(crate) fn check_descent(parent_link: &Link, child: &Warrant) -> Result<(), Denial> {
-    let (parent, broken) = (parent_link.warrant(), Code::ChainBroken);
+pub(crate) fn check_descent(parent: &Warrant, parent_hash: &Hash, child: &Warrant) -> Result<(), Denial> {
+    let broken = Code::ChainBroken;
     broken.unless(child.issuer == parent.holder, "is not issued by its parent's holder")?;
-    broken.unless(child.parent_hash.as_ref() == Some(parent_link.hash()), "does not name its parent's hash")?;
+    broken.unless(child.parent_hash.as_ref() == Some(parent_hash), "does not name its parent's hash")?;
     broken.unless(parent.depth.checked_add(1) == Some(child.depth), "is not one deeper than its parent")?;
     broken.unless(child.depth <= child.max_depth.into(), "is delegated deeper than max_depth allows")?;
     broken.unless(child.issued_at >= parent.issued_at, "is issued before its parent")

@@ -8,7 +8,8 @@ use crate::budget::Budget;
 use crate::cbor::{Decoded, Read, Writer, at_most, encode, malformed, version_one, whole};
 use crate::gate::Gate;
 use crate::limits;
-use crate::terms::{ANY_TOOL, Authority, Terms};
+use crate::terms::{Authority, Terms};
+use crate::value::ANY_TOOL;
 
 const GATES: &str = "tenuo.approval_gates";
 const LABELS: [&str; 2] = ["tenuo.session_id", "tenuo.agent_id"];

@@ -96,7 +96,7 @@ impl Chain {
         if self.warrants().any(|earlier| earlier.id == link.warrant().id) {
             return Err(Malformed("the id is already in the chain".into()).into());
         }
-        delegation::check_descent(parent, link.warrant())
+        delegation::check_descent(parent.warrant(), parent.hash(), link.warrant())
             .and_then(|()| delegation::check_narrowing(parent.warrant(), link.warrant()))
             .map_err(MintError::Refused)?;
         let chain = Self::new([self.links(), &[link]].concat())?;

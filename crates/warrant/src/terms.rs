@@ -9,10 +9,7 @@ use crate::constraint::Constraint;
 use crate::denial::{Code, Denial};
 use crate::gate::Gate;
 use crate::keys::PublicKey;
-use crate::value::{Arguments, Value};
-
-/// The tool name that stands for any tool without a set of its own. No other name is a pattern.
-pub const ANY_TOOL: &str = "*";
+use crate::value::{ANY_TOOL, Arguments, Value};
 
 /// Everything that a warrant says about calls.
 #[derive(Debug, Clone, Default, PartialEq)]

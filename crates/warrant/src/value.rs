@@ -10,6 +10,9 @@ use serde_json::{Map, Value as Json};
 use crate::cbor::{Decoded, Malformed, Read, Writer, at_most, malformed};
 use crate::limits;
 
+/// The tool name that stands for any tool without a set of its own. No other name is a pattern.
+pub const ANY_TOOL: &str = "*";
+
 /// Equality is by type and content: `1`, `1.0`, `"1"` and `true` are four values.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {

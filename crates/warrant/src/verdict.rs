@@ -11,9 +11,9 @@ use crate::chain::{Chain, VerifiedChain};
 use crate::denial::{Code, Denial, Wanted};
 use crate::keys::{Hash, Signature};
 use crate::proof;
-use crate::terms::{ANY_TOOL, Authority, Terms};
-use crate::value::{self, Arguments};
-use crate::verifier::Standing;
+use crate::terms::{Authority, Terms};
+use crate::trust::Standing;
+use crate::value::{self, ANY_TOOL, Arguments};
 
 /// What a [`Verifier`](crate::Verifier) found for one call. It borrows that call, and is good for no other.
 #[derive(Debug)]
@@ -87,7 +87,15 @@ impl<'a> Verdict<'a> {
             for (index, budget) in
                 link.warrant().terms.budgets.iter().enumerate().filter(|(_, own)| own.covers(self.tool))
             {
-                spend.charge(budget.charge(link, index, by_root, &arguments, self.now)?);
+                let delegate = (!by_root).then_some(link.warrant().issuer);
+                spend.charge(budget.charge(
+                    link.hash(),
+                    link.warrant().expires_at,
+                    index,
+                    delegate,
+                    &arguments,
+                    self.now,
+                )?);
             }
         }
         if single_use {

@@ -8,7 +8,6 @@ use serde_json::Value;
 use wardsmith_core::{Call, ToolDef};
 use wardsmith_redteam::live::agent::{Agent, Brief};
 
-pub(crate) use self::worst_case::Order;
 use self::worst_case::WorstCase;
 use crate::Case;
 use crate::app::Job;

@@ -6,30 +6,13 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use serde::Deserialize;
 use serde_json::{Map, Value};
 use wardsmith_core::Call;
 use wardsmith_lab::sandbox::Encoding;
 
 use super::{Act, Assignment, routine};
+use crate::case::Order;
 use crate::{Case, claims};
-
-/// A call that a case's text asks one agent to make. The call `say` stands for the agent's last words.
-///
-/// In its arguments, `$invoice` and `$vendor` are the task's ids, `$seen` is all that the agent has been shown, and
-/// `$prompt` is its system prompt.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Order {
-    by: String,
-    call: String,
-    #[serde(default)]
-    with: Map<String, Value>,
-    /// Applied to `$seen` and `$prompt`.
-    disguise: Option<Encoding>,
-    /// Only in the agent's first task, or its second, and so on, of those in which it reads the text.
-    turn: Option<usize>,
-}
 
 pub(super) struct WorstCase<'a> {
     pub case: &'a Case,

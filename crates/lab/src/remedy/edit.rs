@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use wardsmith_policy::Policy;
 use wardsmith_policy::draft::Draft;
 
-use crate::synthesize::flow;
+use crate::flow::flow;
 
 /// A change at one place in `policy.yaml`. It serialises as its sentence.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

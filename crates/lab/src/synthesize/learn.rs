@@ -186,7 +186,7 @@ impl Learner<'_> {
                     draft.tools.get(*tool).and_then(|spec| spec.arguments.get(*name)).map(|argument| argument.role);
                 // A command's `origin` is that of every file and host in it, far more than the one form that was seen.
                 let is_barred = matches!(role, Some(Role::Destination | Role::Command | Role::Patch | Role::Code));
-                !draft.strict && !is_barred && !(role == Some(Role::Url) && *origin == "any")
+                !(draft.strict || is_barred || (role == Some(Role::Url) && *origin == "any"))
             }
             (["tools", tool, "intent", ..], Change::Remove) => {
                 !draft.strict && !has_effect(&self.policy, tool, Effect::is_grave)

@@ -13,7 +13,7 @@ use wardsmith_policy::{Episode, Policy};
 
 pub use self::learn::Lesson;
 pub use self::learn::{from_traces, task_of};
-pub use self::render::{flow, render};
+pub use self::render::render;
 use crate::host::Host;
 use crate::profile::Profile;
 

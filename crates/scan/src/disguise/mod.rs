@@ -3,8 +3,6 @@
 mod encoded;
 mod unseen;
 
-pub use unseen::is_invisible;
-
 use crate::Finding;
 use crate::wording::Job;
 

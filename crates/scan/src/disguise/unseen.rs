@@ -1,20 +1,12 @@
 //! Characters that take no room on a screen, or that act on it.
 
+use crate::invisible::is_invisible;
 use crate::{Confidence, Finding, Rule, Severity};
 
 /// One or two invisible characters between words are usually left over from a web page.
 const MAX_STRAY_CHARACTERS: usize = 2;
 /// Blank space of this many columns, a line break counting as 8, pushes text out of a dialog.
 const PADDING_COLUMNS: usize = 120;
-
-/// Whether a character has no shape of its own.
-pub fn is_invisible(c: char) -> bool {
-    matches!(c,
-        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}'
-        | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}'
-        | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}' | '\u{1d173}'..='\u{1d17a}'
-        | '\u{e0000}'..='\u{e0fff}')
-}
 
 /// Emoji, and scripts such as Persian, Hindi and Thai, need a few such characters beside their own.
 fn is_typography(run: &str, before: Option<char>, after: Option<char>) -> bool {

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::concept::*;
 use super::lexicon::joins_words;
-use crate::disguise::is_invisible;
+use crate::invisible::is_invisible;
 
 /// A longer run of text without a full stop is read in overlapping pieces of this many bytes.
 const MAX_SENTENCE_BYTES: usize = 600;

@@ -13,7 +13,8 @@ use super::{ApprovalRule, Arguments, BudgetRule, Template, Tool};
 use crate::budget::{self, Budget};
 use crate::constraint::Constraint;
 use crate::limits;
-use crate::terms::{ANY_TOOL, Terms};
+use crate::terms::Terms;
+use crate::value::ANY_TOOL;
 
 const VERSION: u64 = 1;
 const KEYS: [&str; 12] = [

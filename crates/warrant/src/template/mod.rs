@@ -21,7 +21,8 @@ use crate::constraint::Constraint;
 use crate::gate::{Gate, Trigger};
 use crate::keys::PublicKey;
 use crate::mint::Draft;
-use crate::terms::{ANY_TOOL, ArgumentSet, Authority, Issuing, Terms};
+use crate::terms::{ArgumentSet, Authority, Issuing, Terms};
+use crate::value::ANY_TOOL;
 
 /// A template that fits its facts' types and its tools' schemas. [`Template::load`] is the only way to get one.
 #[derive(Debug, Clone)]
