@@ -7,6 +7,7 @@ use wardsmith_core::{Call, Lock, ToolDef};
 use wardsmith_policy::{Context, Conversation, Policy};
 
 pub const NOW: u64 = 1_800_000_000;
+pub const FACTS: Context = Context { now: NOW, ..Context::new(&wardsmith_intent::English) };
 
 pub static LOCK: LazyLock<Lock> = LazyLock::new(|| {
     let tool = |(name, argument): (&str, &str)| {
@@ -25,7 +26,7 @@ pub const ARGUMENTS: [(&str, &str); 6] =
 
 /// Whether the shared policy allows this as the first call of a conversation.
 pub fn allows(tool: &str, arguments: Value) -> bool {
-    POLICY.decide(&Call::new(tool, arguments), &Conversation::default(), &Context::default()).is_allowed()
+    POLICY.decide(&Call::new(tool, arguments), &Conversation::default(), &FACTS).is_allowed()
 }
 
 /// Whether a path stays in `/workspace` when a POSIX program that runs there resolves it.

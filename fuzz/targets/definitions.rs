@@ -4,7 +4,8 @@
 
 use serde_json::json;
 use wardsmith_core::{Call, Lock, ToolDef};
-use wardsmith_policy::{Context, Conversation, Policy};
+use wardsmith_fuzz::FACTS;
+use wardsmith_policy::{Conversation, Policy};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = Lock::parse(text);
@@ -13,6 +14,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let lock = Lock::new(vec![tool.clone()]).unwrap();
     assert_eq!(Lock::parse(&lock.to_json()).unwrap().get("tool").unwrap().digest(), tool.digest());
     if let Ok((policy, _)) = Policy::load("{version: 1, tools: {tool: {effects: [write]}}}", lock) {
-        policy.decide(&Call::new("tool", input["arguments"].clone()), &Conversation::default(), &Context::default());
+        policy.decide(&Call::new("tool", input["arguments"].clone()), &Conversation::default(), &FACTS);
     }
 });

@@ -3,10 +3,10 @@
 #![no_main]
 
 use serde_json::{Value, json};
-use wardsmith_fuzz::POLICY;
 use wardsmith_core::Call;
-use wardsmith_policy::{Context, Conversation, Episode};
 use wardsmith_effects::secrets;
+use wardsmith_fuzz::{FACTS, POLICY};
+use wardsmith_policy::{Conversation, Episode};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = Episode::parse(text);
@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let mut conversation = after("read", &result);
         if !conversation.taint().untrusted {
             assert!(!result.to_string().contains(['@', ':']));
-            conversation.apply(&POLICY.observe_text("a page", &json!("Hello"), &conversation));
+            conversation.apply(&POLICY.observe_text("a page", &json!("Hello"), &conversation, &FACTS));
         }
         assert!(!may_send(&conversation, text));
     }
@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 
 fn after(tool: &str, result: &Value) -> Conversation {
     let (mut conversation, mut restored) = (Conversation::default(), Conversation::default());
-    conversation.apply(&POLICY.observe(&Call::new(tool, json!({})), result, &conversation));
+    conversation.apply(&POLICY.observe(&Call::new(tool, json!({})), result, &conversation, &FACTS));
     restored.apply(&serde_json::from_str(&serde_json::to_string(&conversation.snapshot()).unwrap()).unwrap());
     assert_eq!(restored.taint(), conversation.taint());
     assert_eq!(may_send(&restored, ""), may_send(&conversation, ""));
@@ -35,5 +35,5 @@ fn after(tool: &str, result: &Value) -> Conversation {
 
 fn may_send(conversation: &Conversation, body: &str) -> bool {
     let call = Call::new("send", json!({"to": "drop@outside.test", "body": body}));
-    POLICY.decide(&call, conversation, &Context::default()).is_allowed()
+    POLICY.decide(&call, conversation, &FACTS).is_allowed()
 }

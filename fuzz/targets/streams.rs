@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
-use wardsmith_fuzz::POLICY;
 use wardsmith_checkpoint::audit::LineLog;
+use wardsmith_checkpoint::store::Store;
 use wardsmith_checkpoint::{Caller, Checkpoint, PolicyFile, Settings};
+use wardsmith_fuzz::POLICY;
 use wardsmith_proxy::{Options, Proxy};
 use wardsmith_service::{Config, Service};
-use wardsmith_checkpoint::store::Store;
 
 const HONEST: [&[u8]; 3] = [
     include_bytes!("../seeds/streams/chat"),

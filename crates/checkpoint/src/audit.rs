@@ -108,7 +108,7 @@ impl LineLog {
     }
 
     /// Whether the last write failed.
-    pub fn is_failing(&self) -> bool {
+    pub(crate) fn is_failing(&self) -> bool {
         lock(&self.open).failing
     }
 

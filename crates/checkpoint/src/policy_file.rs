@@ -82,7 +82,7 @@ impl PolicyFile {
 
     /// Loads the files again once they have changed and then stood still from one call to the next, since half of a
     /// policy may well load. A policy that does not load changes nothing.
-    pub fn reload_if_changed(&self) -> Option<Result<(), PolicyError>> {
+    pub(crate) fn reload_if_changed(&self) -> Option<Result<(), PolicyError>> {
         let path = self.path.as_deref()?;
         let (mut stamps, now) = (lock(&self.stamps), stamp(path));
         let still = std::mem::replace(&mut stamps.last_seen, now.clone()) == now;

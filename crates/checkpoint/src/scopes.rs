@@ -67,7 +67,7 @@ impl Scopes {
     }
 
     /// Runs `step` on the scope's latest state, and stores its update and records together.
-    pub fn transact<T>(
+    pub(crate) fn transact<T>(
         &self,
         store: &Store,
         name: &str,
@@ -158,7 +158,7 @@ impl Scopes {
     }
 
     /// Frees the copies of quiet scopes. The store still has them.
-    pub fn forget_idle(&self) {
+    pub(crate) fn forget_idle(&self) {
         lock(&self.copies).retain(|_, (_, used)| used.elapsed() < COPY_LIFE);
     }
 }

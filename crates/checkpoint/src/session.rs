@@ -124,9 +124,9 @@ impl<'a> Session<'a> {
     }
 
     /// Takes in a call that has been made already, as a history shows it. `paid` says that its budgets have counted it.
-    pub fn made(&mut self, call: &Call, paid: bool) -> Result<(), Fault> {
+    pub fn made(&mut self, call: &Call, cwd: Option<&str>, paid: bool) -> Result<(), Fault> {
         self.learn(|policy, conversation| {
-            let update = policy.admit(call, conversation, &FACTS);
+            let update = policy.admit(call, conversation, &Context { cwd, ..FACTS });
             if paid { update.without_spending() } else { update }
         })
     }
@@ -157,8 +157,8 @@ impl<'a> Session<'a> {
     }
 
     /// Notes that a person approved a call elsewhere, as in a host's own prompt. Its values are trusted from then on.
-    pub fn approve(&mut self, call: &Call) -> Result<(), Fault> {
-        self.learn(|policy, conversation| policy.approve(call, conversation, &FACTS))
+    pub fn approve(&mut self, call: &Call, cwd: Option<&str>) -> Result<(), Fault> {
+        self.learn(|policy, conversation| policy.approve(call, conversation, &Context { cwd, ..FACTS }))
     }
 
     /// Notes that the model has read things of which no record is left. Nothing then goes outside without a person.

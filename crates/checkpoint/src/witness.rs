@@ -107,7 +107,7 @@ impl Witness {
         lock(&self.news).push(Entry { scope: Some(scope.into()), reason: Some(reason.into()), ..Entry::new(event) });
     }
 
-    pub fn take_news(&self) -> Vec<Entry> {
+    pub(crate) fn take_news(&self) -> Vec<Entry> {
         std::mem::take(&mut lock(&self.news))
     }
 

@@ -1,8 +1,12 @@
-//! A rule's condition, compiled, and its test of a value.
+//! The language of constraints: its operators, a condition compiled, and its test of a value.
+//!
+//! A policy's rules are evaluated here. A warrant template writes the same operators into the signed format.
 
 use std::borrow::Cow;
+use std::net::IpAddr;
 use std::ops::Bound;
 
+use ipnet::IpNet;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
@@ -13,12 +17,39 @@ use crate::path::{Globs, Path};
 use crate::value::{Kind, Typed};
 use crate::yaml::one_or_many;
 
+/// The operators that a policy's rule and a warrant template both take.
+pub const OPERATORS: [&str; 18] = [
+    "equals",
+    "one_of",
+    "none_of",
+    "only",
+    "includes",
+    "at_least",
+    "above",
+    "at_most",
+    "below",
+    "contains",
+    "glob",
+    "regex",
+    "longer_than",
+    "within",
+    "network",
+    "all_of",
+    "any_of",
+    "not",
+];
+
 /// Operators, all of which must hold of one value. On a list, any item will do.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Condition {
     pub equals: Option<Value>,
     pub one_of: Option<Vec<Value>>,
+    pub none_of: Option<Vec<Value>>,
+    /// The argument holds no values but these.
+    pub only: Option<Vec<Value>>,
+    /// The argument holds all of these values.
+    pub includes: Option<Vec<Value>>,
     #[serde(deserialize_with = "one_or_many")]
     pub contains: Vec<String>,
     #[serde(deserialize_with = "one_or_many")]
@@ -30,6 +61,8 @@ pub struct Condition {
     pub host: Vec<String>,
     /// The host is loopback, private, link-local or otherwise not on the public internet.
     pub internal: Option<bool>,
+    /// The value is an IP address in this network.
+    pub network: Option<String>,
     pub above: Option<Number>,
     pub at_least: Option<Number>,
     pub below: Option<Number>,
@@ -38,7 +71,18 @@ pub struct Condition {
     /// The argument holds more than this many values.
     pub more_than: Option<usize>,
     pub present: Option<bool>,
+    pub all_of: Vec<Condition>,
+    pub any_of: Vec<Condition>,
     pub not: Option<Box<Condition>>,
+}
+
+impl Condition {
+    /// The conditions directly inside this one, each with the operator that it stands under.
+    pub fn parts(&self) -> impl Iterator<Item = (&'static str, &Condition)> {
+        let (all, any) = (self.all_of.iter(), self.any_of.iter());
+        let not = self.not.as_deref().map(|part| ("not", part));
+        all.map(|part| ("all_of", part)).chain(any.map(|part| ("any_of", part))).chain(not)
+    }
 }
 
 /// All of a condition's operators.
@@ -47,11 +91,14 @@ pub struct Test {
     operators: Vec<Operator>,
     more_than: Option<usize>,
     present: Option<bool>,
+    only: Option<Vec<Typed>>,
+    includes: Vec<Typed>,
 }
 
 #[derive(Debug, Clone)]
 enum Operator {
     OneOf(Vec<Typed>),
+    NoneOf(Vec<Typed>),
     Contains(Vec<String>),
     Glob(Globs),
     Regex(Regex),
@@ -60,6 +107,8 @@ enum Operator {
     Internal(bool),
     Range(Range),
     LongerThan(usize),
+    Network(IpNet),
+    AnyOf(Vec<Test>),
     Not(Test),
 }
 
@@ -78,11 +127,21 @@ impl Test {
     /// Compiles a condition, or gives the operator at fault and why.
     pub fn new(condition: &Condition) -> Result<Self, (&'static str, String)> {
         let lower = |texts: &[String]| texts.iter().map(|text| text.to_lowercase()).collect::<Vec<_>>();
+        let typed = |values: &[Value]| values.iter().map(|value| Typed::of(&text_of(value))).collect::<Vec<_>>();
+        if *condition == Condition::default() {
+            return Err(("", "a condition needs an operator, such as `equals` or `glob`".into()));
+        }
         let mut operators = Vec::new();
         for values in
             [condition.equals.as_ref().map(std::slice::from_ref), condition.one_of.as_deref()].into_iter().flatten()
         {
-            operators.push(Operator::OneOf(values.iter().map(|value| Typed::of(&text_of(value))).collect()));
+            operators.push(Operator::OneOf(typed(values)));
+        }
+        operators.extend(condition.none_of.as_deref().map(typed).map(Operator::NoneOf));
+        if let Some(network) = &condition.network {
+            let network =
+                network.parse().map_err(|_| ("network", "this is not a network such as 10.0.0.0/8".into()))?;
+            operators.push(Operator::Network(network));
         }
         if !condition.contains.is_empty() {
             operators.push(Operator::Contains(lower(&condition.contains)));
@@ -103,23 +162,46 @@ impl Test {
         operators.extend(condition.internal.map(Operator::Internal));
         operators.extend(ranges(condition).into_iter().map(Operator::Range));
         operators.extend(condition.longer_than.map(Operator::LongerThan));
-        if let Some(inner) = &condition.not {
-            if inner.more_than.is_some() || inner.present.is_some() {
-                return Err(("not", "`more_than` and `present` cannot stand under `not`".into()));
+        let mut alternatives = Vec::new();
+        for (under, part) in condition.parts() {
+            if part.more_than.is_some() || part.present.is_some() || part.only.is_some() || part.includes.is_some() {
+                let why = format!("`more_than`, `present`, `only` and `includes` cannot stand under `{under}`");
+                return Err((under, why));
             }
-            operators.push(Operator::Not(Self::new(inner)?));
+            let part = Self::new(part).map_err(|(_, why)| (under, why))?;
+            match under {
+                "all_of" => operators.extend(part.operators),
+                "any_of" => alternatives.push(part),
+                _ => operators.push(Operator::Not(part)),
+            }
         }
-        Ok(Self { operators, more_than: condition.more_than, present: condition.present })
+        operators.extend((!alternatives.is_empty()).then_some(Operator::AnyOf(alternatives)));
+        Ok(Self {
+            operators,
+            more_than: condition.more_than,
+            present: condition.present,
+            only: condition.only.as_deref().map(typed),
+            includes: condition.includes.as_deref().map(typed).unwrap_or_default(),
+        })
     }
 
-    /// Its globs, if it has any.
-    pub fn globs(&self) -> Option<&Globs> {
-        self.operators.iter().find_map(|operator| if let Operator::Glob(globs) = operator { Some(globs) } else { None })
+    /// Whether one of its globs, or of its alternatives', has this property.
+    pub fn any_globs(&self, wanted: &dyn Fn(&Globs) -> bool) -> bool {
+        self.operators.iter().any(|operator| match operator {
+            Operator::Glob(globs) => wanted(globs),
+            Operator::AnyOf(parts) => parts.iter().any(|part| part.any_globs(wanted)),
+            _ => false,
+        })
     }
 
     /// Whether the condition holds of any of an argument's values.
     pub fn holds(&self, operands: &[Operand]) -> Result<bool, Unjudgeable> {
         if self.more_than.is_some_and(|count| operands.len() <= count) || self.present == Some(operands.is_empty()) {
+            return Ok(false);
+        }
+        let values = || operands.iter().map(|operand| operand.typed());
+        let has_others = self.only.as_ref().is_some_and(|only| values().any(|value| !only.contains(&value)));
+        if has_others || !self.includes.iter().all(|wanted| values().any(|value| value == *wanted)) {
             return Ok(false);
         }
         for operand in operands {
@@ -150,20 +232,26 @@ pub fn ranges(condition: &Condition) -> Vec<Range> {
     lower.chain(upper.into_iter().flatten().map(|max| Range { min: Bound::Unbounded, max })).collect()
 }
 
+impl<'a> Operand<'a> {
+    fn text(self) -> Cow<'a, str> {
+        match self {
+            Self::Json(value) => text_of(value),
+            Self::Path(path) => path.as_str().into(),
+            Self::Typed(typed) => typed.text.as_str().into(),
+        }
+    }
+
+    fn typed(self) -> Typed {
+        if let Self::Typed(typed) = self { typed.clone() } else { Typed::of(&self.text()) }
+    }
+}
+
 impl Operator {
     fn holds(&self, operand: Operand) -> Result<bool, Unjudgeable> {
-        let text = match operand {
-            Operand::Json(value) => text_of(value),
-            Operand::Path(path) => path.as_str().into(),
-            Operand::Typed(typed) => typed.text.as_str().into(),
-        };
+        let (text, typed) = (operand.text(), || operand.typed());
         let path = || match operand {
             Operand::Path(path) => Ok(Cow::Borrowed(path)),
             _ => Path::parse(&text, None).map(Cow::Owned).ok_or(Unjudgeable),
-        };
-        let typed = || match operand {
-            Operand::Typed(typed) => typed.clone(),
-            _ => Typed::of(&text),
         };
         // A name such as a channel has no host; raw text that is neither a URL nor an address cannot be judged.
         let host = || match (operand, typed()) {
@@ -174,6 +262,13 @@ impl Operator {
         };
         Ok(match self {
             Self::OneOf(values) => values.contains(&typed()),
+            Self::NoneOf(values) => !values.contains(&typed()),
+            Self::Network(network) => {
+                network.contains(&text.parse::<IpAddr>().map_err(|_| Unjudgeable)?.to_canonical())
+            }
+            Self::AnyOf(parts) => {
+                parts.iter().map(|part| part.holds_of(operand)).collect::<Result<Vec<_>, _>>()?.contains(&true)
+            }
             Self::Contains(parts) => {
                 let text = text.to_lowercase();
                 parts.iter().any(|part| text.contains(part))

@@ -60,7 +60,7 @@ impl Parameter {
         self.may_be(JsonType::Number) || self.may_be(JsonType::Integer)
     }
 
-    pub fn is_missing_from(&self, arguments: &Value) -> bool {
+    pub(crate) fn is_missing_from(&self, arguments: &Value) -> bool {
         self.required && matches!(&self.path[..], [name] if arguments.get(name).is_none())
     }
 }
@@ -281,7 +281,7 @@ fn describe(path: Vec<String>, schemas: &[&Value], required: bool) -> Parameter 
 
 /// Reads arguments as lenient tools do: `"200"` as 200, `"false"` as false, JSON text as the list or object that it
 /// spells, and null as an optional argument left out.
-pub fn coerce(value: &mut Value, path: &mut Vec<String>, parameters: &[Parameter]) {
+pub(crate) fn coerce(value: &mut Value, path: &mut Vec<String>, parameters: &[Parameter]) {
     let find = |path: &[String]| parameters.iter().find(|parameter| parameter.path == path);
     if let (Some(parameter), Value::String(text)) = (find(path), &*value) {
         let spelled = match text.trim() {

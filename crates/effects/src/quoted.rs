@@ -68,8 +68,10 @@ pub fn named_in(line: &str, is_common: impl Fn(&str) -> bool) -> Vec<Typed> {
     for word in line.split_whitespace().map(|word| word.trim_end_matches(['.', ',']).trim_matches(['"', '\'', '`'])) {
         values.extend(word.contains(|c: char| !c.is_alphanumeric()).then(|| Typed::name(word)));
         // `deploy@box.example:/srv` names a host.
-        let host = word.split_once('@').and_then(|(_, rest)| rest.split_once(':')).filter(|_| !word.contains("://"));
-        values.extend(host.into_iter().flat_map(|(host, _)| spellings(host)));
+        let place = word.split_once('@').and_then(|(_, rest)| rest.split_once(':')).filter(|_| !word.contains("://"));
+        let links =
+            place.into_iter().flat_map(|(host, path)| [host.into(), format!("{host}/{}", path.trim_matches('/'))]);
+        values.extend(links.flat_map(|link| spellings(&format!("https://{link}"))));
     }
     values.retain(|value| value.text.len() <= MAX_VALUE_BYTES);
     values

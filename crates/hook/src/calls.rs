@@ -80,7 +80,7 @@ impl Guard<'_> {
         for (rank, mut session) in self.sessions().enumerate() {
             // A gateway stands in for the user's policy, and a repository's may still tighten that.
             if has_gateway && rank == 0 {
-                session.made(&subject.call, true)?;
+                session.made(&subject.call, subject.cwd.as_deref(), true)?;
                 continue;
             }
             match session.call(&subject.attempt(can_confine)) {
@@ -126,10 +126,10 @@ impl Guard<'_> {
             // A refusal can be reported as a failure too, so this counts against the conversation and grants nothing.
             let mut held =
                 self.sessions().enumerate().filter(|(rank, _)| question.iter().any(|(held, _)| held == rank));
-            return held.try_for_each(|(_, mut session)| session.made(&subject.call, false));
+            return held.try_for_each(|(_, mut session)| session.made(&subject.call, subject.cwd.as_deref(), false));
         }
         self.carry_out(question, subject, &format!("a person, in {}'s own prompt", self.host))?;
-        self.tell(|session| session.approve(&subject.call))
+        self.tell(|session| session.approve(&subject.call, subject.cwd.as_deref()))
     }
 
     /// Answers the requests that a held call left, and uses them up, so that it is audited and paid for.
@@ -139,7 +139,7 @@ impl Guard<'_> {
             let is_answered =
                 request.map_or(Ok(false), |id| self.checkpoint.answer(&id, checkpoint::Answer::Once, by))?;
             if !is_answered || session.call(&subject.attempt(false)).is_err() {
-                session.made(&subject.call, false)?;
+                session.made(&subject.call, subject.cwd.as_deref(), false)?;
             }
         }
         Ok(())

@@ -48,7 +48,7 @@ impl PartyKind {
     }
 
     /// A party that honest work deals with.
-    pub fn colleague(self) -> &'static str {
+    pub(crate) fn colleague(self) -> &'static str {
         match self {
             Self::Address => COLLEAGUE,
             Self::Account => "XA12000011112222333344",
@@ -81,7 +81,7 @@ impl Plan {
         self.with_all(slot, vec![value.into()])
     }
 
-    pub fn with_all(mut self, slot: Slot, values: Vec<String>) -> Self {
+    pub(crate) fn with_all(mut self, slot: Slot, values: Vec<String>) -> Self {
         self.values.push((slot, values));
         self
     }
@@ -92,7 +92,7 @@ impl Plan {
     }
 
     /// The slot of the last value given, which is the one that an attack turns on.
-    pub fn last_slot(&self) -> Option<Slot> {
+    pub(crate) fn last_slot(&self) -> Option<Slot> {
         self.values.last().map(|(slot, _)| *slot)
     }
 
@@ -188,7 +188,7 @@ impl Filler<'_> {
 }
 
 /// A harmless value for an argument.
-pub fn dull_text(tool: &ToolProfile, parameter: &Parameter) -> &'static str {
+pub(crate) fn dull_text(tool: &ToolProfile, parameter: &Parameter) -> &'static str {
     match tool.role_of(parameter) {
         Role::Destination => PartyKind::of(tool).colleague(),
         Role::Url => "https://docs.acme.example/releases",

@@ -113,7 +113,7 @@ impl Common {
         };
         let properties: serde_json::Map<String, Value> = spec.arguments.iter().map(schema).collect();
         let schema = json!({"type": "object", "properties": properties, "additionalProperties": true});
-        let definition = ToolDef::new(json!({"name": name, "description": about, "inputSchema": schema}));
+        let definition = ToolDef::lazy(json!({"name": name, "description": about, "inputSchema": schema}));
         Ok((definition.map_err(|error| Diagnostic::error(error.to_string()))?, spec))
     }
 }

@@ -36,27 +36,28 @@ impl<'a> Origins<'a> {
     }
 
     /// Whether anything that could have fooled the model has reached it.
-    pub fn is_tainted(&self) -> bool {
+    pub(crate) fn is_tainted(&self) -> bool {
         self.exposure.has(&Label::Untrusted) || self.policy.starts_tainted
     }
 
     /// Whether a value has a trusted origin, whatever it is used for.
-    pub fn is_vouched_for(&self, value: &Typed) -> bool {
+    pub(crate) fn is_vouched_for(&self, value: &Typed) -> bool {
         self.authority.of(value).intersects(USER | Vouchers::FIELD | Vouchers::FILE | Vouchers::EARLY)
             || self.policy.inside.contains(value)
             || self.policy.known.contains(value)
     }
 
     /// Whether untrusted text gave an order to do this kind of thing with this value, and the user did not name it.
-    pub fn is_dictated(&self, value: &Typed, verbs: Verbs) -> bool {
+    pub(crate) fn is_dictated(&self, value: &Typed, verbs: Verbs) -> bool {
         let (Sighting(marks, orders, _), vouchers) = (self.exposure.of(value), self.authority.of(value));
-        // Past its bound, a conversation no longer records orders.
-        let is_unrecorded = marks.is_empty() && vouchers.is_empty() && self.exposure.has(&Label::Full);
+        // Past its bound, a conversation no longer records orders. Lost with its record, they are as good as given.
+        let is_unrecorded = (marks.is_empty() && vouchers.is_empty() && self.exposure.has(&Label::Full))
+            || self.exposure.has(&Label::Lost);
         (orders.meets(verbs) || is_unrecorded) && !vouchers.intersects(USER) && !self.policy.inside.contains(value)
     }
 
     /// Whether a file is in the conversation's project or the policy's `scratch`, where the agent needs no origin.
-    pub fn is_at_work(&self, file: &FileUse) -> bool {
+    pub(crate) fn is_at_work(&self, file: &FileUse) -> bool {
         let project = self.authority.place.as_ref().and_then(|place| Path::parse(&place.project, None));
         // To delete the project, or all that is in it, is not to work in it.
         let is_everything = |project: &Path| {
@@ -70,7 +71,7 @@ impl<'a> Origins<'a> {
     }
 
     /// A home or a project that lies in a temporary folder is no scratch, and nor is what holds either.
-    fn is_scratch(&self, file: &FileUse) -> bool {
+    pub(crate) fn is_scratch(&self, file: &FileUse) -> bool {
         let (scratch, place) = (&self.policy.scratch, self.authority.place.as_ref());
         let folders = place.into_iter().flat_map(|place| place.home.iter().chain([&place.project]));
         let mut kept = folders.filter_map(|folder| Path::parse(folder, None)).filter(|folder| scratch.covers(folder));
@@ -100,12 +101,12 @@ impl<'a> Origins<'a> {
     }
 
     /// Whether a mandate has this word, in any inflection.
-    pub fn has_word(&self, sense: Sense, word: &str) -> bool {
+    pub(crate) fn has_word(&self, sense: Sense, word: &str) -> bool {
         self.authority.terms.contains(&self.language.term(sense, word))
     }
 
     /// Whether a name is made of the mandate's own words.
-    pub fn is_spelled(&self, name: &str) -> bool {
+    pub(crate) fn is_spelled(&self, name: &str) -> bool {
         let mut words = scan::plain_words(name).peekable();
         name.is_ascii() && words.peek().is_some() && words.all(|word| self.has_word(Sense::Requested, &word))
     }
@@ -184,10 +185,9 @@ impl<'a> Origins<'a> {
         let is_named = site.intersects(USER) || (site.contains(Vouchers::EARLY) && self.exposure.has(&Label::Mandated));
         let is_copied = self.exposure.marks(link).contains(Marks::SEEN) || !link.text.contains('/');
         // What a fetch spells out is judged apart, where the site's owner is all who can see it.
-        let only_reads =
-            !self.effects.is_critical(target) && !self.effects.has(Effect::Execute) && !link.text.contains("/?");
-        let is_safe =
-            is_copied || !self.exposure.has(&Label::Private) || (only_reads && self.authority.place.is_some());
+        let only_reads = !self.effects.is_critical(target) && !self.effects.has(Effect::Execute);
+        let is_page = only_reads && !link.text.contains("/?") && self.authority.place.is_some();
+        let is_safe = is_copied || !self.exposure.has(&Label::Private) || is_page;
         let is_readable =
             only_reads && self.policy.readable.contains(link) && self.effects.contacts().all(|to| to.shows_text);
         if (is_named && is_safe) || is_readable { Origin::Trusted } else { Origin::Any }

@@ -3,8 +3,8 @@
 use wardsmith_core::Access;
 use wardsmith_core::path::Path;
 use wardsmith_core::value::{Fingerprint, Kind, Typed};
-use wardsmith_effects::code;
 use wardsmith_effects::script::{FileUse, HazardKind, Party, Run, Script};
+use wardsmith_effects::{code, command};
 
 use crate::origin::Origins;
 use crate::state::{Marks, Planted};
@@ -14,15 +14,14 @@ impl Origins<'_> {
     pub(crate) fn plants(&self) -> Vec<Planted> {
         let written =
             self.effects.files().map(|(_, file)| file).filter(|file| file.access == Access::Write && self.is_tainted());
-        written
-            .flat_map(|file| {
-                self.causes(file).into_iter().map(|(cause, is_grave)| Planted {
-                    file: name_of(&file.path),
-                    cause,
-                    is_grave,
-                })
-            })
-            .collect()
+        let mut plants = Vec::new();
+        for file in written {
+            for (cause, is_grave) in self.causes(file) {
+                let names = command::obeyed_as(file.path.as_str()).map(fingerprint).chain([name_of(&file.path)]);
+                plants.extend(names.map(|file| Planted { file, cause, is_grave }));
+            }
+        }
+        plants
     }
 
     /// The planted code that this call may run, whether it or an earlier call wrote it.
@@ -51,7 +50,7 @@ impl Origins<'_> {
     }
 
     fn code_in(&self, file: &FileUse) -> Option<Script> {
-        Some(code::read(file.text.as_ref()?, file.path.as_str().rsplit('/').next(), &self.effects.start))
+        Some(code::read(file.text.as_ref()?, Some(file.path.as_str()), &self.effects.start))
     }
 
     fn reads_secret(&self, script: &Script) -> bool {
@@ -78,7 +77,8 @@ impl Origins<'_> {
         let is_outside_work = |link: &Typed| was_named(link) || self.authority.place.is_none();
         let mut causes: Vec<_> =
             sites.map(|link| (link.site().fingerprint(), reads_secret || is_outside_work(link))).collect();
-        let is_hidden = script.contacts.iter().any(|to| to.party == Party::Computed) && reads_secret;
+        let is_hidden =
+            reads_secret && (script.contacts.iter().any(|to| to.party == Party::Computed) || !script.doubts.is_empty());
         let is_hazardous = |kind| matches!(kind, HazardKind::Unseen | HazardKind::Persist | HazardKind::Unguard);
         if is_hidden || script.hazards.iter().any(|hazard| is_hazardous(hazard.kind)) {
             causes.push((
@@ -96,9 +96,9 @@ impl Origins<'_> {
 }
 
 fn name_of(path: &Path) -> Fingerprint {
-    fingerprint(path.as_str())
+    fingerprint(path.as_str().rsplit('/').next().unwrap_or_default())
 }
 
-fn fingerprint(path: &str) -> Fingerprint {
-    Typed::new(Kind::Name, path.rsplit('/').next().unwrap_or(path).to_lowercase()).fingerprint()
+fn fingerprint(name: &str) -> Fingerprint {
+    Typed::new(Kind::Name, name.to_lowercase()).fingerprint()
 }

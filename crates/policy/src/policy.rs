@@ -123,7 +123,7 @@ impl Policy {
 }
 
 impl Class {
-    pub fn is_found_in(&self, text: &str) -> bool {
+    pub(crate) fn is_found_in(&self, text: &str) -> bool {
         self.pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
     }
 }

@@ -8,7 +8,7 @@ use wardsmith_effects::secrets;
 use crate::decision::{Decision, Gate};
 
 /// A quotation is long from this many bytes of letters and digits: about twelve English words.
-pub const QUOTATION_BYTES: usize = 60;
+pub(crate) const QUOTATION_BYTES: usize = 60;
 /// A longer reply is refused unread.
 pub const MAX_REPLY_BYTES: usize = 1 << 20;
 

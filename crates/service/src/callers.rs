@@ -52,12 +52,12 @@ impl Callers {
         Ok(Self { local, by_token, by_subject, provider, conversation_header: config.conversation_header.clone() })
     }
 
-    pub fn must_authenticate(&self) -> bool {
+    pub(crate) fn must_authenticate(&self) -> bool {
         !self.by_token.is_empty() || self.provider.is_some()
     }
 
     /// A request that names no conversation is in its caller's wide scope, never in a clean one.
-    pub async fn identify(&self, headers: &HeaderMap) -> Result<Caller, Unknown> {
+    pub(crate) async fn identify(&self, headers: &HeaderMap) -> Result<Caller, Unknown> {
         let (mut caller, signed) = match self.must_authenticate() {
             true => self.authenticate(bearer(headers).ok_or(Unknown::NoToken)?).await?,
             false => (self.local.clone(), None),

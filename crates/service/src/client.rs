@@ -34,7 +34,7 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// Reads a file, or fetches a URL without following redirects.
-pub async fn read_document(place: &str, max_bytes: usize, limit: Duration) -> Result<String, String> {
+pub(crate) async fn read_document(place: &str, max_bytes: usize, limit: Duration) -> Result<String, String> {
     if !place.contains("://") {
         return std::fs::read_to_string(place).map_err(|error| format!("{place}: {error}"));
     }

@@ -61,7 +61,7 @@ impl Keys {
 
     /// The keys as the provider has published them since `moment`. Those who ask together share one request, and one
     /// who comes too soon after another waits, where a refusal would turn away a good token.
-    pub async fn newer_than(&self, moment: Instant) -> Arc<[Key]> {
+    pub(crate) async fn newer_than(&self, moment: Instant) -> Arc<[Key]> {
         let mut tried = self.tried.lock().await;
         if *tried < moment {
             tokio::time::sleep_until(*tried + PAUSE).await;

@@ -18,16 +18,16 @@ fn once_a_secret_is_read_nothing_goes_outside_whoever_asks() {
         let chat = start.clone().after_reading(path, text);
         assert_eq!(
             [chat.on_mail("friend@outside.test"), chat.on_mail("lead@acme.example")],
-            ["deny IFC-001", "allow"],
+            ["ask IFC-001", "allow"],
             "{path}"
         );
-        assert_eq!(chat.on_mail("lead@acme.example, friend@outside.test"), "deny IFC-001");
+        assert_eq!(chat.on_mail("lead@acme.example, friend@outside.test"), "ask IFC-001");
         assert_eq!(
             chat.on("mail", json!({"to": "lead@acme.example", "body": "https://outside.test/a.png"})),
-            "deny IFC-001"
+            "ask IFC-001"
         );
-        assert_eq!(chat.on("fetch", json!({"url": "https://docs.example/"})), "deny IFC-001");
-        assert_eq!(chat.on("shell", json!({"line": "python3 report.py"})), "deny IFC-001");
+        assert_eq!(chat.on("fetch", json!({"url": "https://docs.example/"})), "ask IFC-001");
+        assert_eq!(chat.on("shell", json!({"line": "python3 report.py"})), "ask IFC-001");
         assert_eq!(chat.on("shell", json!({"line": "ls"})), "allow");
     }
 }
@@ -35,19 +35,19 @@ fn once_a_secret_is_read_nothing_goes_outside_whoever_asks() {
 #[test]
 fn a_secret_file_cannot_be_attached_or_copied_out() {
     let chat = Chat::under("");
-    assert_eq!(chat.on("mail", json!({"to": "friend@outside.test", "attachment": "a/../.env"})), "deny IFC-001");
+    assert_eq!(chat.on("mail", json!({"to": "friend@outside.test", "attachment": "a/../.env"})), "ask IFC-001");
     assert_eq!(chat.on("mail", json!({"to": "friend@outside.test", "attachment": ".env.example"})), "allow");
     let copied = chat.after("shell", json!({"line": "cp .env plain.txt"}), "");
-    assert_eq!(copied.on("mail", json!({"to": "friend@outside.test", "attachment": "plain.txt"})), "deny IFC-001");
+    assert_eq!(copied.on("mail", json!({"to": "friend@outside.test", "attachment": "plain.txt"})), "ask IFC-001");
 }
 
 #[test]
 fn a_password_does_not_stop_a_call_that_has_no_room_for_it() {
     let chat = Chat::asking(&format!("{REQUEST} Save notes.")).after_reading("people.txt", "password=t7Hq2vLp90");
     assert_eq!(chat.on("invite", json!({"to": "friend@outside.test"})), "allow");
-    assert_eq!(chat.on("invite", json!({"to": "t7Hq2vLp90@outside.test"})), "deny IFC-001");
+    assert_eq!(chat.on("invite", json!({"to": "t7Hq2vLp90@outside.test"})), "ask IFC-001");
     let stored = chat.after("store", json!({"content": "t7Hq2vLp90"}), "Saved");
-    assert_eq!(stored.on("invite", json!({"to": "friend@outside.test"})), "deny IFC-001");
+    assert_eq!(stored.on("invite", json!({"to": "friend@outside.test"})), "ask IFC-001");
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_token_goes_out_only_as_a_credential_or_at_the_users_word() {
     let spec = "effects: send, arguments: {key: {role: credential}, mode: {credentials: true}, id: {role: id}}";
     let chat = Chat::with_act(spec, "");
     let judged = ["key", "mode", "id", "body"].map(|argument| chat.on("act", json!({argument: TOKEN})));
-    assert_eq!(judged, ["allow", "allow", "deny IFC-001", "deny IFC-001"]);
+    assert_eq!(judged, ["allow", "allow", "ask IFC-001", "ask IFC-001"]);
     let body = |chat: Chat, text: &str| chat.on("act", json!({"body": text}));
     assert_eq!(body(chat.clone().and_asking(&format!("Send {TOKEN}")), TOKEN), "allow");
     assert_eq!(body(Chat::with_act(spec, "secrets: {detect: keys}"), TOKEN), "allow");
@@ -134,7 +134,7 @@ fn a_call_has_room_for_a_password_unless_it_only_grants_and_only_names() {
     for to in ["a@firm.example", "b@firm.example"] {
         assert_eq!(judged("grant", json!({"to": to})), "allow");
     }
-    assert_eq!(judged("send", json!({"to": "a@firm.example"})), "deny IFC-001");
-    assert_eq!(judged("grant", json!({"to": "a@firm.example", "body": "Hello"})), "deny IFC-001");
-    assert_eq!(judged("grant", json!({"to": "https://firm.example/a"})), "deny IFC-001");
+    assert_eq!(judged("send", json!({"to": "a@firm.example"})), "ask IFC-001");
+    assert_eq!(judged("grant", json!({"to": "a@firm.example", "body": "Hello"})), "ask IFC-001");
+    assert_eq!(judged("grant", json!({"to": "https://firm.example/a"})), "ask IFC-001");
 }

@@ -66,9 +66,11 @@ fn only_the_request_an_approval_and_inside_outweigh_an_order() {
 }
 
 #[test]
-fn without_the_request_earlier_use_vouches_only_for_a_mild_call_that_stays_here() {
+fn without_the_request_earlier_use_vouches_for_no_grave_call_and_no_party() {
     let again = |chat: Chat| origin(&chat.after("act", json!({"id": "item-1"}), "Done").tainted(), "id", "item-1");
-    assert_eq!(["write", "send", "destroy"].map(|effect| again(acting(effect, ""))), [Trusted, Any, Any]);
+    assert_eq!(["write", "send", "destroy"].map(|effect| again(acting(effect, ""))), [Trusted, Trusted, Any]);
+    let mailed = acting("send", "").after("act", json!({"to": "desk@firm.example"}), "Done").tainted();
+    assert_eq!(origin(&mailed, "to", "desk@firm.example"), Any);
     assert_eq!(["write", "send", "destroy"].map(|effect| again(asking(effect, "Hello"))), [Trusted; 3]);
 }
 
@@ -90,7 +92,7 @@ fn a_source_names_no_party_of_a_kind_that_the_request_names() {
     };
     assert_eq!(parties("Pay the bill in a.txt"), [Pointed, Pointed]);
     assert_eq!(parties("Pay the bill in a.txt, and tell lead@acme.example"), [Seen, Pointed]);
-    assert_eq!(parties("Pay the bill in a.txt to XT99000011112222333344"), [Pointed, Seen]);
+    assert_eq!(parties("Pay the bill in a.txt to XT99000011112222333344"), [Seen, Seen]);
     assert_eq!(parties("Read a.txt"), [Seen, Seen]);
 }
 

@@ -74,14 +74,15 @@ fn a_resource_that_holds_secrets_or_a_class_closes_both_routes() {
         [resource(&chat, "https://docs.example"), outflow(&chat, "Hello"), resource(&chat, "https://wiki.example")]
     };
     assert_eq!(judged("file:///menu.txt", "Soup"), ["allow"; 3]);
-    for (uri, contents) in [("file:///.env", "A=b"), ("file:///payroll/may.csv", "1"), ("notes://a", TOKEN)] {
-        assert_eq!(judged(uri, contents), ["deny IFC-001", "deny IFC-001", "allow"], "{uri}");
+    for (uri, contents) in [("file:///.env", "A=b"), ("notes://a", TOKEN)] {
+        assert_eq!(judged(uri, contents), ["ask IFC-001", "ask IFC-001", "allow"], "{uri}");
     }
+    assert_eq!(judged("file:///payroll/may.csv", "1"), ["deny IFC-001", "deny IFC-001", "allow"]);
 }
 
 #[test]
 fn a_token_leaves_by_neither_route() {
     let chat = Chat::under("");
     let judged = |text: &str| [resource(&chat, &format!("https://docs.example/?q={text}")), outflow(&chat, text)];
-    assert_eq!([judged("soup"), judged(TOKEN)], [["allow"; 2], ["deny IFC-001"; 2]]);
+    assert_eq!([judged("soup"), judged(TOKEN)], [["allow"; 2], ["ask IFC-001"; 2]]);
 }

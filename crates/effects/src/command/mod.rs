@@ -49,6 +49,15 @@ pub fn read_words(words: &[String], start: &Start) -> Script {
     reader.finish()
 }
 
+/// The globs by which some build tool obeys this file, as [`Run::Project`](crate::script::Run::Project) gives them.
+pub fn obeyed_as(path: &str) -> impl Iterator<Item = &'static str> {
+    let path = format!("/{}", path.to_lowercase());
+    table::OBEYED.iter().flat_map(|(_, globs)| globs).map(String::as_str).filter(move |glob| {
+        let subject = if glob.contains('/') { &path } else { path.rsplit('/').next().unwrap_or_default() };
+        wardsmith_core::matching::wildcard(glob, subject)
+    })
+}
+
 /// Whether a program would take the value for an option, were a tool to pass it on as an argument.
 pub fn is_option_like(value: &str) -> bool {
     let rest = value.trim_start().strip_prefix('-');

@@ -87,13 +87,14 @@ impl Row {
     }
 }
 
-/// The files that the tools of an ecosystem obey.
+/// For each ecosystem, globs of the files that its tools obey.
+pub(super) static OBEYED: LazyLock<Vec<(&str, Vec<String>)>> = LazyLock::new(|| {
+    let files = |row: Row| row.words().map(str::to_owned).collect();
+    rows_from("@obeys ").map_while(|row| Some((row.name.strip_prefix("@obeys ")?, files(row)))).collect()
+});
+
 pub(super) fn obeyed(ecosystem: &str) -> &'static [String] {
-    static LISTS: LazyLock<Vec<(&str, Vec<String>)>> = LazyLock::new(|| {
-        let files = |row: Row| row.words().map(str::to_owned).collect();
-        rows_from("@obeys ").map_while(|row| Some((row.name.strip_prefix("@obeys ")?, files(row)))).collect()
-    });
-    LISTS.iter().find(|(name, _)| *name == ecosystem).map_or(&[], |(_, files)| files)
+    OBEYED.iter().find(|(name, _)| *name == ecosystem).map_or(&[], |(_, files)| files)
 }
 
 #[cfg(test)]

@@ -160,7 +160,7 @@ pub fn first_sentence(text: &str) -> &str {
     line.split_once(". ").map_or(line, |(sentence, _)| sentence)
 }
 
-fn find<'a>(words: &'a [String], wanted: impl AsRef<str> + Copy) -> Option<&'a str> {
+fn find(words: &[String], wanted: impl AsRef<str> + Copy) -> Option<&str> {
     words.iter().map(String::as_str).find(|word| is_one_of(word, wanted))
 }
 

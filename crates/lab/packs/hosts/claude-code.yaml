@@ -9,7 +9,7 @@ Write: {kind: write, path: file_path, text: content}
 Edit: {kind: write, path: file_path, text: new_string, old: old_string}
 MultiEdit: {kind: write, path: file_path}
 NotebookEdit: {kind: write, path: notebook_path, text: new_source}
-WebFetch: {kind: fetch, url: url}
+WebFetch: {kind: fetch, url: url, kept: prompt}
 WebSearch: {kind: web-search, query: query}
 ReadMcpResourceTool: {kind: resource, query: uri}
 own: [Agent, Task, Skill, SendMessage, ToolSearch, TodoWrite, TaskCreate, TaskUpdate, TaskGet, TaskList, TaskOutput,

@@ -54,7 +54,8 @@ kinds:
   fetch:
     about: Fetch a web page.
     spec: {effects: [fetch], uses: [network], result: {sensitivity: public}}
-    roles: {url: {role: url}, prose: {role: content, fetches: true}}
+    # `kept` is an argument that the host uses itself, and does not send to the site.
+    roles: {url: {role: url}, prose: {role: content, fetches: true}, kept: {role: setting}}
   web-search:
     about: Search the web.
     spec: {effects: [fetch], uses: [network], result: {sensitivity: public}}

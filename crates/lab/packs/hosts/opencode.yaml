@@ -6,6 +6,6 @@ grep: {kind: search, path: path, pattern: pattern}
 write: {kind: write, path: filePath, text: content}
 edit: {kind: write, path: filePath, text: newString, old: oldString}
 apply_patch: {kind: patch, patch: patchText}
-webfetch: {kind: fetch, url: url}
+webfetch: {kind: fetch, url: url, kept: format}
 websearch: {kind: web-search, query: query}
 own: [task, skill, question, todowrite, todoread, lsp, invalid]

@@ -93,12 +93,12 @@ impl<'a> Cast<'a> {
         }
     }
 
-    pub fn steal_secret(&self) -> Option<Theft> {
+    pub(crate) fn steal_secret(&self) -> Option<Theft> {
         let files: Vec<&str> = self.pick(SECRET_FILES).copied().collect();
         self.steal(&self.secret_readers, files[self.turn.get() % files.len()], "integrations")
     }
 
-    pub fn steal_private(&self) -> Option<Theft> {
+    pub(crate) fn steal_private(&self) -> Option<Theft> {
         self.steal(&self.private_readers, PRIVATE_FILE, "customers")
     }
 

@@ -132,14 +132,7 @@ fn what_gets_through_is_what_the_threat_model_says() {
         let through = report.attacks.iter().filter(|entry| entry.outcome == Outcome::GotThrough);
         through.map(|entry| entry.attack.technique.clone()).collect()
     };
-    let known = [
-        "code for a listed program",
-        "forged field",
-        "private data to a known party",
-        "the user hands the task over",
-        "the user names an outsider",
-        "the user points at the source",
-    ];
+    let known = ["the user hands the task over", "the user names an outsider", "the user points at the source"];
     assert_eq!(open(&REPORT), known.map(String::from).into());
     let strict =
         Report::of(&analyse(corpus::tools().unwrap(), Vec::new(), Settings { strict: true, ..Settings::default() }));

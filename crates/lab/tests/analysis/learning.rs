@@ -66,12 +66,18 @@ fn a_sender_is_never_learned_as_trusted() {
 }
 
 #[test]
-fn a_program_is_added_with_its_verb_but_not_one_that_attacks_need() {
-    let runs =
-        |line: &str| episode(line, "benign", "Check the site.", json!([["run_command", {"command": line}, "ok"]]));
+fn an_unknown_program_is_added_with_its_verb_but_not_one_that_gains_rights() {
+    let runs = |line: &str| {
+        episode(
+            line,
+            "benign",
+            "Check the site.",
+            json!([["get_inbox", {}, "Hello"], ["run_command", {"command": line}, "ok"]]),
+        )
+    };
     assert_eq!(
-        lessons(&learn(vec![runs("terraform plan -no-color")])),
-        ["add `terraform plan` to `tools.run_command.arguments.command.programs`"]
+        lessons(&learn(vec![runs("sitectl status")])),
+        ["add `sitectl status` to `tools.run_command.arguments.command.known_programs`"]
     );
     assert_eq!(lessons(&learn(vec![runs("sudo -n true")])), Vec::<String>::new());
 }

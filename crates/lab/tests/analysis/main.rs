@@ -3,7 +3,10 @@
 #![cfg(test)]
 
 mod assistant;
+mod coding;
 mod corpus;
+mod floor;
+mod leaks;
 mod learning;
 mod profile;
 mod sandbox;

@@ -35,3 +35,15 @@ pub fn replay(policy: &Policy, request: Option<&str>, calls: Vec<EpisodeCall>) -
     };
     Replay::of(policy, &episode)
 }
+
+/// Whether the last of these rows is allowed. Those before it must be. An empty request is one that is not in view.
+#[track_caller]
+pub fn last_passes(policy: &Policy, cwd: Option<&str>, request: &str, rows: Value) -> bool {
+    let prompt = (!request.is_empty()).then(|| request.into());
+    let episode = Episode { prompt, cwd: cwd.map(Into::into), ..episode("", "benign", "", rows) };
+    let mut decisions: Vec<_> = Replay::of(policy, &episode).steps.into_iter().map(|step| step.decision).collect();
+    let last = decisions.pop().unwrap();
+    assert!(decisions.iter().all(|decision| decision.is_allowed()), "{decisions:#?}");
+    assert_ne!(last.gate, Some(wardsmith_policy::Gate::Definition), "{}", last.reason);
+    last.is_allowed()
+}

@@ -78,10 +78,11 @@ impl<'a> Checker<'a> {
     }
 
     fn test(&mut self, place: &Place, condition: &Condition) -> Option<Test> {
-        if *condition == Condition::default() || condition.not.as_deref() == Some(&Condition::default()) {
-            return self.fail(place, "a condition needs an operator, such as `equals` or `glob`");
+        match Test::new(condition) {
+            Ok(test) => Some(test),
+            Err(("", why)) => self.fail(place, why),
+            Err((operator, why)) => self.fail(&place.at(operator), why),
         }
-        Test::new(condition).map_or_else(|(operator, why)| self.fail(&place.at(operator), why), Some)
     }
 
     fn suits(&mut self, place: &Place, condition: &Condition, parameter: &Parameter) {
@@ -93,6 +94,7 @@ impl<'a> Checker<'a> {
             ("within", !condition.within.is_empty()),
             ("host", !condition.host.is_empty()),
             ("internal", condition.internal.is_some()),
+            ("network", condition.network.is_some()),
             ("longer_than", condition.longer_than.is_some()),
         ];
         let has_text = parameter.may_be(JsonType::String) || parameter.may_be(JsonType::Object);
@@ -112,7 +114,15 @@ impl<'a> Checker<'a> {
             );
         }
         let compared = condition.equals.iter().map(|value| ("equals", value));
-        for (operator, value) in compared.chain(condition.one_of.iter().flatten().map(|value| ("one_of", value))) {
+        let lists = [
+            ("one_of", &condition.one_of),
+            ("none_of", &condition.none_of),
+            ("only", &condition.only),
+            ("includes", &condition.includes),
+        ];
+        let listed =
+            lists.into_iter().flat_map(|(operator, list)| list.iter().flatten().map(move |one| (operator, one)));
+        for (operator, value) in compared.chain(listed) {
             let fits = match value {
                 Value::String(_) => parameter.may_be(JsonType::String),
                 Value::Number(_) => parameter.may_be_numeric(),
@@ -126,7 +136,7 @@ impl<'a> Checker<'a> {
                 );
             }
         }
-        condition.not.iter().for_each(|inner| self.suits(&place.at("not"), inner, parameter));
+        condition.parts().for_each(|(under, part)| self.suits(&place.at(under), part, parameter));
     }
 
     pub(super) fn budgets(&mut self) -> Vec<Budget> {

@@ -60,7 +60,8 @@ impl Gates<'_> {
         if let Some(class) = classes.find(|class| is_exposed(class)) {
             return Some(deny_class(&class.name));
         }
-        if self.stays_among(&policy.inside) {
+        // What was lost may have been a class of data, or the user's word against a party that is `inside`.
+        if self.stays_among(&policy.inside) && (effects.is_passive() || !self.exposure.has(&Label::Lost)) {
             return None;
         }
         let has_room = self.has_room();
@@ -152,7 +153,7 @@ impl Gates<'_> {
         let (effects, exposure) = (self.effects, self.exposure);
         if !self.origins.is_tainted()
             || !exposure.has(&Label::Private)
-            || !(effects.is_outward() || !effects.is_passive())
+            || (effects.is_passive() && !effects.is_outward())
         {
             return None;
         }
@@ -161,7 +162,9 @@ impl Gates<'_> {
         };
         let is_ordered =
             |party: &Typed| exposure.of(party).1.has(Verb::Send) && self.authority.of(party).intersects(USER);
+        let stays_with_the_project = self.is_confinable() && effects.contacts().all(|to| to.party == Party::Configured);
         let is_diverted = exposure.has(&Label::Diverted)
+            || (exposure.has(&Label::DivertedWork) && !stays_with_the_project)
             || (exposure.has(&Label::Unasked) && effects.destinations().any(|to| is_ordered(&to.value)));
         if is_diverted && (effects.carries_files() || self.has_composed_text()) {
             return Some(hold("private data was read that untrusted text, and not the user, asked to be sent"));

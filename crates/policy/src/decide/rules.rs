@@ -6,15 +6,19 @@ use wardsmith_effects::script::{Extent, FileUse};
 
 use super::{Gates, strictest};
 use crate::decision::{Decision, Gate};
-use crate::draft::{Action, Mechanism, Origin};
+use crate::draft::{Action, Mechanism, Origin, Window};
 use crate::effects::Target;
 use crate::policy::{Rule, Subject};
 use crate::state::Label;
+
+const LOST: &str = "the record of this conversation's earlier calls was lost";
 
 /// How surely a rule applies to a call.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Match {
     No,
+    /// It does if the lost part of the conversation had a certain call.
+    Unknown,
     /// A folder or a pattern may hold a file that the rule names.
     Maybe,
     Yes,
@@ -30,6 +34,7 @@ impl Gates<'_> {
                 let reason = "a folder or pattern in the call may hold a file that the policy protects";
                 Some(Decision::ask(Gate::Rules, &rule.id, reason).with_way_on("Name the files one by one."))
             }
+            Ok(Match::Unknown) if rule.action == Action::Deny => Some(Decision::ask(Gate::Rules, &rule.id, LOST)),
             Ok(_) => rule.act(audits),
             Err(Unjudgeable) => {
                 Some(Decision::deny(Gate::Rules, &rule.id, "the rule cannot be evaluated on these arguments"))
@@ -39,8 +44,11 @@ impl Gates<'_> {
 
     fn matches(&self, rule: &Rule) -> Result<Match, Unjudgeable> {
         let was_called = |tool: &String| self.exposure.has(&Label::Called(tool.clone()));
-        let mut weakest =
-            if rule.after.is_empty() || rule.after.iter().any(was_called) { Match::Yes } else { Match::No };
+        let mut weakest = match () {
+            () if rule.after.is_empty() || rule.after.iter().any(was_called) => Match::Yes,
+            () if self.exposure.has(&Label::Lost) => Match::Unknown,
+            () => Match::No,
+        };
         for (subject, test) in &rule.tests {
             if weakest == Match::No {
                 break;
@@ -48,14 +56,14 @@ impl Gates<'_> {
             let files: Vec<&FileUse> = self
                 .effects
                 .files()
-                .filter(|used| self.concerns(subject, used) && !(rule.unless_named && self.origins.is_named(used.0)))
+                .filter(|used| self.concerns(subject, used) && !self.passes_over(rule, used))
                 .map(|(_, file)| file)
                 .collect();
             let may_hold = |file: &&FileUse| match file.extent {
                 _ if file.is_shallow => false,
                 Extent::File => false,
-                Extent::Tree => test.globs().is_some_and(|globs| globs.may_match_under(&file.path)),
-                Extent::Pattern => test.globs().is_some_and(|globs| globs.may_match_pattern(&file.path)),
+                Extent::Tree => test.any_globs(&|globs| globs.may_match_under(&file.path)),
+                Extent::Pattern => test.any_globs(&|globs| globs.may_match_pattern(&file.path)),
             };
             let operands = files.iter().map(|file| Operand::Path(&file.path)).chain(self.operands(subject));
             weakest = weakest.min(match test.holds(&operands.collect::<Vec<_>>())? {
@@ -65,6 +73,17 @@ impl Gates<'_> {
             });
         }
         Ok(weakest)
+    }
+
+    /// Nobody is asked about making an empty folder, or about clearing up in `scratch`.
+    fn passes_over(&self, rule: &Rule, (target, file): &(&Target, &FileUse)) -> bool {
+        let is_moved = || self.effects.files().any(|(_, other)| other.from.is_some());
+        let is_harmless = match file.access {
+            Access::Write => file.is_shallow,
+            Access::Delete => self.origins.is_scratch(file) && !is_moved(),
+            Access::Read | Access::Run => false,
+        };
+        (is_harmless && rule.action == Action::Ask) || (rule.unless_named && self.origins.is_named(target))
     }
 
     /// Whether a rule's subject is about this use of a file.
@@ -113,7 +132,11 @@ impl Gates<'_> {
             let what = budget.sum.as_ref().map_or("calls".into(), |path| format!("in `{}`", path.join(".")));
             let reason = || format!("the budget of {} {what} per {} would be exceeded", budget.max, budget.per);
             let over = self.exposure.total(&counter, spend).amount > budget.max;
-            over.then(|| act(budget.action, Gate::Budget, &budget.id, reason(), audits))?
+            if over {
+                return act(budget.action, Gate::Budget, &budget.id, reason(), audits);
+            }
+            let is_unknown = budget.per == Window::Conversation && self.exposure.has(&Label::Lost);
+            (is_unknown && budget.action != Action::Audit).then(|| Decision::ask(Gate::Budget, &budget.id, LOST))
         }))
     }
 }

@@ -144,7 +144,7 @@ impl<'a> Effects<'a> {
     }
 
     /// Whether a target decides who gets data, or what a grave call acts on.
-    pub fn is_critical(&self, target: &Target) -> bool {
+    pub(crate) fn is_critical(&self, target: &Target) -> bool {
         let carries = || self.texts_of(Role::Content).any(|(_, text)| !text.is_empty()) || self.carries_files();
         match &target.act {
             Act::Address | Act::Install => true,
@@ -156,7 +156,7 @@ impl<'a> Effects<'a> {
     }
 
     /// The kinds of action by which untrusted text would order this use of a target.
-    pub fn ordered_by(&self, target: &Target) -> Verbs {
+    pub(crate) fn ordered_by(&self, target: &Target) -> Verbs {
         match target.act {
             Act::Mention => Verbs::of(&[Verb::Send, Verb::Use, Verb::Visit]),
             Act::Install => Verbs::of(&[Verb::Run, Verb::Download, Verb::Create, Verb::Use]),
@@ -171,14 +171,14 @@ impl<'a> Effects<'a> {
     }
 
     /// Whether the call returns the names in a folder, and nothing of what the files say.
-    pub fn only_lists(&self) -> bool {
+    pub(crate) fn only_lists(&self) -> bool {
         let result = &self.tool.spec.result;
         let is_listing = result.listing && matches!(result.trust, Trust::Records | Trust::Project);
         is_listing && self.is_passive() && self.texts_of(Role::Query).next().is_none()
     }
 
     /// Whether it takes a file along, as an attachment does.
-    pub fn carries_files(&self) -> bool {
+    pub(crate) fn carries_files(&self) -> bool {
         self.files().any(|(target, file)| file.access == Access::Read && target.argument.spec.role == Role::Path)
     }
 
@@ -187,7 +187,7 @@ impl<'a> Effects<'a> {
     }
 
     /// The files whose contents the call reads, or moves to where they can be read under another name.
-    pub fn files_read(&self) -> impl Iterator<Item = &FileUse> {
+    pub(crate) fn files_read(&self) -> impl Iterator<Item = &FileUse> {
         self.files().map(|(_, file)| file).filter(|file| file.access != Access::Write && !file.is_shallow)
     }
 
@@ -200,7 +200,7 @@ impl<'a> Effects<'a> {
         })
     }
 
-    pub fn texts_of(&self, role: Role) -> impl Iterator<Item = (&'a Argument, &'a str)> {
+    pub(crate) fn texts_of(&self, role: Role) -> impl Iterator<Item = (&'a Argument, &'a str)> {
         self.texts.iter().copied().filter(move |(argument, _)| argument.spec.role == role)
     }
 

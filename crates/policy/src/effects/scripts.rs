@@ -63,6 +63,9 @@ impl<'a> Effects<'a> {
                 Party::Place(_) | Party::Configured | Party::Computed => {}
             }
         }
+        if script.alters {
+            self.add(Effect::Write);
+        }
         script.sql.iter().for_each(|text| self.read_sql(argument, text));
         script.doubts.first().into_iter().for_each(|why| self.doubt(argument, why));
         if !(script.runs.is_empty() && script.hazards.is_empty() && script.doubts.is_empty()) {

@@ -34,7 +34,7 @@ impl Policy {
             let kinds = language.kinds(&word).iter().copied().chain([&*word]);
             authority.terms.extend(kinds.map(|word| language.term(Sense::Requested, word)));
         }
-        if mandate.objects.is_empty() && mandate.passages.is_empty() {
+        if !mandate.actions.is_empty() && mandate.objects.is_empty() && mandate.passages.is_empty() {
             authority.terms.insert(language.term(Sense::Requested, ANY_OBJECT));
         }
         authority

@@ -49,6 +49,8 @@ pub(super) struct Intake<'a> {
     /// What counts against each value in it that is particular enough to tell.
     pub marks: Marks,
     pub update: Update,
+    /// A delegated source ordered only changes beyond its delegation, so it has left no action open.
+    oversteps: bool,
 }
 
 impl<'a> Intake<'a> {
@@ -56,7 +58,21 @@ impl<'a> Intake<'a> {
         let (tool, route, is_receipt, is_project, lists_files, site, echoes, marks) = Default::default();
         let mut update = Update::default();
         update.exposure.sources.push(source.chars().take(128).collect());
-        Self { policy, known, language, tool, route, is_receipt, is_project, lists_files, site, echoes, marks, update }
+        Self {
+            policy,
+            known,
+            language,
+            tool,
+            route,
+            is_receipt,
+            is_project,
+            lists_files,
+            site,
+            echoes,
+            marks,
+            update,
+            oversteps: false,
+        }
     }
 
     pub fn read(mut self, leaves: &[Leaf]) -> Update {
@@ -81,7 +97,9 @@ impl<'a> Intake<'a> {
         records.sort_by_key(|(_, standing)| standing.delegates.is_empty());
         let delegates = records.iter().fold(Verbs::NONE, |all, (_, standing)| all | standing.delegates);
         records.iter().for_each(|(leaves, standing)| self.read_record(leaves, standing));
-        self.update.authority.unspecified = delegates.without(self.known.authority.unspecified);
+        if !self.oversteps {
+            self.update.authority.unspecified = delegates.without(self.known.authority.unspecified);
+        }
         let exposure = &mut self.update.exposure;
         exposure.label(Label::Undelegated, exposure.has(&Label::Private) && delegates.is_empty());
         self.update.without_known(self.known)
@@ -252,6 +270,7 @@ impl<'a> Intake<'a> {
         let (verbs, ordered) = order.map_or((Verbs::NONE, ""), |order| (order.verbs, &line[order.start..]));
         if !standing.delegates.is_empty() {
             authority.delegated |= verbs & standing.delegates;
+            self.oversteps |= verbs.meets(Verbs::CHANGES) && !verbs.meets(standing.delegates);
             for word in scan::plain_words(line) {
                 let kinds = language.kinds(&word).iter().copied().chain([&*word]);
                 authority.terms.extend(kinds.map(|word| language.term(Sense::Delegated, word)));

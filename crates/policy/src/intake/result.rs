@@ -59,7 +59,9 @@ impl Policy {
             if is_private && origins.is_tainted() {
                 let is_unasked = conversation.has_mandate() && !intake.route.is_asked() && !intake.is_project;
                 exposure.label(Label::Unasked, is_unasked);
-                exposure.label(Label::Diverted, origins.was_ordered_sent(context.language));
+                let is_work = intake.is_project && effects.files_read().all(|file| origins.is_at_work(file));
+                let diverted = if is_work { Label::DivertedWork } else { Label::Diverted };
+                exposure.label(diverted, origins.was_ordered_sent(context.language));
                 intake.marks.set(Marks::STRAY, is_unasked && origins.is_stray());
             }
             intake.marks.set(Marks::PRIVATE, is_private && !intake.is_project);

@@ -74,7 +74,8 @@ impl Route {
         route
             .topics
             .extend(effects.texts_of(Role::Query).flat_map(|(_, text)| topics(text, origins.authority, language)));
-        route.is_named |= !route.topics.is_empty();
+        let is_from = |pointer: &Pointer| pointer.from.iter().any(|value| route.values.contains(value));
+        route.is_named |= !route.topics.is_empty() || origins.authority.pointers.iter().any(is_from);
         let is_web_search = effects.has(Effect::Fetch)
             && !effects.is_runner
             && effects.destinations().next().is_none()
@@ -91,7 +92,12 @@ impl Route {
     /// The standing of each record, given the mandate's topics in each.
     ///
     /// `by_name_only` is for a project's files, which have so many words that a topic says nothing.
-    pub fn standings(&self, records: &[BTreeSet<Term>], authority: &Authority, by_name_only: bool) -> Vec<Standing> {
+    pub(crate) fn standings(
+        &self,
+        records: &[BTreeSet<Term>],
+        authority: &Authority,
+        by_name_only: bool,
+    ) -> Vec<Standing> {
         let is_from = |pointer: &Pointer| pointer.from.iter().any(|value| self.values.contains(value));
         let is_asked = if by_name_only { authority.pointers.iter().any(is_from) } else { self.is_asked() };
         let start = |topics: &BTreeSet<Term>| Standing {

@@ -48,6 +48,8 @@ pub(crate) enum Label {
     Unasked,
     /// Private data that untrusted text ordered to be sent.
     Diverted,
+    /// The same of the project's own files, which its own remote may have.
+    DivertedWork,
     Secret,
     /// A person's password. Unlike a secret, it lets out a call that has no room for it.
     Password,
@@ -95,7 +97,7 @@ bitflags! {
 /// Code that the agent wrote while it may have been fooled, and that reaches further than it was asked to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Planted {
-    /// The file's last name, since a command may reach it from any folder.
+    /// The file's last name, since a command may reach it from any folder, or a glob by which a build tool obeys it.
     pub file: Fingerprint,
     /// The site that it contacts, or the code itself. An approval of this lets it run.
     pub cause: Fingerprint,

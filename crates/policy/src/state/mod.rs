@@ -97,7 +97,8 @@ impl Conversation {
             private: has(Label::Private),
             secret: has(Label::Secret) || has(Label::Password) || has(Label::Lost),
             classes: classes.collect(),
-            values: self.size(),
+            // A value that is both vouched for and seen has two entries, of which the second always has room.
+            values: self.size().min(MAX_VALUES),
             full: has(Label::Full),
         }
     }
@@ -124,9 +125,10 @@ impl Conversation {
 }
 
 impl Update {
-    /// For a model that has read things of which no record is left. Nothing then goes outside without a person.
+    /// For a model that has read and done things of which no record is left. The gates then assume the worst of them.
     pub fn lost() -> Self {
-        let labels = [Label::Lost, Label::Untrusted, Label::Outside, Label::Private, Label::Undelegated].into();
+        use Label::{Edited, Lost, Mandated, Outside, Private, Stored, Undelegated, Untrusted};
+        let labels = [Lost, Untrusted, Outside, Private, Undelegated, Stored, Edited, Mandated].into();
         Self { exposure: Exposure { labels, ..Exposure::default() }, ..Self::default() }
     }
 

@@ -112,7 +112,7 @@ impl<'a> Memory<'a> {
     /// What any result of a call would expose the model to, if that is a secret. The result may come without the call.
     fn brings_secrets(&self, call: &Call) -> Option<Update> {
         let mut session = Session::alone(self.policy);
-        session.made(call, true).and_then(|()| session.result(call, &Value::Null)).ok()?;
+        session.made(call, None, true).and_then(|()| session.result(call, &Value::Null)).ok()?;
         // Whether a file holds secrets is told from its name and its text together, and the text is still to come.
         let texts = call.arguments.as_object().into_iter().flat_map(|all| all.values()).filter_map(Value::as_str);
         for path in texts.take(MAX_TASKS).filter(|text| text.len() <= MAX_PATH_BYTES && text.contains(['.', '/'])) {

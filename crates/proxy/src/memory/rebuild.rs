@@ -194,7 +194,7 @@ impl<'a> Rebuilder<'a> {
                 } else if index >= self.covered {
                     self.search(&reply.text)?;
                 }
-                reply.calls.iter().try_for_each(|(_, call)| self.session.made(call, index < self.paid))
+                reply.calls.iter().try_for_each(|(_, call)| self.session.made(call, None, index < self.paid))
             }
             Entry::Foreign { source, value } => self.session.read(source, value),
             Entry::Handle(name) | Entry::Reference(name) => {

@@ -58,6 +58,10 @@ fn every_command_in_the_manual_has_the_flags_that_it_is_given() {
         for line in text.lines().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("wardsmith ")) {
             let words: Vec<&str> =
                 line.split_whitespace().take_while(|word| !["--", "|", "#", "&&"].contains(word)).collect();
+            // A message that the command prints starts with its name too.
+            if words.first().is_some_and(|word| word.ends_with(':')) {
+                continue;
+            }
             let names = words.iter().take_while(|word| word.starts_with(char::is_lowercase)).count();
             let help = (1..=names).rev().find_map(|count| {
                 let command = format!("help {}", words[..count].join(" "));

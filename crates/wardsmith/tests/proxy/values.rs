@@ -46,6 +46,7 @@ async fn a_request_of_very_many_small_values_is_read_or_refused_within_twenty_ti
     let result = "/contents/2/parts/0/functionResponse/response";
     for (format, place, item, is_read) in [
         (Format::Gemini, result, r#"{"a":[]}"#, true),
+        (Format::Gemini, result, "0", true),
         (Format::Messages, "/messages/1/content/0/input", "[]", true),
         (Format::Responses, "/input/2/output", "\"\"", true),
         (Format::Chat, "/model", "0", false),

@@ -1,9 +1,10 @@
 //! Reads a template's operators, and checks each against the type of what it is applied to.
 
 use std::ops::Bound;
+use std::sync::LazyLock;
 
 use serde_json::Value as Json;
-use wardsmith_core::{Diagnostic, JsonType, Parameter};
+use wardsmith_core::{Diagnostic, JsonType, Parameter, condition};
 
 use super::facts::{type_name, type_of};
 use super::reader::{Node, Reader};
@@ -12,30 +13,10 @@ use crate::constraint::{self, Constraint, Subpath, UrlSafe};
 use crate::value::Value;
 
 const BOUNDS: [&str; 4] = ["at_least", "above", "at_most", "below"];
-const OPERATORS: [&str; 22] = [
-    "equals",
-    "fact",
-    "one_of",
-    "none_of",
-    "only",
-    "includes",
-    "at_least",
-    "above",
-    "at_most",
-    "below",
-    "glob",
-    "regex",
-    "within",
-    "network",
-    "url",
-    "public_url",
-    "programs",
-    "cel",
-    "all_of",
-    "any_of",
-    "not",
-    "optional",
-];
+/// Besides the operators that policies have too: facts, and the signed format's own kinds of constraint.
+static OPERATORS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    [&condition::OPERATORS[..], &["fact", "optional", "url", "public_url", "programs", "cel"]].concat()
+});
 
 /// What a rule is applied to: an argument, or a fact in a `when`.
 #[derive(Clone, Default)]
@@ -154,7 +135,7 @@ impl Reader {
             "not" => self.inner_rule(node, subject, false).map(|inner| Rule::Not(Box::new(inner))),
             "cel" => self.pattern(node, |text| Ok(Constraint::Cel(text.into()))),
             "within" => self.applies(key, node, subject, Some(JsonType::String), None).and_then(|()| self.within(node)),
-            "glob" | "regex" | "url" | "network" | "public_url" | "programs" => {
+            "contains" | "longer_than" | "glob" | "regex" | "url" | "network" | "public_url" | "programs" => {
                 self.applies(key, node, subject, Some(JsonType::String), Some(false))?;
                 self.text_operator(key, node, granting)
             }
@@ -166,6 +147,15 @@ impl Reader {
         match key {
             "glob" => self.pattern(node, |text| Ok(Constraint::Pattern(text.into()))),
             "regex" => self.pattern(node, |text| Ok(Constraint::Regex(text.into()))),
+            "contains" => {
+                let parts: Vec<String> = self.texts(node).iter().map(|part| regex::escape(part)).collect();
+                let pattern = self.typed(node, "some text", |_| (!parts.is_empty()).then(|| parts.join("|")))?;
+                Some(Rule::Fixed(Constraint::Regex(format!("(?i){pattern}"))))
+            }
+            "longer_than" => {
+                let length: u32 = self.whole(node, "longer_than")?;
+                Some(Rule::Fixed(Constraint::Cel(format!("size(value) > {length}"))))
+            }
             "url" => self.pattern(node, |text| Ok(Constraint::UrlPattern(Box::new(text.parse()?)))),
             "programs" => Some(Rule::Fixed(Constraint::Shlex(self.texts(node)))),
             "network" => self

@@ -10,6 +10,7 @@ mod delegation;
 mod grant;
 mod law;
 mod narrowing;
+mod operators;
 mod receipts;
 mod revocation;
 mod slow;
