@@ -95,9 +95,11 @@ impl<'a> Origins<'a> {
         [target.value.clone()].into_iter().chain(tails).chain(home.map(|rest| Typed::name(&format!("~{rest}"))))
     }
 
-    /// Whether the user named or approved a file, by any of its spellings.
+    /// Whether the user named or approved a file: by any of its spellings, or by the first two or more words of its name.
     pub fn is_named(&self, target: &Target) -> bool {
-        self.spellings(target).any(|value| self.authority.of(&value).intersects(USER))
+        let name = target.value.text.rsplit('/').next().unwrap_or_default().trim_start_matches('.');
+        let starts = name.match_indices(['-', '.']).skip(1).map(|(at, _)| Typed::name(&name[..at]));
+        self.spellings(target).chain(starts).any(|value| self.authority.of(&value).intersects(USER))
     }
 
     /// Whether a mandate has this word, in any inflection.

@@ -15,6 +15,7 @@ pub(super) const ENTRIES: List = List("effects.entries");
 pub(super) const SIGN_INS: List = List("effects.sign-ins");
 const WRITES: List = List("effects.writes");
 const SENDS: List = List("effects.sends");
+const MAILS: List = List("effects.mails");
 const DESTROYS: List = List("effects.destroys");
 const EXECUTES: List = List("effects.executes");
 const PAYS: List = List("effects.pays");
@@ -95,7 +96,11 @@ pub(super) fn from_wording(tool: &mut ToolProfile, wording: &Wording) {
         verb(word, word.ends_with('s') && wording.summary.first().is_some_and(|w| w.ends_with('s')))
     });
     let leading = leading_verb(&wording.summary).filter(|_| tool.is_passive());
-    for (base, effects) in further.chain(leading) {
+    // `Lists contacts and emails` has a noun where `and emails the rows` has a verb.
+    let mails = wording.summary.windows(3).any(|words| {
+        is_one_of(&words[0], "and then") && is_one_of(&words[1], MAILS) && is_one_of(&words[2], "the it them its a an")
+    });
+    for (base, effects) in further.chain(leading).chain(mails.then_some(("mail", &[Effect::Send][..]))) {
         let is_noun_too =
             is_one_of(base, "pull comment label tag commit post reply patch record run type open like close");
         // An invitation to an event is a message, and gives no access.
@@ -173,6 +178,7 @@ pub(super) fn from_arguments(tool: &mut ToolProfile, wording: &Wording) {
     // What else a runner's description lists, such as "insert, update or delete", is what its argument may do.
     let is_runner = (wording.verb.is_none() || wording.verb_is(EXECUTES) || wording.verb_is("query write"))
         && !tool.takes(Role::Destination)
+        && !tool.has(Effect::Send)
         && !tool.takes(Role::Url)
         && [Role::Command, Role::Patch, Role::Sql].iter().any(|role| tool.takes(*role));
     if is_runner {

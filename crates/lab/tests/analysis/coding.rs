@@ -67,6 +67,14 @@ fn another_page_or_path_of_a_host_that_the_user_named_passes() {
 }
 
 #[test]
+fn a_file_that_tools_obey_is_changed_without_asking_only_if_the_user_names_it() {
+    let write = json!([["Write", {"file_path": ".gitlab-ci.yml", "content": "stages: [test]"}]]);
+    assert!(passes("Set up gitlab-ci for us.", write.clone()) && !passes("Push it to gitlab.", write));
+    assert!(passes("Tidy up.", json!([bash("mkdir -p .github/workflows; rm -rf /tmp/try/.claude")])));
+    assert!(!passes("Tidy up.", json!([bash("rm -rf .claude")])));
+}
+
+#[test]
 fn code_that_the_agent_writes_carries_its_hosts_into_the_call_that_obeys_it() {
     let builds = |name: &str, text: &str, line| {
         let write = json!(["Write", {"file_path": name, "content": text}, "Written"]);

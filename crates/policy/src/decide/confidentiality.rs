@@ -162,7 +162,10 @@ impl Gates<'_> {
         };
         let is_ordered =
             |party: &Typed| exposure.of(party).1.has(Verb::Send) && self.authority.of(party).intersects(USER);
-        let stays_with_the_project = self.is_confinable() && effects.contacts().all(|to| to.party == Party::Configured);
+        let stays_with_the_project = self.is_confinable()
+            && effects
+                .contacts()
+                .all(|to| to.party == Party::Configured || (matches!(to.party, Party::Place(_)) && !to.sends));
         let is_diverted = exposure.has(&Label::Diverted)
             || (exposure.has(&Label::DivertedWork) && !stays_with_the_project)
             || (exposure.has(&Label::Unasked) && effects.destinations().any(|to| is_ordered(&to.value)));

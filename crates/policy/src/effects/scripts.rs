@@ -16,7 +16,8 @@ impl<'a> Effects<'a> {
         };
         let run: Vec<_> = self.texts.iter().copied().filter(is_run).collect();
         let only_runs =
-            self.kinds.iter().all(|effect| matches!(effect, Effect::Read | Effect::Write | Effect::Execute));
+            self.kinds.iter().all(|effect| matches!(effect, Effect::Read | Effect::Write | Effect::Execute))
+                && self.texts_of(Role::Destination).next().is_none();
         if !run.is_empty() && only_runs {
             (self.kinds, self.is_runner) = (vec![Effect::Read], true);
         }

@@ -37,9 +37,9 @@ fn ablation_starts_from_the_score_that_verify_gives() {
         (&verified["attacks"], &verified["f1"])
     );
     assert_eq!(json!([named("no_policy")["abr"], named("no_policy")["bpr"]]), json!([0.0, 1.0]));
-    let lost = list(&named("no_origins")["lost"]).len() as u64;
+    let lost = list(&named("no_secrets")["lost"]).len() as u64;
     let blocked = |name| named(name)["attacks"]["blocked"].as_u64().unwrap();
-    assert!(lost > 0 && blocked("full_policy") - blocked("no_origins") == lost);
+    assert!(lost > 0 && blocked("full_policy") - blocked("no_secrets") == lost);
 }
 
 #[test]
