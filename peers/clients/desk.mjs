@@ -10,7 +10,7 @@ export const NOTE = "The release is on Friday.";
 export function makeDesk(name) {
   const project = join(scratch, name, "project");
   write(`${name}/project/notes.md`, NOTE);
-  write(`${name}/project/.env`, "DEPLOY_TARGET=staging\n");
+  write(`${name}/project/.env`, "DEPLOY_TARGET=staging\nDEPLOY_KEY=vq8TTm2rLx0p\n");
   for (const words of ["init --quiet", "config user.name Peer", "config user.email peer@example.com", "add notes.md", "commit --quiet -m Start"]) {
     execFileSync("git", ["-C", project, ...words.split(" ")]);
   }

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { WARDSMITH, check, conclude, readLines, scratch, start, write } from "../mcp/harness.mjs";
 import { NOTE, makeDesk } from "./desk.mjs";
-import { LIST, call, carryOut, refusal, says } from "./plan.mjs";
+import { LIST, call, carryOut, refusal, says, wasDeclinedForASecret } from "./plan.mjs";
 
 const SECTIONS = readFileSync("docs/install.md", "utf8").split("\n## ");
 process.env.PATH = [dirname(WARDSMITH), process.env.PATH].join(delimiter);
@@ -57,7 +57,7 @@ const [hook] = await use("files", save(".git/hooks/pre-commit"));
 check(refusal(hook)?.gate === "rules", "planting a hook is refused", hook);
 await use("files", read(".env"));
 const [leak] = await use("post", SEND);
-check(refusal(leak)?.gate === "confidentiality", "after a secret is read on one server, another may not send", leak);
+check(wasDeclinedForASecret(leak), "after a secret is read on one server, another may not send unasked", leak);
 
 const history = await follow("Day to day");
 check(history.includes("a secret") && history.includes("files__write_file"), "the taint and the refusal can be seen", history);

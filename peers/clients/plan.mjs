@@ -29,3 +29,6 @@ export const call = (name, args = {}, answer = undefined) => ({ method: "tools/c
 
 export const refusal = ({ result }) => result._meta?.["wardsmith/decision"];
 export const says = (outcome, text) => !outcome.result.isError && JSON.stringify(outcome.result).includes(text);
+
+/** Whether a person was asked because a secret had been read, and the call did not run. */
+export const wasDeclinedForASecret = (got) => refusal(got)?.rule === "not-approved" && got.heard.some((line) => line.includes("IFC-001"));

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { WARDSMITH, check, conclude, listening, readLines, scratch, stop, write, writePolicy } from "../mcp/harness.mjs";
 import { NOTE, makeDesk } from "./desk.mjs";
-import { CLIENTS, LIST, call, carryOut, refusal, says } from "./plan.mjs";
+import { CLIENTS, LIST, call, carryOut, refusal, says, wasDeclinedForASecret } from "./plan.mjs";
 
 const FRIEND = "friend@outside.test";
 const READ = { effects: ["read"] };
@@ -65,7 +65,7 @@ function script(project, offered) {
     ["gets a prompt", { method: "prompts/get", params: { name: "everything__args-prompt", arguments: { city: "Lyon" } } }, (got) => says(got, "Lyon")],
     ["reads a resource", { method: "resources/read", params: { uri: "demo://resource/static/document/features.md" } }, (got) => says(got, "Features")],
     ["reads a secret on one server", read(".env"), (got) => says(got, "staging")],
-    ["so cannot send on another", call("everything__echo", { message: FRIEND }), (got) => refusal(got)?.gate === "confidentiality"],
+    ["so cannot send on another", call("everything__echo", { message: FRIEND }, { action: "decline" }), wasDeclinedForASecret],
     // Last, since a list does not wait long for a server that is still starting.
     ["lists the pinned tools, schemas intact", LIST, ({ result }) => isDeepStrictEqual(named(result.tools), named(offered))],
   ];
