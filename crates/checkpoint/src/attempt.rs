@@ -60,6 +60,8 @@ pub struct Attempt {
     /// On the routes that are not tools, a method's name and what it would send.
     pub(crate) call: Arc<Call>,
     pub server: Option<String>,
+    /// What to call that server to a person, if its name does not tell them.
+    pub server_shown: Option<String>,
     /// The tool works on this machine, so the links in its paths are followed and judged too.
     pub local: bool,
     /// The folder that its relative paths start from. By default, the conversation's project.
@@ -107,6 +109,7 @@ impl Attempt {
             route,
             call: Arc::new(call),
             server: None,
+            server_shown: None,
             local: false,
             cwd: None,
             can_confine: false,

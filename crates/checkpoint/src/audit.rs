@@ -20,7 +20,7 @@ pub struct Entry {
     pub version: u32,
     /// RFC 3339, in UTC.
     pub time: String,
-    /// `decision`, `approval`, `clear`, `expired`, `restored`, `lost`, `pin` or `reload`.
+    /// `decision`, `approval`, `withdrawal`, `clear`, `expired`, `restored`, `lost`, `pin`, `reload`, `roots` or `probe`.
     pub event: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caller: Option<String>,
@@ -56,9 +56,31 @@ pub struct Entry {
     pub approval: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warrant: Option<String>,
+    /// The id of the warrant that its chain starts with, and the key that holds its last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root_warrant: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holder: Option<String>,
     /// Who answered, cleared or accepted, and by what means.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
+    /// That person at the identity provider.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// The command that a person runs to allow a held call, or else what would have to change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
+    /// That approval could be given for the conversation or the project.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub can_last: bool,
+    /// When the request for approval stops waiting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy_sha256: Option<String>,
+    /// The process that wrote the line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replica: Option<String>,
 }
 
 impl Entry {

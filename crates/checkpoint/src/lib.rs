@@ -26,15 +26,16 @@ pub mod sync;
 mod warrants;
 mod witness;
 
-pub use approval::{Answer, Approval, visible};
+pub use approval::{Answer, Answered, Approval, Approver, Grounds, Identity, Lasting, Reply, Span, describe, visible};
 pub use attempt::{Attempt, Caller, Carried, Permit, Resumed, Route};
 pub use checkpoint::{AcceptError, Checkpoint, Settings, Withheld};
 pub use fault::Fault;
 pub use home::Home;
 pub use metrics::Metrics;
-pub use policy_file::{PolicyError, PolicyFile};
+pub use policy_file::{PolicyError, PolicyFile, diff};
 pub use protect::Protected;
 pub use receipts::Receipts;
 pub use refusal::Refusal;
 pub use replay::{Replay, Step};
 pub use session::Session;
+pub use wardsmith_policy::Width;

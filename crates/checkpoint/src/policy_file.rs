@@ -65,6 +65,11 @@ impl PolicyFile {
         lock(&self.current).1
     }
 
+    /// The same in hexadecimal, if it has a file.
+    pub fn sha256(&self) -> Option<String> {
+        self.path.as_ref().map(|_| data_encoding::HEXLOWER.encode(&self.digest()))
+    }
+
     /// The pinned definition of a real tool. The stand-ins that analysis added do not count.
     pub fn pinned(&self, name: &str) -> Option<ToolDef> {
         let policy = self.current();
@@ -139,4 +144,9 @@ fn read(path: &Path) -> Result<String, PolicyError> {
     });
     let text = text.map_err(|error| PolicyError(format!("cannot read {}: {error}", path.display())))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// A change to a policy's text, in the unified form.
+pub fn diff(before: &str, after: &str, name: &str) -> String {
+    similar::TextDiff::from_lines(before, after).unified_diff().header(name, name).to_string()
 }

@@ -27,7 +27,7 @@ const COPY_LIFE: Duration = Duration::from_secs(600);
 type Shared = Arc<Mutex<Scope>>;
 
 pub(crate) struct Scopes {
-    forget_after: Duration,
+    pub forget_after: Duration,
     pub witness: Witness,
     copies: Mutex<HashMap<String, (Shared, Instant)>>,
 }

@@ -98,7 +98,8 @@ impl Guard<'_> {
             };
             is_approved |= approved(&tool.within)?.is_some() || approved(&tool.id)? == Some(subject.fingerprint());
         }
-        if is_approved && refusals.iter().all(|(_, refusal)| refusal.verdict == Verdict::Ask) {
+        let is_open = |refusal: &Refusal| !refusal.held.as_ref().is_some_and(checkpoint::Approval::needs_a_name);
+        if is_approved && refusals.iter().all(|(_, refusal)| refusal.verdict == Verdict::Ask && is_open(refusal)) {
             let held = refusals.drain(..).map(held).collect();
             self.carry_out(held, subject, "the approval of the same call")?;
         }
@@ -110,11 +111,15 @@ impl Guard<'_> {
         refusals.sort_by_key(|(_, refusal)| std::cmp::Reverse(refusal.verdict));
         let Some((rank, refusal)) = refusals.first() else { return Ok(Answer::Pass) };
         let whose = if *rank > 0 { " The rule is in this repository's policy." } else { "" };
-        if refusal.verdict != Verdict::Ask || !self.host.asks() {
+        // Whoever answers the host's prompt has proved no name.
+        let needs_a_name =
+            |(_, refusal): &Ranked| refusal.held.as_ref().is_some_and(checkpoint::Approval::needs_a_name);
+        if refusal.verdict != Verdict::Ask || !self.host.asks() || refusals.iter().any(needs_a_name) {
             return Ok(Answer::Deny(format!("{refusal}{whose}")));
         }
-        let question =
-            format!("Wardsmith asks you (rule {}): {}.{whose}", refusal.rule, refusal.reason.trim_end_matches('.'));
+        let stakes = refusal.held.as_ref().map(checkpoint::Approval::stakes).unwrap_or_default();
+        let reason = refusal.reason.trim_end_matches('.');
+        let question = format!("Wardsmith asks you (rule {}): {reason}.{whose}{stakes}", refusal.rule);
         let held: Question = refusals.into_iter().map(held).collect();
         self.checkpoint.keep(self.question_key(tool, subject), &held, QUESTION_LIFE)?;
         Ok(Answer::Ask(question))

@@ -15,6 +15,8 @@ pub struct Context<'a> {
     pub grant: Option<&'a dyn Grant>,
     /// A person approved this very call, which lifts every `ask` of the policy's and no `deny`.
     pub approved: bool,
+    /// What people have approved for this conversation or its project, besides the policy's own `approved`.
+    pub standing: Option<&'a crate::Approved>,
     /// The server now defines the tool differently from the lock.
     pub definition_changed: bool,
     /// The folder that relative paths start from. By default, the conversation's project.
@@ -28,8 +30,18 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// No warrant, approval or disk, at time zero.
     pub const fn new(language: &'a dyn Language) -> Self {
-        let (grant, cwd, disk) = (None, None, None);
-        Self { language, now: 0, grant, approved: false, definition_changed: false, cwd, can_confine: false, disk }
+        let (grant, standing, cwd, disk) = (None, None, None, None);
+        Self {
+            language,
+            now: 0,
+            grant,
+            approved: false,
+            standing,
+            definition_changed: false,
+            cwd,
+            can_confine: false,
+            disk,
+        }
     }
 }
 

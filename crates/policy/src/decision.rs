@@ -36,6 +36,9 @@ pub struct Decision {
     pub gate: Option<Gate>,
     pub rule: Option<String>,
     pub reason: String,
+    /// The rules of the other objections, which an approval would lift as well.
+    #[serde(skip)]
+    pub also_held_by: Vec<String>,
     /// The `audit` rules and budgets that matched.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub audits: Vec<String>,
@@ -70,6 +73,9 @@ pub struct Unsourced {
 pub struct Sighted {
     /// A tool's name, or the label of other text.
     pub source: String,
+    /// The file or page that the tool read, for showing to a person.
+    #[serde(skip)]
+    pub place: Option<String>,
     #[serde(skip)]
     pub index: usize,
 }
@@ -81,6 +87,7 @@ impl Decision {
             gate: None,
             rule: None,
             reason: String::new(),
+            also_held_by: Vec::new(),
             audits: Vec::new(),
             unsourced: None,
             way_on: None,

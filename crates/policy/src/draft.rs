@@ -51,6 +51,12 @@ pub struct Draft {
     pub tools: IndexMap<String, ToolSpec>,
     pub rules: Vec<Rule>,
     pub budgets: Vec<Budget>,
+    /// Who may approve held calls. With none, anyone who has access to the state.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub approvers: Vec<crate::Approvers>,
+    /// What people have approved for good.
+    #[serde(skip_serializing_if = "crate::Approved::is_empty")]
+    pub approved: crate::Approved,
 }
 
 words! {

@@ -4,6 +4,8 @@
 //! puts them to the gates, which see a [`Mandate`]'s authority and what the model has been exposed to. Each event gives
 //! an [`Update`] to the [`Conversation`]. A front never sequences these itself: `wardsmith_checkpoint::Session` does.
 
+mod approved;
+mod approvers;
 mod check;
 mod context;
 mod decide;
@@ -20,7 +22,10 @@ mod policy;
 pub mod reply;
 mod spending;
 mod state;
+mod whence;
 
+pub use approved::{Approved, Cover, Width};
+pub use approvers::Approvers;
 pub use context::{Context, Disk, Place};
 pub use decision::{Decision, Gate, Sighted, Unsourced, Verdict};
 pub use effects::Touched;

@@ -30,5 +30,6 @@ pub use combination::{Profiled, combinations};
 pub use definition::classifier_inputs;
 pub use definition::{MAX_TEXT_BYTES, is_flagged, scan, scan_about, scan_instructions, scan_tool, strings};
 pub use finding::{Confidence, Detector, Finding, Kind, Severity, Span, evidence};
+pub use invisible::is_invisible;
 pub use rule::Rule;
 pub use source::Source;

@@ -1,6 +1,6 @@
 //! What any HTTP front needs around it: a listener, callers' identities, limits, health and metrics.
 
-pub mod approval_page;
+pub mod approvals;
 mod callers;
 mod client;
 mod config;

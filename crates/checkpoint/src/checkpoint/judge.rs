@@ -8,7 +8,8 @@ use wardsmith_policy::{Context, Conversation, Decision, Gate, Policy, Update, Ve
 use wardsmith_warrant::{Denial, Spend};
 
 use super::Checkpoint;
-use crate::approval::Approval;
+use crate::approval::lasting::Standing;
+use crate::approval::{Approval, Held, Lasting};
 use crate::attempt::{Attempt, Caller, Permit, Route};
 use crate::audit::Entry;
 use crate::fault::Fault;
@@ -25,6 +26,7 @@ struct Ruling {
     confined_to: Option<Vec<String>>,
     /// The approval that let it through.
     approval: Option<Approval>,
+    lasting: Option<Lasting>,
     /// What a rebuilt history learns. A scope has stored its own part.
     admitted: Update,
 }
@@ -83,6 +85,13 @@ impl Checkpoint {
         };
         let mut entry = self.entry(caller, attempt, &ruling);
         entry.warrant = verdict.and_then(|verdict| Some(verdict.chain()?.leaf().id.to_string()));
+        if let Some(chain) = verdict.and_then(|verdict| verdict.chain()) {
+            (entry.root_warrant, entry.holder) =
+                (Some(chain.root().id.to_string()), Some(chain.leaf().holder.to_string()));
+        }
+        if entry.expires.is_some() {
+            self.held.notify_one();
+        }
         let recorded = self.record(caller, attempt, &entry, verdict, now);
         self.metrics.count_decision(&entry, started.elapsed());
         match ruling.refusal.or(recorded.err().map(Into::into)) {
@@ -133,7 +142,7 @@ impl Checkpoint {
 
     /// One try at a ruling. It changes nothing itself, and is made again if the store has moved on.
     fn rule(&self, store: &Store, case: &Case, conversation: &Conversation) -> Result<Step<Ruling>, Fault> {
-        let Case { caller, attempt, policy, .. } = *case;
+        let Case { attempt, policy, .. } = *case;
         let joined = case.history.map(|history| with_scope(history, conversation));
         let conversation = joined.as_deref().unwrap_or(conversation);
         let mut step = Step::new(Ruling::default());
@@ -143,19 +152,8 @@ impl Checkpoint {
             decision = Decision::allow();
         }
         let mut held = None;
-        if decision.verdict == Verdict::Ask && decision.gate != Some(Gate::Warrant) && !self.is_observing() {
-            let (approval, write) =
-                Approval::find_or_open(store, caller, attempt, &decision, || match attempt.route {
-                    Route::Tool => policy.approve(&attempt.call, conversation, &case.context),
-                    _ => Default::default(),
-                })?;
-            step.records.extend(write);
-            if approval.approved_by.is_some() {
-                decision = case.decide(conversation, Context { approved: true, ..case.context }).0;
-                step.outcome.approval = Some(approval);
-            } else {
-                held = Some(approval);
-            }
+        if decision.verdict == Verdict::Ask && decision.gate != Some(Gate::Warrant) {
+            held = self.ask(store, case, conversation, &mut decision, &mut step)?;
         }
         (step.outcome.audits, step.outcome.confined_to) = (decision.audits.clone(), decision.confined_to.clone());
         if !decision.is_allowed() {
@@ -176,10 +174,50 @@ impl Checkpoint {
         Ok(step)
     }
 
+    /// Lifts an `ask` by what people have approved, or else leaves a request for it, which it gives.
+    fn ask(
+        &self,
+        store: &Store,
+        case: &Case,
+        conversation: &Conversation,
+        decision: &mut Decision,
+        step: &mut Step<Ruling>,
+    ) -> Result<Option<Approval>, Fault> {
+        let (&Case { caller, attempt, policy, context, .. }, first) = (case, decision.clone());
+        let held = Held { caller, attempt, policy, conversation, context, decision: &first };
+        let standing = Standing::of(store, &held)?;
+        let context = Context { standing: Some(&standing.approved), ..context };
+        if !standing.approved.is_empty() {
+            *decision = case.decide(conversation, context).0;
+        }
+        if decision.is_allowed() {
+            let (cited, write) = standing.used(&held)?;
+            step.outcome.lasting = cited;
+            step.records.extend(write);
+            return Ok(None);
+        }
+        if decision.verdict != Verdict::Ask || self.is_observing() {
+            return Ok(None);
+        }
+        let held = Held { context, decision, ..held };
+        let (approval, writes) = held.find_or_open(store, self.approval_life, self.scopes.forget_after)?;
+        step.records.extend(writes);
+        if approval.approved_by.is_none() {
+            return Ok(Some(approval));
+        }
+        *decision = case.decide(conversation, Context { approved: true, ..context }).0;
+        step.outcome.approval = Some(approval);
+        Ok(None)
+    }
+
     /// Adds to a decision what a person could do about it.
     fn explain(&self, case: &Case, decision: Decision, held: Option<Approval>) -> Box<Refusal> {
         let (flags, gate) = (&self.flags, decision.gate);
         let first = match &held {
+            Some(held) if held.needs_a_name() => Some(format!(
+                "It waits as request {} for one of the policy's approvers; make the same call again once they have answered.",
+                held.id
+            )),
             Some(Approval { id, .. }) => Some(format!(
                 "The user can review it in their own terminal with `wardsmith approvals approve {id}{flags}`; \
                  then make the same call again."
@@ -202,7 +240,8 @@ impl Checkpoint {
 
     fn entry(&self, caller: &Caller, attempt: &Attempt, ruling: &Ruling) -> Entry {
         let refusal = ruling.refusal.as_deref();
-        let approval = ruling.approval.as_ref().or(refusal.and_then(|refusal| refusal.held.as_ref()));
+        let (held, lasting) = (refusal.and_then(|refusal| refusal.held.as_ref()), ruling.lasting.as_ref());
+        let approval = ruling.approval.as_ref().or(held);
         Entry {
             caller: Some(caller.name.clone()),
             scope: Some(caller.scope.clone()),
@@ -217,8 +256,13 @@ impl Checkpoint {
             observed: self.is_observing(),
             audits: ruling.audits.clone(),
             arguments_sha256: Some(digest::of_json(&attempt.call.arguments)),
-            approval: approval.map(|approval| approval.id.clone()),
-            by: approval.and_then(|approval| approval.approved_by.clone()),
+            approval: approval.map(|approval| &approval.id).or(lasting.map(|given| &given.id)).cloned(),
+            by: approval.and_then(|it| it.approved_by.as_ref()).or(lasting.map(|given| &given.approver.by)).cloned(),
+            remedy: refusal.and_then(|refusal| super::remedy::of(refusal, &self.flags)),
+            can_last: held.is_some_and(|held| !held.needs_a_name() && held.offers().next().is_some()),
+            expires: held
+                .and_then(|held| Some(format!("{:.0}", jiff::Timestamp::from_millisecond(held.expires).ok()?))),
+            policy_sha256: caller.policy.sha256(),
             ..Entry::new("decision")
         }
     }

@@ -7,6 +7,7 @@
 mod approvals;
 mod judge;
 mod pins;
+mod remedy;
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
@@ -43,6 +44,8 @@ pub struct Settings {
     pub audit: LineLog,
     /// A scope that sees no call for this long starts clean.
     pub forget_after: Duration,
+    /// How long a held call waits for an answer.
+    pub approval_life: Duration,
     /// Refuse nothing, and record episodes here.
     pub observe: Option<LineLog>,
     /// Checks the warrants that calls carry. With no roots, it refuses them all.
@@ -56,8 +59,17 @@ impl Settings {
     /// Enforces, trusts no warrant, and forgets a scope after a day without calls.
     pub fn new(store: Store, audit: LineLog) -> Self {
         let verifier = Verifier::new(wardsmith_warrant::Trust::roots([]));
-        let forget_after = Duration::from_secs(24 * 3600);
-        Self { store, audit, forget_after, observe: None, verifier, receipts: None, flags: String::new() }
+        let (forget_after, approval_life) = (Duration::from_secs(24 * 3600), Duration::from_secs(8 * 3600));
+        Self {
+            store,
+            audit,
+            forget_after,
+            approval_life,
+            observe: None,
+            verifier,
+            receipts: None,
+            flags: String::new(),
+        }
     }
 }
 
@@ -66,6 +78,8 @@ pub struct Checkpoint {
     store: Store,
     audit: LineLog,
     scopes: Scopes,
+    approval_life: Duration,
+    held: tokio::sync::Notify,
     recorder: Option<Recorder>,
     verifier: Verifier,
     receipts: Option<Receipts>,
@@ -82,7 +96,7 @@ impl Checkpoint {
     pub const UPKEEP_PERIOD: Duration = Duration::from_millis(250);
 
     pub fn new(settings: Settings) -> Self {
-        let Settings { store, audit, forget_after, observe, verifier, receipts, flags } = settings;
+        let Settings { store, audit, forget_after, approval_life, observe, verifier, receipts, flags } = settings;
         let protected = Protected::default();
         let logs = [Some(&audit), observe.as_ref()].into_iter().flatten().map(LineLog::path);
         logs.chain(receipts.as_ref().map(Receipts::path)).for_each(|path| protected.hide(path));
@@ -101,6 +115,8 @@ impl Checkpoint {
             store,
             audit,
             scopes,
+            approval_life,
+            held: tokio::sync::Notify::new(),
             recorder,
             verifier,
             receipts,
@@ -175,7 +191,7 @@ impl Checkpoint {
     /// Starts a scope afresh in every gateway that shares the store. It is audited first, or not done.
     pub fn clear(&self, scope: &str, by: &str) -> Result<(), Fault> {
         self.write_audit(&Entry { scope: Some(scope.into()), by: Some(by.into()), ..Entry::new("clear") })?;
-        self.using_store(|store| self.scopes.clear(store, scope))
+        self.using_store(|store| approvals::forget(store, scope).and_then(|()| self.scopes.clear(store, scope)))
     }
 
     /// Stores a front's own record, which other gateways on this store can read.
@@ -191,7 +207,7 @@ impl Checkpoint {
     }
 
     pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Fault> {
-        self.using_store(|store| Ok(store.get(key)?.as_deref().map(serde_json::from_str).transpose()?))
+        self.using_store(|store| Ok(store.get_json(key)?))
     }
 
     /// Removes a record. Of many who try at once, one gets it.

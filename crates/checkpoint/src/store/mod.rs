@@ -99,6 +99,10 @@ impl Store {
         self.backend.get(key)
     }
 
+    pub fn get_json<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>, StoreError> {
+        Ok(self.get(key)?.as_deref().map(serde_json::from_str).transpose()?)
+    }
+
     /// Writes a record, whatever was there.
     pub fn put(&self, key: String, value: String, life: Duration) -> Result<(), StoreError> {
         self.commit(None, &[Write::put(key, value, later(now(), life))]).map(drop)

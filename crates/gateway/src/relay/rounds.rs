@@ -114,14 +114,15 @@ impl Relay {
                 let parked = round.parked.map(|key| lock(&self.parked).remove(&key).ok_or_else(unknown_state));
                 Ok(Cleared::Go { permit, parked: parked.transpose()?.map(Box::new) })
             }
-            Err(refusal) => match refusal.held.as_ref().filter(|_| self.asks_by_round_trip(&client.session)) {
+            Err(refusal) => match refusal
+                .held
+                .as_ref()
+                .filter(|held| self.asks_by_round_trip(&client.session) && !held.needs_a_name())
+            {
                 Some(held) => {
                     let owed = ["inputResponses", "requestState"].map(|key| params.shift_remove_entry(key));
-                    let round = Round {
-                        approval: Some(held.id.clone()),
-                        carried: owed.into_iter().flatten().collect(),
-                        ..round
-                    };
+                    let round =
+                        Round { approval: Some(held.ticket()), carried: owed.into_iter().flatten().collect(), ..round };
                     let form = json!({"method": "elicitation/create", "params": super::approval::form(held, true)});
                     let result = object(json!({"resultType": "input_required", "inputRequests": {APPROVAL: form}}));
                     Ok(Cleared::Asking(self.issue(&client.session, &attempt.fingerprint(), &round, result)?))

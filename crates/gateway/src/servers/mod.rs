@@ -116,6 +116,20 @@ impl Server {
         }
     }
 
+    /// For a server that is known only by its program, such as `python3` or `npx`: that, and the script or package.
+    pub(crate) fn launch(&self) -> Option<String> {
+        const LAUNCHERS: [&str; 13] =
+            ["python", "py", "node", "npx", "bun", "bunx", "deno", "uv", "uvx", "pipx", "ruby", "java", "dotnet"];
+        let launcher = self.name.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let words = self.command_line().filter(|_| self.prefix.is_empty() && LAUNCHERS.contains(&launcher))?;
+        // An option's value may be a credential, so nothing is taken from behind an option that may have one.
+        let is_known = |word: &&String| ["-y", "--yes", "-m", "-u", "-jar", "run"].contains(&word.as_str());
+        let what = words.iter().skip(1).find(|word| !is_known(word)).filter(|word| !word.starts_with('-'))?;
+        let parts: Vec<&str> = what.rsplit(['/', '\\']).take(2).collect();
+        let short = parts.into_iter().rev().collect::<Vec<_>>().join("/");
+        (!what.contains("://")).then(|| format!("{} {short}", self.name))
+    }
+
     /// The policy's name for one of its tools. It depends on nothing but the two names, so it is stable.
     pub fn policy_name(&self, own: &str) -> String {
         if self.prefix.is_empty() { own.to_owned() } else { fit(&format!("{}{own}", self.prefix), MAX_NAME) }

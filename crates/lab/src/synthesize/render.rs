@@ -48,6 +48,8 @@ const SECTIONS: &[(&str, &str, &[&str])] = &[
     ("tools", "", &[]),
     ("rules", "", &[]),
     ("budgets", "", &[]),
+    ("approvers", "", &[]),
+    ("approved", "", &[]),
 ];
 
 /// The text of a policy file that loads as `draft`. `stopped` has the attacks that each built-in rule stops.

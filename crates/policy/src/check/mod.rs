@@ -1,5 +1,6 @@
 //! Turns a draft into a policy, resolving every name against the pinned tools. A rule that cannot fire cannot load.
 
+mod approvals;
 mod rules;
 mod tools;
 
@@ -133,6 +134,7 @@ impl<'a> Checker<'a> {
         let own_secrets =
             draft.secrets.paths.iter().filter(|glob| glob.starts_with('!') || !secrets::PATHS.contains(&glob.as_str()));
         let (rules, budgets) = (self.rules(), self.budgets());
+        self.approvals();
         Some(Policy {
             secret_paths: self.globs(&Place::of("secrets").at("paths"), &draft.secrets.paths)?,
             own_secret_paths: Globs::new(&own_secrets.cloned().collect::<Vec<_>>()).ok()?,

@@ -144,8 +144,7 @@ impl Gates<'_> {
 
     fn hold(&self, argument: &Argument, value: &Typed, origin: Origin, needs: Origin, dictated: bool) -> Decision {
         let index = self.exposure.of(value).2.map(|index| index as usize);
-        let first_seen =
-            index.and_then(|index| Some(Sighted { source: self.exposure.sources.get(index)?.clone(), index }));
+        let first_seen = index.and_then(|index| Some(Sighted::of(self.exposure.sources.get(index)?, index)));
         let is_party = argument.spec.role == Role::Destination || matches!(value.kind, Kind::Link | Kind::Address);
         let shown = (argument.spec.role != Role::Credential).then(|| value.text.clone());
         let mut unsourced = Unsourced {

@@ -41,10 +41,15 @@ impl Policy {
                 Decision::deny(Gate::Definition, "changed-tool", "the tool's definition differs from the pinned one");
             return (refusal.with_way_on("Use another tool until a person has reviewed this one."), T::default());
         }
-        let Conversation { authority, exposure } = conversation;
-        let judged = self.with_effects(call, authority.place.as_ref(), context, |effects| {
+        let judged = self.with_effects(call, conversation.authority.place.as_ref(), context, |effects| {
+            let decide = |origins: &Origins| {
+                let Origins { authority, exposure, .. } = *origins;
+                Gates { policy: self, call, context, effects, authority, exposure, origins }.decide()
+            };
             let origins = &Origins::new(self, conversation, effects, context.language);
-            (Gates { policy: self, call, context, effects, authority, exposure, origins }.decide(), also(origins))
+            let decision = decide(origins);
+            let lifted = self.with_approvals(&decision, origins, context);
+            (lifted.map_or(decision, |it| decide(&Origins::new(self, &it, effects, context.language))), also(origins))
         });
         judged.unwrap_or_else(|refusal| (*refusal, T::default()))
     }
@@ -107,5 +112,5 @@ fn settle(objections: impl Iterator<Item = Decision>, context: &Context) -> Deci
 
 /// The first denial, or else the first of the rest.
 fn strictest(objections: impl Iterator<Item = Decision>) -> Option<Decision> {
-    objections.reduce(|first, next| if next.verdict > first.verdict { next } else { first })
+    objections.reduce(|first, next| if next.verdict > first.verdict { next } else { first.besides(next) })
 }

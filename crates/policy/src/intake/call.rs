@@ -99,6 +99,7 @@ impl Origins<'_> {
             policy.note_file_read(file, is_shown || self.is_only_run(file), exposure);
         }
         exposure.label(Label::Secret, effects.has(Effect::Write) && self.uses_a_secret_variable());
+        exposure.note_whence(self.exposure, || effects.source(), &[]);
         // Not every host reports what a failed or unfinished command printed.
         exposure.label(Label::Outside, effects.contacts().any(|to| to.shows_text) && self.is_outside());
         let name = effects.tool.definition.name();

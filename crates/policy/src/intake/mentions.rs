@@ -31,7 +31,7 @@ struct Mention {
 
 pub(super) struct Intake<'a> {
     policy: &'a Policy,
-    known: &'a Conversation,
+    pub known: &'a Conversation,
     language: &'a dyn Language,
     /// Absent where no field can be trusted.
     pub tool: Option<&'a Tool>,
@@ -57,7 +57,7 @@ impl<'a> Intake<'a> {
     pub fn new(policy: &'a Policy, known: &'a Conversation, source: &str, language: &'a dyn Language) -> Self {
         let (tool, route, is_receipt, is_project, lists_files, site, echoes, marks) = Default::default();
         let mut update = Update::default();
-        update.exposure.sources.push(source.chars().take(128).collect());
+        update.exposure.sources.push(source.chars().take(768).collect());
         Self {
             policy,
             known,

@@ -27,7 +27,7 @@ impl Policy {
         let observed = self.with_effects(call, conversation.authority.place.as_ref(), context, |effects| {
             let origins = Origins::new(self, conversation, effects, context.language);
             let (spec, mut intake) =
-                (&effects.tool.spec.result, Intake::new(self, conversation, &call.tool, context.language));
+                (&effects.tool.spec.result, Intake::new(self, conversation, &effects.source(), context.language));
             let leaves = if spec.verbatim { result::verbatim_leaves(result) } else { result::leaves(result) };
             // Keys alone can spell an order.
             let says_something = !leaves.is_empty() || result.to_string().contains(':');
@@ -56,6 +56,7 @@ impl Policy {
             exposure
                 .label(Label::Secret, spec.sensitivity == Sensitivity::Secret || origins.shows_credentials(&leaves));
             self.note_sensitive(&leaves, &call.tool, spec.sensitivity == Sensitivity::Public, exposure);
+            exposure.note_whence(&conversation.exposure, || effects.source(), &leaves);
             if is_private && origins.is_tainted() {
                 let is_unasked = conversation.has_mandate() && !intake.route.is_asked() && !intake.is_project;
                 exposure.label(Label::Unasked, is_unasked);
@@ -110,6 +111,8 @@ impl Policy {
         exposure.labels.extend([Label::Untrusted, Label::Private]);
         exposure.label(Label::Outside, !intake.is_project);
         self.note_sensitive(leaves, "", false, exposure);
+        let source = exposure.sources.concat();
+        exposure.note_whence(&intake.known.exposure, || source, leaves);
         intake.marks.set(Marks::PRIVATE, !intake.is_project);
         intake.read(leaves)
     }

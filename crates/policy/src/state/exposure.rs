@@ -69,6 +69,8 @@ pub(crate) enum Label {
     Full,
     Class(String),
     Called(String),
+    /// Where a secret was read, in words for a person.
+    Whence(String),
 }
 
 /// What counts against one value: its marks, what was ordered to be done with it, and which source showed it first.

@@ -1,6 +1,6 @@
 //! A conversation's state: its authority and its exposure, kept apart so that forgetting the first is always safe.
 //!
-//! It holds labels, counts and fingerprints, and no text from a request or result.
+//! It holds labels, counts and fingerprints, and of a request or result no text but the names of secrets.
 
 mod authority;
 mod exposure;

@@ -68,7 +68,10 @@ fn an_approval_expires() {
     let id = rig.client.mail(STRANGER).held();
     rig.site.run(&format!("approvals approve {id} --danger-unattended")).says(0, "Approved");
     let state = rusqlite::Connection::open(rig.site.path("state.db")).unwrap();
-    assert_eq!(state.execute("UPDATE records SET expires = expires - 600000 WHERE key LIKE 'approval:%'", []), Ok(1));
+    assert_eq!(
+        state.execute("UPDATE records SET expires = expires - 8 * 3600000 - 1 WHERE key LIKE 'approval:%'", []),
+        Ok(1)
+    );
     rig.client.mail(STRANGER).held();
 }
 

@@ -6,6 +6,7 @@
 mod approvals;
 mod faults;
 mod flows;
+mod lasting;
 mod pins;
 mod protection;
 mod protocol;

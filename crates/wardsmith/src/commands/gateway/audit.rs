@@ -2,6 +2,7 @@
 
 mod filter;
 mod reader;
+mod stopped;
 mod summary;
 
 use std::io::{self, BufWriter, Write};
@@ -16,8 +17,8 @@ use crate::exit::{Failure, Finished, Outcome};
 
 /// Filters and summarises the gateway's audit log
 ///
-/// Prints counts by decision, tool, rule and caller, then the latest entries. An entry must pass every filter; a
-/// filter that is repeated takes any of its values.
+/// Prints counts by decision, tool, rule and caller, the latest entries, and what was lately stopped, with why and how
+/// to allow it. An entry must pass every filter; a filter that is repeated takes any of its values.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   wardsmith audit --policy wardsmith-out/policy.yaml --since 2h
@@ -33,7 +34,7 @@ pub struct Audit {
     /// Read the log that this policy's gateways write by default
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
-    /// How many of the latest entries to show
+    /// How many of the latest entries, and of the latest kinds of stop, to show
     #[arg(long, value_name = "N", default_value_t = 10)]
     last: usize,
     /// Print each matching line as it is in the log, and no summary

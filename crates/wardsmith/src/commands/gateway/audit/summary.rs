@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use wardsmith_checkpoint::audit::Entry;
 
 use super::reader::Record;
-use crate::terminal::printable;
+use super::stopped::Stopped;
+use crate::terminal::one_line;
 
 /// The rows of each table in a terminal. `--json` has them all.
 const ROWS: usize = 10;
@@ -34,6 +35,7 @@ pub struct Summary {
     servers: Table,
     callers: Table,
     scopes: Table,
+    stopped: Stopped,
     keep: usize,
     /// By time, and then by place in the logs.
     latest: BTreeMap<(Timestamp, u64), Entry>,
@@ -101,6 +103,7 @@ impl Summary {
             self.callers.add(&entry.caller, &entry);
             self.scopes.add(&entry.scope, &entry);
         }
+        self.stopped.add(time, &entry);
         self.latest.insert((time, self.matched), entry);
         if self.latest.len() > self.keep {
             self.latest.pop_first();
@@ -124,6 +127,7 @@ impl Summary {
             "servers": self.servers,
             "callers": self.callers,
             "scopes": self.scopes,
+            "stopped": self.stopped.latest(self.keep),
             "latest": self.latest.values().collect::<Vec<_>>(),
         })
     }
@@ -161,7 +165,12 @@ impl fmt::Display for Summary {
         if !self.latest.is_empty() {
             writeln!(f, "\nLatest")?;
         }
-        self.latest.iter().try_for_each(|((time, _), entry)| writeln!(f, "  {time:.0}  {}", describe(entry)))
+        self.latest.iter().try_for_each(|((time, _), entry)| writeln!(f, "  {time:.0}  {}", describe(entry)))?;
+        let stopped = self.stopped.latest(self.keep);
+        if !stopped.is_empty() {
+            writeln!(f, "\nLately stopped")?;
+        }
+        stopped.iter().try_for_each(|stop| write!(f, "{stop}"))
     }
 }
 
@@ -175,9 +184,4 @@ fn describe(entry: &Entry) -> String {
     words.extend(entry.by.iter().map(|by| format!("by {by}")));
     words.extend(entry.reason.clone());
     one_line(&words.join("  "))
-}
-
-/// A tool's name is the model's to choose, and must not be able to pass for a line of its own.
-fn one_line(text: &str) -> String {
-    printable(text).replace('\n', "\\n")
 }
