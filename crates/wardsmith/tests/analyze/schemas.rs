@@ -26,8 +26,13 @@ fn the_policy_schema_has_every_key_and_word_of_the_format() {
     let keys = |value: &Value| value.as_object().unwrap().keys().cloned().collect::<std::collections::BTreeSet<_>>();
     let budget: draft::Budget = yaml::parse("{id: a, tool: a, max: 1}").unwrap();
     let confine: draft::Confine = yaml::parse("{hosts: a.example}").unwrap();
+    let (approvers, approved) = (wardsmith_policy::Approvers::default(), yaml::parse("{values: [a]}").unwrap());
     let structs = [
-        ("", json!(Draft { confine: confine.clone(), ..Draft::default() })),
+        (
+            "",
+            json!(Draft { confine: confine.clone(), approvers: vec![approvers.clone()], approved, ..Draft::default() }),
+        ),
+        ("/properties/approvers/items", json!(approvers)),
         ("/properties/confine", json!(confine)),
         ("/properties/confine/properties/servers/additionalProperties", json!(draft::ConfinedServer::default())),
         ("/properties/secrets", json!(Secrets::default())),

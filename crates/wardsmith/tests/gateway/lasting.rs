@@ -84,11 +84,11 @@ fn a_wide_approval_takes_in_one_host_or_one_repository() {
 fn a_command_is_approved_by_its_form() {
     let mut rig = tainted();
     let mut run = |command: &str| rig.client.call("run", json!({"command": command}));
-    let id = run("terraform plan -no-color").held();
-    rig.site.run(&format!("approvals approve {id} --for project --danger-unattended")).says(0, "`terraform plan …`");
-    run("terraform plan -refresh=false").passed();
-    run("terraform destroy").held();
-    run("terraform plan && ./deploy.sh").held();
+    let id = run("git reset --hard").held();
+    rig.site.run(&format!("approvals approve {id} --for project --danger-unattended")).says(0, "`git reset --hard …`");
+    run("git reset --hard HEAD~1").passed();
+    run("git clean -fdx").held();
+    run("git reset --hard && npm publish").held();
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn lasting_approvals_are_written_into_the_policy_as_a_diff() {
 fn the_first_answer_stands_and_a_refused_call_does_not_come_back_as_new() {
     let mut rig = tainted();
     let id = rig.client.mail(STRANGER).held();
-    rig.site.run(&format!("approvals refuse {id} --danger-unattended")).says(0, "first seen in /work/page.html");
+    rig.site.run(&format!("approvals refuse {id} --danger-unattended")).says(0, "came from /work/page.html");
     rig.site.run(&format!("approvals approve {id} --danger-unattended")).says(2, "already refused by owner");
     rig.client.mail(STRANGER).held();
     rig.site.run("approvals list").says(0, "Asked again: the same call was refused by owner");
