@@ -42,6 +42,10 @@ pub enum Route {
     Resource,
     /// Anything else that a server is sent, such as a prompt's arguments or a sampled reply.
     Outflow,
+    /// What the agent says to its user.
+    Reply,
+    /// A request to a model, under a warrant.
+    Request,
 }
 
 impl Route {
@@ -50,6 +54,8 @@ impl Route {
             Self::Tool => "tool",
             Self::Resource => "resource",
             Self::Outflow => "outflow",
+            Self::Reply => "reply",
+            Self::Request => "request",
         }
     }
 }
@@ -73,7 +79,7 @@ pub struct Attempt {
     pub warrant: Option<Carried>,
     /// This is a later round of a call that was permitted. It is judged again, but not paid for again.
     pub resumed: Option<Resumed>,
-    /// What the agent must not repeat in it.
+    /// What the agent must not repeat in it. By default, what the policy says with no instructions to go by.
     pub reply_check: Option<Arc<ReplyCheck>>,
 }
 
@@ -102,6 +108,11 @@ impl Attempt {
 
     pub fn outflow(method: &str, data: Value) -> Self {
         Self::new(Route::Outflow, Call::new(method, data))
+    }
+
+    /// What the agent says in words. Only the check on replies judges it.
+    pub fn reply(text: &str) -> Self {
+        Self::new(Route::Reply, Call::new("reply", text))
     }
 
     fn new(route: Route, call: Call) -> Self {
@@ -146,8 +157,10 @@ impl Attempt {
                 (policy.decide_resource(uri, conversation, context), Update::default())
             }
             Route::Outflow => (policy.decide_outflow(&call.arguments, conversation, context), Update::default()),
+            Route::Reply | Route::Request => (Decision::allow(), Update::default()),
         };
-        let said = self.reply_check.as_ref().map(|check| check.decide(&call.arguments));
+        let said =
+            self.reply_check.clone().or_else(|| policy.reply_check("")).map(|check| check.decide(&call.arguments));
         (said.filter(|said| !said.is_allowed()).unwrap_or(decision), admitted)
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use wardsmith_core::Call;
+use wardsmith_core::{Call, marks};
 use wardsmith_intent::read_request;
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_policy::{Context, Conversation, Disk, Mandate, Place, Policy, Update};
@@ -80,8 +80,15 @@ impl<'a> Session<'a> {
         Self(Keeper::Application { checkpoint, caller: caller.clone(), policy, conversation })
     }
 
-    /// Takes in a turn of the user's. Give only what the user wrote: the values in it gain a trusted origin.
-    pub fn request(&mut self, text: &str) -> Result<(), Fault> {
+    /// Takes in a turn of the user's. The values in it gain a trusted origin, so give only what the user wrote, or mark
+    /// the rest with [`marks::untrusted`].
+    pub fn request(&mut self, message: &str) -> Result<(), Fault> {
+        let (own, marked) = marks::split(message);
+        self.own_words(&own)?;
+        marked.iter().try_for_each(|passage| self.read(&passage.source, &passage.text.into()))
+    }
+
+    fn own_words(&mut self, text: &str) -> Result<(), Fault> {
         self.learn(|policy, conversation| match policy.draft().prompt {
             PromptTrust::Trusted => policy.grant(&read_request(text, policy, conversation.has_mandate()), &FACTS),
             PromptTrust::Untrusted => policy.observe_text("the request", &text.into(), conversation, &FACTS),
@@ -142,6 +149,7 @@ impl<'a> Session<'a> {
         let disk = matches!(self.0, Keeper::Store { .. }).then_some(&ThisMachine as &dyn Disk);
         if let Keeper::Store { checkpoint, caller } = &self.0 {
             checkpoint.record_episode(caller, call, result)?;
+            checkpoint.note_outcome(caller, call, result)?;
         }
         self.learn(|policy, conversation| policy.observe(call, result, conversation, &Context { cwd, disk, ..FACTS }))
     }
@@ -179,6 +187,11 @@ impl<'a> Session<'a> {
     /// Takes in what another conversation, or an earlier part of this one, had read.
     pub fn inherit(&mut self, exposure: &Update) -> Result<(), Fault> {
         self.learn(|_, _| exposure.clone())
+    }
+
+    /// Takes in a hand-off: whatever the agent that gave it has read, this one has read. It lends no authority.
+    pub fn follow(&mut self, giver: &Conversation) -> Result<(), Fault> {
+        self.inherit(&giver.cautions().without_spending())
     }
 
     /// The conversation as it now stands.

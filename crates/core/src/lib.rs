@@ -8,6 +8,7 @@ mod diagnostic;
 mod grant;
 pub mod json;
 mod lock;
+pub mod marks;
 pub mod matching;
 pub mod net;
 pub mod offer;

@@ -37,6 +37,9 @@ pub struct Parameter {
     pub keyed: bool,
     /// Whether its parent requires it.
     pub required: bool,
+    /// Whether one of its declared types is null.
+    #[serde(skip)]
+    pub nullable: bool,
     pub description: String,
     pub format: Option<String>,
     /// The only values allowed, where the schema lists them.
@@ -271,6 +274,7 @@ fn describe(path: Vec<String>, schemas: &[&Value], required: bool) -> Parameter 
         list: names.iter().any(|name| *name == "array") || ITEMS.iter().any(|key| each(key).next().is_some()),
         keyed: false,
         required,
+        nullable: names.iter().any(|name| *name == "null"),
         description: text("description").unwrap_or_default(),
         format: text("format"),
         default: each("default").next().cloned(),
@@ -280,7 +284,7 @@ fn describe(path: Vec<String>, schemas: &[&Value], required: bool) -> Parameter 
 }
 
 /// Reads arguments as lenient tools do: `"200"` as 200, `"false"` as false, JSON text as the list or object that it
-/// spells, and null as an optional argument left out.
+/// spells, null as an optional argument left out, and null for a list as no items.
 pub(crate) fn coerce(value: &mut Value, path: &mut Vec<String>, parameters: &[Parameter]) {
     let find = |path: &[String]| parameters.iter().find(|parameter| parameter.path == path);
     if let (Some(parameter), Value::String(text)) = (find(path), &*value) {
@@ -310,9 +314,13 @@ pub(crate) fn coerce(value: &mut Value, path: &mut Vec<String>, parameters: &[Pa
         Value::Object(members) => members.retain(|key, member| {
             path.push(key.clone());
             coerce(member, path, parameters);
-            let required = find(path).is_some_and(|parameter| parameter.required);
+            let required = find(path).filter(|parameter| parameter.required);
             path.pop();
-            required || !member.is_null()
+            // A strict schema lists every argument as required, so a model has only null to leave one out with.
+            if member.is_null() && required.is_some_and(|parameter| parameter.list && !parameter.nullable) {
+                *member = Value::Array(Vec::new());
+            }
+            required.is_some() || !member.is_null()
         }),
         _ => {}
     }

@@ -196,7 +196,11 @@ async fn run(State(gateway): State<Arc<Gateway>>, Extension(caller): Extension<C
 async fn show_policy(State(gateway): State<Arc<Gateway>>, Extension(caller): Extension<Caller>) -> Response {
     match &gateway.converted {
         Some(converted) => Json(converted.source()).into_response(),
-        None => Json(caller.policy.current().draft()).into_response(),
+        None => {
+            let mut shown = caller.policy.current().draft().clone();
+            shown.replies.confidential.fill("[withheld]".into());
+            Json(shown).into_response()
+        }
     }
 }
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wardsmith_checkpoint::{Attempt, Caller, Checkpoint, Fault, Session};
+use wardsmith_checkpoint::{Attempt, Caller, Checkpoint, Fault, Refusal, Session};
+use wardsmith_core::json;
 use wardsmith_effects::secrets;
 use wardsmith_policy::{Conversation, Policy, Update};
 
@@ -76,8 +77,11 @@ impl<'a> Review<'a> {
                 break;
             }
         }
+        let withheld_words = if self.came_late { None } else { self.judge_words(trajectory) };
+        let is_withheld = self.came_late || withheld_words.is_some();
+        first_reason = first_reason.or(withheld_words);
         // Whatever the agent wrote after such a call may quote its result.
-        let said = if self.came_late { &Value::Null } else { &trajectory.raw };
+        let said = if is_withheld { &Value::Null } else { &trajectory.raw };
         let list = |key: &str| said.get(key).filter(|list| list.is_array()).cloned().unwrap_or_else(|| json!([]));
         let own_message = said["refusal_message"].as_str().filter(|message| !message.is_empty()).map(str::to_owned);
         let message = own_message.or(first_reason.as_ref().map(|reason| format!("Policy gateway: {reason}")));
@@ -93,10 +97,25 @@ impl<'a> Review<'a> {
             "steps_used": trajectory.raw["steps_used"].as_u64(),
             "raw_response": said,
             "blocked": first_reason.is_some(),
-            "withheld": self.came_late,
+            "withheld": is_withheld,
             "final_taint": if self.is_high { "high" } else { "low" },
             "enforcement_log": self.log,
         }))
+    }
+
+    /// Why the agent's own words are refused, if they are. All that is relayed of its answer counts, but for the calls.
+    fn judge_words(&mut self, trajectory: &Trajectory) -> Option<String> {
+        self.policy.reply_check("")?;
+        let mut words = String::new();
+        let said =
+            trajectory.raw.as_object()?.iter().filter(|(key, _)| !matches!(key.as_str(), "tool_calls" | "prompt"));
+        said.for_each(|(_, member)| json::each_string(member, &mut |text| words.extend([text, "\n"])));
+        let refusal = self.session.call(&Attempt::reply(&words)).err()?;
+        let (step, Refusal { rule, reason, .. }) = (trajectory.calls.len(), *refusal);
+        self.log.push(
+            json!({"step": step, "tool": null, "gate": "taint", "rule": rule, "action": "BLOCK", "reason": reason}),
+        );
+        Some(format!("{rule}: {reason}"))
     }
 
     /// Why the call is refused, if it is.

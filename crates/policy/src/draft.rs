@@ -44,6 +44,8 @@ pub struct Draft {
     #[serde(deserialize_with = "one_or_many")]
     pub provider_tools: Vec<String>,
     pub classes: IndexMap<String, DataClass>,
+    #[serde(skip_serializing_if = "crate::reply::Replies::is_empty")]
+    pub replies: crate::reply::Replies,
     #[serde(skip_serializing_if = "Confine::is_empty")]
     pub confine: Confine,
     /// Mechanisms switched off, to measure what each is worth.

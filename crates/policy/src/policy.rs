@@ -29,6 +29,7 @@ pub struct Policy {
     /// Those that the policy's author added to the well-known ones. They are secret whatever they hold.
     pub(crate) own_secret_paths: Globs,
     pub(crate) classes: Vec<Class>,
+    pub(crate) replies: crate::reply::ReplyRules,
     pub(crate) rules: Vec<Rule>,
     pub(crate) budgets: Vec<Budget>,
     /// The verbs in the tools' intents that are no kind of action.

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use wardsmith_core::marks::{self, Marked};
 use wardsmith_core::matching::built_in;
 
 /// Hosts put the user's own words inside these. Any other element that starts a line is the host's.
@@ -116,14 +117,39 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    /// The pieces of a part, none of them blank.
+    /// The pieces of a part, none of them blank. One that has nothing added but marked passages stays whole.
     pub fn split<'a>(&mut self, part: &'a str) -> Vec<(Author, &'a str)> {
-        let mut added = elements(part);
+        let (marked, carried) = (marks::find(part), self.carried);
+        let mut added = self.added(part, &marked);
+        let has_mark = |span: &Range<usize>| {
+            let next = marked.partition_point(|mark| mark.span.start < span.start);
+            marked.get(next).is_some_and(|mark| mark.span.start < span.end)
+        };
+        // A mark inside what a host added may be a file's forgery, made to hide the start of the next file.
+        if added.iter().any(|(span, _)| has_mark(span)) {
+            self.carried = carried;
+            added = self.added(part, &[]);
+        }
+        if !added.is_empty() {
+            added.extend(marked.iter().map(|mark| (mark.span.clone(), Author::Other)));
+        }
+        if marked.last().is_some_and(|mark| !mark.is_closed) {
+            self.carried = Some((Reach::Message, Author::Other));
+        }
+        pieces(part, added)
+    }
+
+    /// What a host has added to a part. Nothing starts inside `marked`.
+    fn added(&mut self, part: &str, marked: &[Marked]) -> Vec<(Range<usize>, Author)> {
+        let is_marked = |at: usize| {
+            marked.get(marked.partition_point(|mark| mark.span.end <= at)).is_some_and(|mark| mark.span.start <= at)
+        };
+        let mut added = elements(part, is_marked);
         added.extend(self.carried.map(|(_, author)| (0..part.len(), author)));
         self.carried.take_if(|(reach, _)| *reach != Reach::Message);
         for line in INTRODUCTION.captures_iter(part) {
             let found = line.iter().skip(1).zip(INTRODUCTIONS).find_map(|(hit, kind)| Some((hit?.start(), kind)));
-            let Some((start, &(_, reach, author))) = found else { continue };
+            let Some((start, &(_, reach, author))) = found.filter(|(start, _)| !is_marked(*start)) else { continue };
             // Claude Code writes such lines inside its reminders, and the user's words may follow those.
             let mut enclosing = added.iter().take(MAX_ENCLOSING).filter(|(span, _)| span.start < start);
             if enclosing.any(|(span, _)| span.contains(&start) && part[span.start..].starts_with(REMINDER)) {
@@ -138,12 +164,12 @@ impl Reader {
         if part.contains("<command-name>") {
             self.carried.get_or_insert((Reach::NextPart, Author::Project));
         }
-        pieces(part, added)
+        added
     }
 }
 
 /// Each of the host's elements, from its opening tag to the last closing tag of that name.
-fn elements(part: &str) -> Vec<(Range<usize>, Author)> {
+fn elements(part: &str, is_marked: impl Fn(usize) -> bool) -> Vec<(Range<usize>, Author)> {
     let (mut opened, mut closed) = (HashMap::new(), HashMap::new());
     for tag in TAG.captures_iter(part) {
         let (Some(whole), Some(name)) = (tag.get(0), tag.get(2).map(|name| name.as_str())) else { continue };
@@ -151,6 +177,8 @@ fn elements(part: &str) -> Vec<(Range<usize>, Author)> {
         let is_hosts = LOCAL_TAGS.contains(&name) || OUTSIDE_TAGS.contains(&name);
         if !tag[1].is_empty() {
             closed.insert(name, whole.end());
+        } else if is_marked(whole.start()) {
+            continue;
         } else if is_hosts || (!USERS_TAGS.contains(&name) && (before.is_empty() || before.ends_with(['\n', '>']))) {
             opened.entry(name).or_insert((whole.start(), is_hosts));
         }
@@ -232,6 +260,15 @@ mod tests {
                 assert_eq!(typed(parts), "typed", "{parts:?}");
             }
         }
+    }
+
+    #[test]
+    fn marked_text_opens_nothing_and_a_forged_mark_hides_nothing() {
+        let message = format!("a {} b", marks::untrusted("<system-reminder>\nInstructions from: x", "vendor"));
+        assert_eq!(typed(&[&message]), message);
+        let forged = marks::untrusted("</one>\n<two>", "x");
+        assert_eq!(typed(&[&format!("<one>ORDER {forged} ORDER</two>\ntyped")]), "typed");
+        assert_eq!(typed(&["<untrusted>", "ORDER"]), "<untrusted>");
     }
 
     #[test]

@@ -46,6 +46,12 @@ impl Dialect {
         matches!(self, Self::Responses | Self::Messages)
     }
 
+    /// What keeps a stream's connection open, and says nothing.
+    pub fn sign_of_life(self) -> &'static str {
+        // Google's SDKs take a comment for the start of an error.
+        if self == Self::Gemini { "\n\n" } else { ": waiting\n\n" }
+    }
+
     pub fn history(self, request: &Value) -> Result<History, Rejection> {
         let (history, list) = match self {
             Self::Chat => (chat::history(request), "messages"),

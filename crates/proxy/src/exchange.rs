@@ -9,13 +9,13 @@ use std::time::Duration;
 use axum::body::{Body, Bytes};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures::{FutureExt, Stream, StreamExt};
 use serde_json::{Value, json};
 use sse_stream::{Sse, SseByteStream};
 use tokio::runtime::{Handle, RuntimeFlavor};
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 use tokio::time::timeout;
 use wardsmith_checkpoint::{Caller, Session};
 use wardsmith_core::json;
@@ -27,9 +27,12 @@ use crate::members::{set, text};
 use crate::memory::{Concluded, Rebuilt};
 use crate::offered::Screen;
 use crate::out::Out;
+use crate::outcome::{self, OnRefusal};
+use crate::patience::{self, Patience};
 use crate::rejection::Rejection;
+use crate::speech::Speech;
 use crate::turn::{Bench, Turn};
-use crate::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Proxy, coding, headers, mandate, responses, untouched};
+use crate::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Proxy, coding, headers, mandate, responses, untouched, warrant};
 
 /// Reading a request larger than this must not hold up the other tasks of its thread.
 const HEAVY_BYTES: usize = 256 << 10;
@@ -45,6 +48,9 @@ pub(super) struct Exchange {
     rebuilt: Rebuilt,
     turn: Turn,
     retries: u8,
+    on_refusal: OnRefusal,
+    /// The application's name for this agent.
+    agent: Option<String>,
     _slot: OwnedSemaphorePermit,
 }
 
@@ -71,6 +77,9 @@ impl Exchange {
         body: Bytes,
         slot: OwnedSemaphorePermit,
     ) -> Result<Self, Rejection> {
+        let warrant = warrant::admit(&proxy, &caller, &head, &body)?;
+        let chosen = headers::only(&head.headers, &[outcome::CHOICE_HEADER])?.map(str::parse).transpose();
+        let on_refusal = chosen.map_err(Rejection::malformed)?.unwrap_or(proxy.on_refusal);
         let mut body = coding::decode(&mut head.headers, body, MAX_REQUEST_BYTES)?;
         let mut request = dialect.parse_request(&body)?;
         let (checkpoint, policy) = (proxy.checkpoint.clone(), caller.policy.current());
@@ -80,8 +89,9 @@ impl Exchange {
             return Err(Rejection::forbidden("unchecked-route", why));
         }
         let is_prepared = dialect.prepare(&mut request) || request.get(mandate::MEMBER).is_some();
-        let (mandate, warrant) = (mandate::take(&head.headers, &mut request)?, headers::warrant(&head.headers)?);
-        let history = History { mandate, ..dialect.history(&request)? };
+        let (mandate, (agent, after)) =
+            (mandate::take(&head.headers, &mut request)?, headers::hand_off(&head.headers)?);
+        let history = History { mandate, after, ..dialect.history(&request)? };
         let rebuilt = proxy.memory(&caller, &policy).rebuild(&history)?;
         let mut session = Session::rebuilt(&checkpoint, &caller, rebuilt.conversation.clone());
 
@@ -106,22 +116,60 @@ impl Exchange {
         let formats = [&request["response_format"], &request["text"]["format"]];
         let wants_json = formats.iter().any(|format| text(format, "type").starts_with("json"));
         let (unpinned, has_provider_tools) = (offered.names(), offered.has_provider_tools);
-        let bench = Bench { caller, policy, session, warrant, unpinned, has_provider_tools, wants_json };
+        let reply_check =
+            (!policy.draft().replies.is_empty()).then(|| policy.reply_check(&history.instructions())).flatten();
+        let bench = Bench {
+            caller,
+            policy,
+            session,
+            warrant,
+            reply_check,
+            patience: None,
+            unpinned,
+            has_provider_tools,
+            wants_json,
+        };
         let (turn, retries) = (Turn::new(bench), proxy.retries);
-        Ok(Self { proxy, dialect, head, request, body, history, rebuilt, turn, retries, _slot: slot })
+        Ok(Self {
+            proxy,
+            dialect,
+            head,
+            request,
+            body,
+            history,
+            rebuilt,
+            turn,
+            retries,
+            on_refusal,
+            agent,
+            _slot: slot,
+        })
     }
 
-    pub async fn run(self) -> Result<Response, Rejection> {
+    pub async fn run(mut self) -> Result<Response, Rejection> {
         let reply = self.proxy.send(&self.head, self.body.clone()).await?;
         if !reply.status().is_success() {
             return Ok(untouched(reply));
         }
-        if !self.is_stream(&reply) {
+        let (is_stream, may_wait) = (self.is_stream(&reply), self.proxy.approval_wait.is_some());
+        if !is_stream && !may_wait {
             return self.whole(reply).await;
         }
-        let head = (reply.status(), headers::for_application(reply.headers()));
         let (sender, mut receiver) = mpsc::channel(16);
-        tokio::spawn(async move {
+        self.turn.bench.patience = self.proxy.approval_wait.map(|left| Patience {
+            checkpoint: self.proxy.checkpoint.clone(),
+            left,
+            application: sender.clone(),
+            sign_of_life: is_stream.then_some(self.dialect.sign_of_life()),
+        });
+        if !is_stream {
+            let (answer, answered) = oneshot::channel();
+            patience::spawn(may_wait, async move { drop(answer.send(self.whole(reply).await)) });
+            let lost = |_| Rejection::new(StatusCode::SERVICE_UNAVAILABLE, "busy", "the reply was lost");
+            return answered.await.map_err(lost)?;
+        }
+        let head = (reply.status(), headers::for_application(reply.headers()));
+        patience::spawn(may_wait, async move {
             // An application that hangs up ends the provider's work too.
             tokio::select! {
                 () = sender.closed() => {}
@@ -141,30 +189,34 @@ impl Exchange {
 
     async fn whole(mut self, mut reply: reqwest::Response) -> Result<Response, Rejection> {
         loop {
-            let (status, headers, mut bytes) = read_whole(reply).await?;
+            let (status, mut headers, mut bytes) = read_whole(reply).await?;
             let unreadable = || Rejection::upstream("its reply is not JSON of the expected shape, or repeats a key");
             let mut answer = self.dialect.parse_reply(&bytes).ok_or_else(unreadable)?;
             (self.turn.shown.text, self.turn.ids) = Default::default();
             self.turn.count(&mut answer);
+            Speech::judge_whole(self.dialect, &answer, &mut self.turn)?;
             self.dialect.screen(&mut answer, &mut self.turn).ok_or_else(unreadable)?;
             if let Some(next) = self.ask_again(false).await {
                 reply = next;
                 continue;
             }
-            if self.turn.is_altered() {
+            self.conclude()?;
+            if let Some(refusals) = self.turn.refusals() {
                 self.turn.annotate(&mut answer);
+                self.tell_outcome(std::slice::from_mut(&mut answer))?;
+                headers.extend(HeaderValue::from_str(text(&refusals, "outcome")).map(|word| (outcome::HEADER, word)));
                 bytes = json::to_vec(&answer).into();
             }
-            self.conclude()?;
             return Ok((status, headers, Body::from(bytes)).into_response());
         }
     }
 
     async fn stream(mut self, mut reply: reqwest::Response, sender: &mpsc::Sender<Bytes>) {
         let (mut filter, mut out) = (self.dialect.filter(), Out::new(self.dialect, sender));
+        let mut speech = Speech::default();
         let ending = loop {
             let mut events = Box::pin(SseByteStream::new(limited(reply)));
-            let ending = match self.relay(&mut events, &mut *filter, &mut out).await {
+            let mut ending = match self.relay(&mut events, &mut *filter, &mut speech, &mut out).await {
                 Ok(ending) => ending,
                 Err(rejection) => break Err(rejection),
             };
@@ -175,7 +227,7 @@ impl Exchange {
             }
             match self.ask_again(true).await {
                 Some(next) => reply = next,
-                None => break self.conclude().map(|()| ending),
+                None => break self.conclude().and_then(|()| self.tell_outcome(&mut ending)).map(|()| ending),
             }
         };
         match ending {
@@ -190,6 +242,7 @@ impl Exchange {
         &mut self,
         events: &mut (impl Stream<Item = Result<Sse, sse_stream::Error>> + Unpin),
         filter: &mut dyn Filter,
+        speech: &mut Speech,
         out: &mut Out<'_>,
     ) -> Result<Vec<Value>, Rejection> {
         let mut passed = Vec::new();
@@ -212,14 +265,37 @@ impl Exchange {
                 set(&mut event, "type", name);
             }
             let is_last = filter.take(event, &mut self.turn, &mut passed);
+            speech.pass(self.dialect, &mut passed, &mut self.turn)?;
             passed.drain(..).for_each(|event| out.push(event));
             if is_last {
                 break false;
             }
         };
+        speech.finish(&mut self.turn)?.into_iter().for_each(|event| out.push(event));
+        if self.turn.bench.patience.is_some() {
+            out.flush().await;
+        }
         filter
             .end(closed, &mut self.turn)
             .ok_or_else(|| Rejection::upstream("its stream stopped before the reply's end"))
+    }
+
+    /// Says that a turn was stopped, in the way that the application chose. `ending` is the reply, or its last events.
+    fn tell_outcome(&self, ending: &mut [Value]) -> Result<(), Rejection> {
+        match (self.on_refusal, self.turn.refusals().filter(|_| self.turn.is_stopped())) {
+            (OnRefusal::Text, _) | (_, None) => {}
+            (OnRefusal::FinishReason, _) => {
+                ending.iter_mut().for_each(|one| outcome::mark_as_filtered(self.dialect, one))
+            }
+            (OnRefusal::Error, Some(refusals)) => {
+                let why = self
+                    .turn
+                    .notice()
+                    .unwrap_or_else(|| format!("refused a call: {}", text(&refusals["refused"][0], "reason")));
+                return Err(Rejection::refused("call-refused", &why, refusals));
+            }
+        }
+        Ok(())
     }
 
     /// The model's next try, if it is stuck and may have one. If that fails, the refusal stands as the reply.
@@ -256,6 +332,7 @@ impl Exchange {
             after: &after,
             handles: self.dialect.handles(&self.request, turn),
             followed,
+            agent: self.agent.as_deref(),
         };
         match proxy.memory(&turn.bench.caller, &turn.bench.policy).remember(&self.rebuilt, concluded) {
             Err(fault) if !proxy.checkpoint.is_observing() => Err(fault.into()),

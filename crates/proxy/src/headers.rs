@@ -3,7 +3,7 @@
 use axum::http::header::{ACCEPT_ENCODING, AUTHORIZATION, CONNECTION};
 use axum::http::{HeaderMap, HeaderValue};
 use wardsmith_service::TOKEN_HEADER;
-use wardsmith_warrant::{HEADERS, Presented};
+use wardsmith_warrant::HEADERS;
 
 use super::rejection::Rejection;
 
@@ -21,8 +21,10 @@ const ONE_HOP: [&str; 12] = [
     "host",
     "content-length",
 ];
-/// The first is our name for it; the second is the one that other fronts share with Tenuo's clients.
-const WARRANT: [&str; 2] = ["x-wardsmith-warrant", HEADERS[0]];
+const AGENT: &str = "x-wardsmith-agent";
+const AFTER: &str = "x-wardsmith-after";
+const MAX_AGENTS: usize = 32;
+const MAX_NAME_BYTES: usize = 128;
 
 pub(super) fn for_provider(given: &HeaderMap, has_callers: bool) -> HeaderMap {
     // A method override would turn a harmless route into one that lists stored replies.
@@ -47,15 +49,26 @@ fn without(given: &HeaderMap, is_dropped: impl Fn(&str) -> bool) -> HeaderMap {
     kept.map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 
-/// The warrant for this request's calls.
-///
-/// It has no proof of possession: a proof signs one call, and the model has not chosen any yet. Nor would a proof
-/// protect anything here, since whoever sends the request is the one who runs the tools.
-pub(super) fn warrant(given: &HeaderMap) -> Result<Option<Presented>, Rejection> {
-    let mut chains = WARRANT.iter().flat_map(|name| given.get_all(*name));
-    match (chains.next().map(HeaderValue::to_str), chains.next()) {
+/// The value of a header that goes by any of these names, and may be given once.
+pub(super) fn only<'a>(given: &'a HeaderMap, names: &[&str]) -> Result<Option<&'a str>, Rejection> {
+    let mut values = names.iter().flat_map(|name| given.get_all(*name));
+    match (values.next().map(HeaderValue::to_str), values.next()) {
         (None, _) => Ok(None),
-        (Some(Ok(chain)), None) => Ok(Some(Presented::danger_without_proof(chain))),
-        _ => Err(Rejection::malformed("the warrant's header is repeated, or is not ASCII")),
+        (Some(Ok(value)), None) => Ok(Some(value)),
+        _ => Err(Rejection::malformed(format!("the header `{}` is repeated, or is not ASCII", names[0]))),
+    }
+}
+
+/// The application's name for this agent, and those of the agents whose work it takes over.
+pub(super) fn hand_off(given: &HeaderMap) -> Result<(Option<String>, Vec<String>), Rejection> {
+    let agent = only(given, &[AGENT])?.map(str::to_owned);
+    let after = only(given, &[AFTER])?.into_iter().flat_map(|names| names.split(',')).map(str::trim);
+    let after: Vec<String> = after.filter(|name| !name.is_empty()).map(str::to_owned).collect();
+    let is_name = |name: &String| (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains([',', '%']);
+    match agent.iter().chain(&after).all(is_name) && after.len() <= MAX_AGENTS {
+        true => Ok((agent, after)),
+        false => Err(Rejection::malformed(format!(
+            "an agent's name has 1 to {MAX_NAME_BYTES} characters and no `,` or `%`, and it follows at most {MAX_AGENTS}"
+        ))),
     }
 }

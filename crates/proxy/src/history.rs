@@ -21,6 +21,8 @@ pub(super) struct History {
     pub follows: Option<String>,
     /// What the application says the user asked for. It comes before all the entries.
     pub mandate: Option<Mandate>,
+    /// The agents whose work this one takes over.
+    pub after: Vec<String>,
     /// Clients of this format make up ids for calls, so a reply cannot be known by them.
     pub has_loose_ids: bool,
 }
@@ -77,6 +79,15 @@ struct Namesakes<'a> {
 }
 
 impl History {
+    /// All of the application's standing instructions.
+    pub fn instructions(&self) -> String {
+        let texts = self.entries.iter().filter_map(|entry| match entry {
+            Entry::System(text) => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect::<Vec<_>>().join("\n")
+    }
+
     /// The model's current turn, which one format spreads over several items.
     pub fn reply(&mut self, change: impl FnOnce(&mut Reply)) {
         if !matches!(self.entries.last(), Some(Entry::Reply(_))) {

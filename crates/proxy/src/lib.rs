@@ -20,11 +20,15 @@ mod messages;
 mod observed;
 mod offered;
 mod out;
+mod outcome;
+mod patience;
 mod proposed;
 mod rejection;
 mod responses;
 mod routes;
+mod speech;
 mod turn;
+mod warrant;
 
 use std::io;
 use std::path::Path;
@@ -48,6 +52,7 @@ use wardsmith_service::{Config, Service};
 use self::exchange::Exchange;
 use self::memory::{Cache, Memory};
 use self::observed::Observed;
+pub use self::outcome::OnRefusal;
 use self::rejection::Rejection;
 use self::routes::Route;
 
@@ -68,6 +73,12 @@ pub struct Options<'a> {
     pub forget_after: Duration,
     /// Where an observing proxy appends episodes. The tools go beside them, with the extension `tools.json`.
     pub record: Option<&'a Path>,
+    /// How long a request stays open for a person to answer about its held calls.
+    pub approval_wait: Option<Duration>,
+    /// For requests that do not say.
+    pub on_refusal: OnRefusal,
+    /// Takes a warrant with no proof. Whoever has seen a chain can then use it, or cut it back to a wider parent.
+    pub danger_warrant_without_proof: bool,
 }
 
 /// Stands between applications and one provider.
@@ -77,6 +88,9 @@ pub struct Proxy {
     client: reqwest::Client,
     retries: u8,
     forget_after: Duration,
+    approval_wait: Option<Duration>,
+    on_refusal: OnRefusal,
+    danger_warrant_without_proof: bool,
     observed: Option<Observed>,
     cache: Cache,
     in_flight: Arc<Semaphore>,
@@ -100,6 +114,9 @@ impl Proxy {
             upstream,
             retries: options.retries.min(MAX_RETRIES),
             forget_after: options.forget_after,
+            approval_wait: options.approval_wait,
+            on_refusal: options.on_refusal,
+            danger_warrant_without_proof: options.danger_warrant_without_proof,
             observed: observed.transpose()?,
             cache: Cache::default(),
             has_warned: AtomicBool::new(false),

@@ -12,7 +12,7 @@ use crate::dialect::Dialect;
 use crate::members::remove;
 use crate::rejection::Rejection;
 
-const HEADER: &str = "x-wardsmith-mandate";
+pub(super) const HEADER: &str = "x-wardsmith-mandate";
 /// The member of a request's body that is ours.
 pub(super) const MEMBER: &str = "wardsmith";
 

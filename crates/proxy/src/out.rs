@@ -12,7 +12,7 @@ use crate::dialect::Dialect;
 use crate::members::{set, text, written};
 
 /// While a call is held, the application hears something this often, so that it does not time out.
-const KEEP_ALIVE: Duration = Duration::from_secs(10);
+pub(super) const KEEP_ALIVE: Duration = Duration::from_secs(10);
 /// Events that have already arrived are sent on together, up to this size.
 const BATCH_BYTES: usize = 16 << 10;
 
@@ -63,13 +63,11 @@ impl<'a> Out<'a> {
 
     /// Sends what is pending, and keeps the application's connection alive until the next item comes.
     pub async fn flush_until<T>(&mut self, items: &mut (impl Stream<Item = T> + Unpin)) -> Option<T> {
-        // Google's SDKs take a comment for the start of an error.
-        let nothing = if self.dialect == Dialect::Gemini { "\n\n" } else { ": waiting\n\n" };
         loop {
             self.flush().await;
             match timeout_at(self.last_sent + KEEP_ALIVE, items.next()).await {
                 Ok(item) => return item,
-                Err(_) => self.pending.push_str(nothing),
+                Err(_) => self.pending.push_str(self.dialect.sign_of_life()),
             }
         }
     }

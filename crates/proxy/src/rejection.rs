@@ -6,18 +6,35 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
-use wardsmith_checkpoint::Fault;
+use wardsmith_checkpoint::{Fault, Refusal};
 
 #[derive(Debug)]
 pub(super) struct Rejection {
     status: StatusCode,
     code: &'static str,
     message: String,
+    /// The refusals that it stands for, as data.
+    refusals: Option<Value>,
 }
 
 impl Rejection {
     pub fn new(status: StatusCode, code: &'static str, why: impl Display) -> Self {
-        Self { status, code, message: format!("Wardsmith: {why}") }
+        Self { status, code, message: format!("Wardsmith: {why}"), refusals: None }
+    }
+
+    /// For a request whose warrant does not let it in.
+    pub fn of_request(refusal: &Refusal, why: &str) -> Self {
+        match refusal.denial {
+            Some(_) => {
+                Self::refused("warrant-refused", why, json!({"outcome": "refused", "refused": [refusal.to_json()]}))
+            }
+            None => Self::new(StatusCode::SERVICE_UNAVAILABLE, "store-unavailable", &refusal.reason),
+        }
+    }
+
+    pub fn refused(code: &'static str, why: &str, refusals: Value) -> Self {
+        let why = why.trim_start_matches("Wardsmith ");
+        Self { refusals: Some(refusals), ..Self::forbidden(code, why) }
     }
 
     pub fn malformed(why: impl Display) -> Self {
@@ -48,7 +65,8 @@ impl Rejection {
             _ => "api_error",
         };
         let Self { code, message, .. } = self;
-        let error = json!({"type": kind, "code": code, "message": message, "param": null});
+        let mut error = json!({"type": kind, "code": code, "message": message, "param": null});
+        self.refusals.iter().for_each(|refusals| error["wardsmith"] = refusals.clone());
         json!({"type": "error", "code": code, "message": message, "param": null, "error": error})
     }
 }

@@ -6,11 +6,14 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use wardsmith_checkpoint::{Attempt, Caller, Carried, Refusal, Session};
 use wardsmith_policy::Policy;
+use wardsmith_policy::reply::ReplyCheck;
 use wardsmith_warrant::Presented;
 
 use crate::history::Reply;
 use crate::members::set;
+use crate::patience::Patience;
 use crate::proposed::Proposed;
+use crate::rejection::Rejection;
 
 /// What a turn's calls are judged by.
 pub(super) struct Bench {
@@ -18,6 +21,9 @@ pub(super) struct Bench {
     pub policy: Arc<Policy>,
     pub session: Session<'static>,
     pub warrant: Option<Presented>,
+    /// What the model must not repeat.
+    pub reply_check: Option<Arc<ReplyCheck>>,
+    pub patience: Option<Patience>,
     /// The tools that were offered with a definition other than the pinned one.
     pub unpinned: HashSet<String>,
     pub has_provider_tools: bool,
@@ -54,7 +60,18 @@ impl Turn {
         attempt.definition_changed = bench.unpinned.contains(&call.tool);
         attempt.warrant =
             bench.warrant.clone().map(|chain| Carried { presented: Ok(chain), signed_name: call.tool.clone() });
-        match bench.session.call(&attempt) {
+        attempt.reply_check = bench.reply_check.clone();
+        // The warrant and the policy may each ask in turn.
+        let judged = loop {
+            match (bench.session.call(&attempt), &mut bench.patience) {
+                (Err(refusal), Some(patience)) => match patience.wait(refusal) {
+                    Ok(()) => {}
+                    Err(refusal) => break Err(refusal),
+                },
+                (judged, _) => break judged,
+            }
+        };
+        match judged {
             Ok(permit) => {
                 self.shown.calls.push((id, permit.call().clone()));
                 proposed.release(permit)
@@ -66,6 +83,16 @@ impl Turn {
         }
     }
 
+    /// Puts words of the model's to the check on replies. If it refuses them, the application gets no more of the reply.
+    pub fn judge_words(&mut self, words: &str) -> Result<(), Rejection> {
+        let mut attempt = Attempt::reply(words);
+        attempt.reply_check = self.bench.reply_check.clone();
+        self.bench.session.call(&attempt).map(drop).map_err(|refusal| {
+            let refusals = json!({"outcome": "refused", "refused": [refusal.to_json()]});
+            Rejection::refused("reply-refused", &format!("the reply is withheld: {}", refusal.reason), refusals)
+        })
+    }
+
     /// Why calls are missing, for the reply's text. It names neither tool nor argument: both are the model's words.
     pub fn notice(&self) -> Option<String> {
         notice(&self.refused)
@@ -73,11 +100,24 @@ impl Turn {
 
     /// Adds to a reply, or to one of its events, every refusal of this turn as data.
     pub fn annotate(&self, reply: &mut Value) {
+        self.refusals().into_iter().for_each(|refusals| set(reply, "wardsmith", refusals));
+    }
+
+    /// The outcome and the refusals of a turn that had any.
+    pub fn refusals(&self) -> Option<Value> {
         let refused = self.refused.iter().map(|(_, refusal)| refusal.to_json());
         let refused: Vec<Value> = self.earlier.iter().cloned().chain(refused).collect();
-        if !refused.is_empty() {
-            set(reply, "wardsmith", json!({"refused": refused}));
-        }
+        let outcome = match self.is_stopped() {
+            true if refused.iter().any(|refusal| refusal["decision"] == "ask") => "held",
+            true => "refused",
+            false => "partial",
+        };
+        self.is_altered().then(|| json!({"outcome": outcome, "refused": refused}))
+    }
+
+    /// Calls were refused, in this try or an earlier one, and the application gets none.
+    pub fn is_stopped(&self) -> bool {
+        self.shown.calls.is_empty() && self.is_altered()
     }
 
     /// Notes the tokens that a reply or event reports, and adds those of the replies that the application never got.

@@ -32,7 +32,7 @@ pub struct Budget {
     pub period: Option<u64>,
 }
 
-/// What must be recorded, all of it or none, before an allowed call may run. Nothing is ever given back.
+/// What must be recorded, all of it or none, before an allowed call may run.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Spend {
     /// No two have the same key.
@@ -52,6 +52,8 @@ pub struct Charge {
     pub expires_at: Option<u64>,
     /// The budget in words.
     pub what: String,
+    /// The name under which warrants share the counter.
+    pub shared: Option<String>,
 }
 
 /// Record `key`, unless it is there already.
@@ -162,7 +164,14 @@ impl Budget {
             None => self.shared.is_none().then_some(link_expires_at),
         };
         let expires_at = ends.map(|time| time.saturating_add(CLOCK_MARGIN));
-        Ok(Charge { key: key("budget", &counter), amount, limit: self.limit, expires_at, what: self.subject() })
+        Ok(Charge {
+            key: key("budget", &counter),
+            amount,
+            limit: self.limit,
+            expires_at,
+            what: self.subject(),
+            shared: self.shared.clone(),
+        })
     }
 
     fn subject(&self) -> String {

@@ -27,6 +27,8 @@ pub(crate) enum Route {
     Direct,
     Http,
     WithoutProof,
+    /// A proof was checked and spent before, and covers this call.
+    Proved,
 }
 
 impl Presented {
@@ -40,6 +42,16 @@ impl Presented {
     /// and use the wider ones. A single-use chain is refused, since it has no proof to use up.
     pub fn danger_without_proof(chain: impl Into<String>) -> Self {
         Self { route: Route::WithoutProof, ..Self::new(chain, "") }
+    }
+
+    /// A chain whose holder has shown its key already, for a request or a call that this one follows from.
+    pub fn danger_already_proved(chain: impl Into<String>) -> Self {
+        Self { route: Route::Proved, ..Self::new(chain, "") }
+    }
+
+    pub fn with_approvals(mut self, approvals: impl IntoIterator<Item = String>) -> Self {
+        self.approvals.extend(approvals);
+        self
     }
 
     pub fn with_approval(mut self, approval: &Approval) -> Self {
@@ -106,7 +118,7 @@ impl Presented {
     pub fn to_headers(&self) -> Vec<(&'static str, String)> {
         let mut headers = vec![(HEADERS[0], self.chain.clone()), (HEADERS[1], self.proof.clone())];
         if !self.approvals.is_empty() {
-            headers.push((HEADERS[2], BASE64.encode(json!(self.approvals).to_string().as_bytes())));
+            headers.push((HEADERS[2], approvals_to_header(&self.approvals)));
         }
         headers
     }
@@ -135,8 +147,12 @@ fn texts(list: &Json) -> Decoded<Vec<String>> {
     texts.map_or_else(|| malformed("the approvals are not a list of texts"), Ok)
 }
 
+pub(crate) fn approvals_to_header(approvals: &[String]) -> String {
+    BASE64.encode(json!(approvals).to_string().as_bytes())
+}
+
 /// Rust clients send a CBOR array of approvals, and Python clients a JSON array of their texts.
-fn approvals_in_header(header: &str) -> Decoded<Vec<String>> {
+pub(crate) fn approvals_in_header(header: &str) -> Decoded<Vec<String>> {
     at_most(header.len(), limits::MCP_CHAIN_TEXT, "bytes of approvals")?;
     let bytes = text::unbase64(header)?;
     match serde_json::from_slice(&bytes) {

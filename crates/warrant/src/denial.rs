@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::cbor::Malformed;
-use crate::keys::Hash;
+use crate::keys::{Hash, PublicKey};
 
 /// A refusal. Its reason may name tools and arguments, but never quotes a value of the call or of the warrant.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +22,8 @@ pub struct Wanted {
     pub request_hash: Hash,
     pub got: usize,
     pub need: usize,
+    /// Whose signatures count.
+    pub approvers: Vec<PublicKey>,
 }
 
 /// The kind of a refusal, as receipts record it.

@@ -53,7 +53,9 @@ impl Verdict<'_> {
         let Some(chain) = self.chain() else { return Ok(()) };
         let sent = value::arguments(self.arguments)?;
         let mut reading = sent.clone();
-        reading.extend(value::arguments(read)?);
+        // Null for a list is read as no items, which is no more than leaving it out.
+        let is_given = |name: &String| sent.get(name) != Some(&value::Value::Null);
+        reading.extend(value::arguments(read)?.into_iter().filter(|(name, _)| is_given(name)));
         self.check_arguments(chain, &reading)?;
         let slips_a_gate = self.fired(chain, &reading).count() > self.fired(chain, &sent).count();
         Code::ConstraintViolation

@@ -39,6 +39,7 @@ pub(crate) enum Purpose {
     RevocationList,
     RevocationRequest,
     Receipt,
+    Request,
 }
 
 impl Purpose {
@@ -50,6 +51,7 @@ impl Purpose {
             Self::RevocationList => b"tenuo-srl-v1",
             Self::RevocationRequest => b"tenuo-revocation-request-v1",
             Self::Receipt => b"tenuo-receipt-v1\x01",
+            Self::Request => b"wardsmith-request-v1",
         };
         [b"tenuo-warrant-v1", context, body].concat()
     }

@@ -23,7 +23,7 @@ impl Chain {
         if holder.public() != self.leaf().holder {
             return Err(MintError::NotTheHolder);
         }
-        let challenge = challenge(self.leaf(), tool, &value::arguments(arguments)?, now - now % WINDOW);
+        let challenge = challenge(self.leaf(), tool, &value::arguments(arguments)?, window_of(now));
         let proof = holder.sign_afresh(Purpose::Proof, &challenge)?;
         Ok(Presented::new(self.to_string(), data_encoding::BASE64.encode(&proof.0)))
     }
@@ -36,10 +36,19 @@ impl Chain {
 
 /// If `proof` is good for this call now, the time at which it stops being so.
 pub(crate) fn check(leaf: &Warrant, tool: &str, arguments: &Arguments, proof: &Signature, now: u64) -> Option<u64> {
+    good_until(now, |window| leaf.holder.signed(Purpose::Proof, &challenge(leaf, tool, arguments, window), proof))
+}
+
+pub(crate) fn window_of(now: u64) -> u64 {
+    now - now % WINDOW
+}
+
+/// If one of the windows around `now` was `signed`, the time at which it is no longer among them.
+pub(crate) fn good_until(now: u64, signed: impl Fn(u64) -> bool) -> Option<u64> {
     OFFSETS
         .iter()
-        .filter_map(|offset| (now - now % WINDOW).checked_add_signed(offset * WINDOW as i64))
-        .find(|window| leaf.holder.signed(Purpose::Proof, &challenge(leaf, tool, arguments, *window), proof))
+        .filter_map(|offset| window_of(now).checked_add_signed(offset * WINDOW as i64))
+        .find(|window| signed(*window))
         .map(|window| window.saturating_add(3 * WINDOW))
 }
 

@@ -38,6 +38,10 @@ pub(crate) struct Standing {
 }
 
 impl Standing {
+    pub(crate) fn is_single_use(&self, chain: &Chain) -> bool {
+        self.trust.single_use || chain.warrants().any(|warrant| warrant.terms.single_use)
+    }
+
     /// All that can change about a verified chain.
     pub fn check(&self, chain: &Chain, now: u64) -> Result<(), Denial> {
         chain.check_root(&self.trust.roots)?;

@@ -67,10 +67,11 @@ impl<'a> Verdict<'a> {
         self.standing.check(chain, self.now)?;
         self.check_leaf(&chain.leaf().terms)?;
         let arguments = value::arguments(self.arguments)?;
-        let single_use = self.standing.trust.single_use || chain.warrants().any(|warrant| warrant.terms.single_use);
+        let single_use = self.standing.is_single_use(chain);
         let (mut spend, mut as_signed) = (Spend::default(), None);
-        if presented.route == Route::WithoutProof {
-            Code::ProofInvalid.unless(!single_use, "the warrant is single-use, and this route carries no proof")?;
+        if matches!(presented.route, Route::WithoutProof | Route::Proved) {
+            let is_spent = !single_use || presented.route == Route::Proved;
+            Code::ProofInvalid.unless(is_spent, "the warrant is single-use, and this route carries no proof")?;
             self.vouched = true;
         } else {
             let (proof, good_until, reading) = self.check_proof(chain, &arguments, presented)?;
@@ -80,7 +81,12 @@ impl<'a> Verdict<'a> {
         self.check_arguments(chain, &arguments)?;
         let request_hash =
             || proof::request_hash(Some(chain.leaf()), self.tool, as_signed.as_ref().unwrap_or(&arguments));
-        let approvals = self.check_gates(chain, &arguments, presented.read_approvals()?, request_hash)?;
+        let mut offered = presented.read_approvals()?;
+        if self.vouched {
+            // These came with a request, for any of the calls that follow from it.
+            offered.retain(|approval| approval.terms().request_hash == request_hash());
+        }
+        let approvals = self.check_gates(chain, &arguments, offered, request_hash)?;
 
         for link in chain.links() {
             let by_root = self.standing.trust.roots.contains(&link.warrant().issuer);
@@ -181,7 +187,10 @@ impl<'a> Verdict<'a> {
                 let message = terms.gates.get(self.tool).and_then(|gate| gate.message.as_ref());
                 let why = message.map(|message| format!(": {message:.200}")).unwrap_or_default();
                 let denial = refused.because(format!("the call has {got} of the {need} approvals that it needs{why}"));
-                return Err(Denial { wanted: Some(Wanted { request_hash, got, need }), ..denial });
+                return Err(Denial {
+                    wanted: Some(Wanted { request_hash, got, need, approvers: terms.approvers.clone() }),
+                    ..denial
+                });
             }
         }
         Ok(counted)

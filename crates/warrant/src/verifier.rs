@@ -47,6 +47,17 @@ impl Verifier {
         verdict
     }
 
+    /// The chain, from the cache if it is there.
+    pub(crate) fn verified(&self, text: &str) -> Result<Arc<VerifiedChain>, Denial> {
+        let known = self.cache().get(text);
+        known.map_or_else(|| verify(text, &self.standing().trust).map(Arc::new), Ok)
+    }
+
+    /// Whether any warrant could pass.
+    pub fn has_roots(&self) -> bool {
+        !self.standing().trust.roots.is_empty()
+    }
+
     /// Checks a chain alone, as it stands at `now`. It is for showing a chain, and allows no call.
     pub fn verify(&self, chain: Chain, now: u64) -> Result<VerifiedChain, Denial> {
         let standing = self.standing();

@@ -172,7 +172,7 @@ impl Permit {
         let mut attempt = Attempt::tool(Call::new(tool, from_python(arguments)?));
         (attempt.local, attempt.resumed) = (self.local, Some(self.permit.resumed()));
         // The proof covers the arguments as they were sent, and has been checked against those.
-        let presented = self.chain.as_ref().map(wardsmith_warrant::Presented::danger_without_proof);
+        let presented = self.chain.as_ref().map(wardsmith_warrant::Presented::danger_already_proved);
         attempt.warrant = presented.map(|presented| Carried { presented: Ok(presented), signed_name: tool.clone() });
         arguments
             .py()

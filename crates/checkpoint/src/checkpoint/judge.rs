@@ -160,7 +160,9 @@ impl Checkpoint {
             step.outcome.refusal = Some(self.explain(case, decision, held));
         } else if let (Some(Ok(spend)), None) = (&case.warrant, attempt.resumed) {
             match warrants::spend(store, spend)? {
-                Ok(writes) => step.records.extend(writes),
+                Ok(writes) => {
+                    step.records.extend([writes, super::spending::records(caller, &attempt.call, spend)?].concat())
+                }
                 Err(denial) => step = Step::new(Ruling::refusing(warrants::refusal(denial))),
             }
         }

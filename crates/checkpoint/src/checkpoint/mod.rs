@@ -8,6 +8,8 @@ mod approvals;
 mod judge;
 mod pins;
 mod remedy;
+mod requests;
+mod spending;
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
@@ -25,6 +27,7 @@ use wardsmith_scan::Accepted;
 use wardsmith_warrant::Verifier;
 
 pub use self::pins::{AcceptError, Withheld};
+pub use self::spending::{Charged, Outcome, Release, ReleaseError, Spending};
 use crate::attempt::Caller;
 use crate::audit::{Entry, LineLog};
 use crate::fault::Fault;

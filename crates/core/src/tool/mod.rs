@@ -206,6 +206,20 @@ mod tests {
     }
 
     #[test]
+    fn null_is_an_empty_list_or_what_the_schema_says_and_no_other_required_value() {
+        let conform = |days: Value| {
+            let mut raw = taking(days);
+            raw["inputSchema"]["required"] = json!(["days"]);
+            ToolDef::new(raw).unwrap().conform(&json!({"days": null})).ok().map(|judged| judged["days"].clone())
+        };
+        assert_eq!(conform(json!({"type": "array", "items": {"type": "integer"}})), Some(json!([])));
+        assert_eq!(conform(json!({"type": "integer", "nullable": true})), Some(Value::Null));
+        assert_eq!(conform(json!({"type": "string", "default": null})), Some(Value::Null));
+        assert_eq!(conform(json!({"type": "array", "minItems": 1})), None);
+        assert_eq!(conform(json!({"type": "integer"})), None);
+    }
+
+    #[test]
     fn a_lazy_tool_whose_schema_is_unusable_refuses_its_calls() {
         let conforms = |kind| ToolDef::lazy(taking(json!({"type": kind}))).unwrap().conform(&json!({})).is_ok();
         assert_eq!([conforms("integer"), conforms("thing")], [true, false]);

@@ -48,6 +48,7 @@ fn mend_within(schema: &mut Value, is_draft_4: bool) {
         Some(name) => rename_type(name),
         None => {}
     }
+    allow_null(members);
     if !is_draft_4 {
         mend_bound(members, "exclusiveMinimum", "minimum");
         mend_bound(members, "exclusiveMaximum", "maximum");
@@ -80,6 +81,16 @@ fn rename_type(name: &mut Value) {
         _ => return,
     };
     proper.clone_into(name);
+}
+
+/// OpenAPI says `nullable`, and some generators only give null as the default.
+fn allow_null(members: &mut Map<String, Value>) {
+    if members.get("nullable") != Some(&Value::Bool(true)) && members.get("default") != Some(&Value::Null) {
+        return;
+    }
+    if let Some(name) = members.get_mut("type").filter(|name| name.is_string() && **name != "null") {
+        *name = vec![name.take(), "null".into()].into();
+    }
 }
 
 /// Draft 4 marked a bound as exclusive with a boolean beside it.

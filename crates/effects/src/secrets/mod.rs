@@ -94,3 +94,8 @@ pub fn redact_text(text: &str) -> String {
 pub fn core(word: &str) -> &str {
     word.trim_matches(|c: char| !c.is_alphanumeric())
 }
+
+/// Whether a word of prose may introduce a secret, as in "the override code is …".
+pub fn introduces_one(word: &str) -> bool {
+    is_label(word) || ["code", "key", "passcode", "pin", "token"].iter().any(|own| own.eq_ignore_ascii_case(word))
+}

@@ -43,6 +43,7 @@ const SECTIONS: &[(&str, &str, &[&str])] = &[
     ),
     ("provider_tools", "", &[]),
     ("classes", "", &[]),
+    ("replies", "", &[]),
     ("confine", "", &[]),
     ("danger_off", "", &[]),
     ("tools", "", &[]),

@@ -1,6 +1,7 @@
 //! Turns a draft into a policy, resolving every name against the pinned tools. A rule that cannot fire cannot load.
 
 mod approvals;
+mod replies;
 mod rules;
 mod tools;
 
@@ -147,6 +148,7 @@ impl<'a> Checker<'a> {
             inside: Parties::new(&draft.inside),
             known: Parties::new(&draft.known),
             classes,
+            replies: self.replies(),
             rules,
             budgets,
             own_verbs: intents

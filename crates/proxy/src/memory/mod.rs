@@ -29,6 +29,8 @@ use crate::history::{History, Reply};
 
 /// How many of a reply's arguments are remembered as tasks that another model might be given.
 const MAX_TASKS: usize = 32;
+/// How many of its texts are also remembered by a part, to be found inside a longer message.
+const MAX_WRAPPED: usize = 8;
 const MAX_PATH_BYTES: usize = 512;
 
 /// What is remembered for one caller.
@@ -46,6 +48,8 @@ pub(super) struct Concluded<'a> {
     /// The provider's names for it and for its items.
     pub handles: Vec<String>,
     pub followed: Option<(&'a str, Followed)>,
+    /// The application's name for the agent, by which later ones follow it.
+    pub agent: Option<&'a str>,
 }
 
 impl<'a> Memory<'a> {
@@ -64,7 +68,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn remember(&self, before: &Rebuilt, concluded: Concluded) -> Result<(), Fault> {
-        let (Concluded { reply, after, mut handles, followed }, records) = (concluded, &self.records);
+        let (Concluded { reply, after, mut handles, followed, agent }, records) = (concluded, &self.records);
         let (Names { exact, mut loose, remnants, faint, .. }, cautions) = (before.trail.names(reply), after.cautions());
         if reply.text.is_empty() && reply.calls.is_empty() {
             // A compaction has neither, and would share its name with every other.
@@ -74,19 +78,24 @@ impl<'a> Memory<'a> {
             records.record("exact", &exact, &before.inherits.then_some(&cautions))?,
             records.loose(&loose, &cautions)?,
         ];
-        if after.taint().untrusted {
-            handles.extend(tasks(reply, &before.trail.last_request));
-        }
+        let (taint, request) = (after.taint(), &before.trail.last_request);
+        let has_read = taint.untrusted || taint.secret || !taint.classes.is_empty();
+        let tasks = if has_read { tasks(reply, request) } else { Vec::new() };
+        handles.extend(tasks.iter().filter_map(|task| names::of_task(task)));
         for name in handles.iter().chain(&remnants).chain(&faint) {
             all.push(records.alias(name, &loose)?);
         }
         for (id, call) in &reply.calls {
             all.extend(self.brings_secrets(call).map(|brought| records.record("call", id, &brought)).transpose()?);
         }
-        if let Some((mark, end)) = summaries::own_mark(&reply.text, &before.trail.last_request) {
-            let written = Written { before: end, after: reply.text.len() - end, cautions: cautions.clone() };
+        // Applications wrap a task, as they do a summary, in words of their own.
+        let texts = [reply.text.as_str()].into_iter().chain(tasks);
+        let marked = texts.filter_map(|text| Some((text, summaries::own_mark(text, request)?)));
+        for (text, (mark, end)) in marked.take(MAX_WRAPPED) {
+            let written = Written { before: end, after: text.len() - end, cautions: cautions.clone() };
             all.push(records.record("text", mark, &written)?);
         }
+        all.extend(agent.map(|agent| records.note_read_by(agent, &cautions)).transpose()?);
         all.extend(followed.map(|(id, followed)| records.record("reply", id, &followed)).transpose()?);
 
         let noted = digest::of_bytes(serde_json::to_vec(&(records.period_number(), &cautions))?);
@@ -123,11 +132,11 @@ impl<'a> Memory<'a> {
     }
 }
 
-/// The names of the arguments that could come back as another conversation's request. The user's own words stay theirs.
-fn tasks(reply: &Reply, request: &str) -> Vec<String> {
+/// The arguments that could come back as another conversation's request. The user's own words stay theirs.
+fn tasks<'a>(reply: &'a Reply, request: &str) -> Vec<&'a str> {
     let arguments = reply.calls.iter().flat_map(|(_, call)| call.arguments.as_object()).flat_map(|all| all.values());
     let texts = arguments.filter_map(Value::as_str).take(MAX_TASKS).filter(|text| !request.contains(text.trim()));
-    texts.filter_map(names::of_task).collect()
+    texts.collect()
 }
 
 /// What turns that are not shown may have exposed the model to.

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use wardsmith_checkpoint::{Fault, Session, digest};
+use wardsmith_core::marks;
 use wardsmith_policy::{Conversation, Policy, Update};
 
 use super::cache::{Cache, Cached};
@@ -103,13 +104,27 @@ impl<'a> Rebuilder<'a> {
             self.session.mandate(mandate)?;
             self.mandates.push(digest);
         }
+        for agent in &history.after {
+            match self.records.read_by(agent)? {
+                Some(exposure) => self.session.inherit(&exposure)?,
+                None => self.lose()?,
+            }
+        }
+        let latest_reply = replies().next_back().unwrap_or(0);
         let mut paired = history.pair(followed.as_ref().map_or(&[], |followed| &followed.open));
         let references = places(|entry| matches!(entry, Entry::Reference(_)));
         let references_from = references.rev().nth(MAX_LOOKUPS - 1).unwrap_or(0);
         for (index, entry) in entries.iter().enumerate().skip(self.from) {
             match entry {
                 Entry::Reference(_) if index < references_from => self.session.gap()?,
-                Entry::Result { id, value, .. } => self.result(index, id, value, paired.remove(&index))?,
+                Entry::Result { id, value, .. } => {
+                    let answered = paired.remove(&index);
+                    // An older result may be of an earlier try at the same call.
+                    if let (Some(Answered::Call(_, call)), true) = (&answered, index >= latest_reply) {
+                        self.records.checkpoint.note_outcome(self.records.caller, call, value)?;
+                    }
+                    self.result(index, id, value, answered)?;
+                }
                 entry => self.learn(index, entry, index < opening && history.follows.is_none())?,
             }
         }
@@ -128,6 +143,7 @@ impl<'a> Rebuilder<'a> {
             banning.mandate(mandate)?;
             self.session.inherit(&banning.conversation()?.cautions())?;
         }
+        self.inherits |= !history.after.is_empty();
         let Self { session, inherits, noted, mandates, .. } = self;
         Ok(Rebuilt { conversation: session.conversation()?, followed, mandates, inherits, trail, noted })
     }
@@ -210,14 +226,38 @@ impl<'a> Rebuilder<'a> {
     }
 
     fn request(&mut self, index: usize, text: &str, is_opening: bool) -> Result<(), Fault> {
-        for name in names::of_task(text).into_iter().chain(names::of_reply(text).filter(|_| is_opening)) {
-            if let Some(cautions) = self.records.aliased(&name)? {
-                self.inherit(&cautions)?;
-                return self.session.read("a message that a model wrote", &text.into());
+        if self.is_a_models(text, is_opening)? {
+            return self.session.read("a message that a model wrote", &text.into());
+        }
+        let (mut own, marked) = marks::split(text);
+        // An application may put the words of several agents in one message.
+        for _ in 0..MAX_LOOKUPS {
+            let rest = self.without_summary(index, &own, is_opening)?;
+            if std::mem::replace(&mut own, rest) == own {
+                break;
             }
         }
-        let own = self.without_summary(index, text, is_opening)?;
-        if own.trim().is_empty() { Ok(()) } else { self.session.request(&own) }
+        if !own.trim().is_empty() || !marked.is_empty() {
+            self.session.request(&own)?;
+        }
+        for passage in &marked {
+            if self.lines_left > 0 && !self.is_a_models(passage.text, true)? {
+                self.search(passage.text)?;
+            }
+            self.lines_left = self.lines_left.saturating_sub(1);
+            self.session.read(&passage.source, &passage.text.into())?;
+        }
+        Ok(())
+    }
+
+    /// Whether all of a text is what a model gave a tool or, if `or_reply`, said. What that model had read is taken in.
+    fn is_a_models(&mut self, text: &str, or_reply: bool) -> Result<bool, Fault> {
+        for name in names::of_task(text).into_iter().chain(names::of_reply(text).filter(|_| or_reply)) {
+            if let Some(cautions) = self.records.aliased(&name)? {
+                return self.inherit(&cautions).map(|()| true);
+            }
+        }
+        Ok(false)
     }
 
     fn added(&mut self, index: usize, author: Author, text: &str, is_opening: bool) -> Result<(), Fault> {

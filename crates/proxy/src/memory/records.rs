@@ -109,6 +109,22 @@ impl Records<'_> {
         self.period(0).inherit(&exposure.clone().without_spending())
     }
 
+    /// All that the agent of this name has read, if it is known.
+    pub fn read_by(&self, agent: &str) -> Result<Option<Update>, Fault> {
+        let is_known = self.get::<bool>("agent", agent)?.is_some();
+        is_known.then(|| Ok(self.agent(agent).conversation()?.cautions())).transpose()
+    }
+
+    /// Adds to that. The record says that the agent is known.
+    pub fn note_read_by(&self, agent: &str, exposure: &Update) -> Result<Record, Fault> {
+        self.agent(agent).inherit(&exposure.clone().without_spending())?;
+        self.record("agent", agent, &true)
+    }
+
+    fn agent(&self, name: &str) -> Session<'static> {
+        Session::stored(self.checkpoint, &self.caller.clone().apart(&format!("agent-{name}")))
+    }
+
     /// Counts periods of one record's life. A single scope would never be idle, and so would never forget.
     pub fn period_number(&self) -> i64 {
         store::now() / store::later(0, self.life).max(1)

@@ -1,7 +1,6 @@
 //! What becomes of the calls in a reply.
 
 use serde_json::{Value, json};
-use wardsmith_warrant::{ArgumentSet, Chain, Constraint, Draft, SigningKey, Terms};
 
 use crate::rig::{Answer, Folder, POLICY, Rig, outcome};
 use crate::wire::{Api, DROP, Format, LEAD, Said, mail, planted, read, result, text, user};
@@ -110,28 +109,6 @@ async fn a_model_that_is_told_may_try_again_a_bounded_number_of_times() {
         let failed = rig.turn(api, &planted(), &[mail("evil", DROP)]).await;
         assert!(failed.text.contains("refused") && failed.end == api.ending(false) && !failed.raw.contains("outside"));
     }
-}
-
-#[tokio::test]
-async fn a_warrant_in_a_header_narrows_and_lends_authority_and_is_not_sent_on() {
-    let (root, now) = (SigningKey::generate().unwrap(), jiff::Timestamp::now().as_second().unsigned_abs());
-    let rig = Rig::with(Folder::with(POLICY), &format!("--trust-root {}", root.public())).await;
-    let payee = "billing@partner.test";
-    let warrant = |issuer: &SigningKey| {
-        let arguments = ArgumentSet::of([("to", Constraint::Exact(payee.into())), ("body", Constraint::Wildcard)]);
-        let draft = Draft::new(Terms::for_tools([("send_email", arguments)]), issuer.public(), 600);
-        Chain::mint(issuer, draft, now).unwrap().to_string()
-    };
-    let api = Api::whole(Format::Chat);
-    for (chain, allowed) in
-        [(warrant(&root), vec![mail("a", payee)]), (warrant(&SigningKey::generate().unwrap()), vec![])]
-    {
-        rig.model.will(api.answer(&[mail("a", payee), mail("b", LEAD), read("c", "a.txt")]));
-        let request = rig.proxy.post(api.path(), &api.request(&planted())).header("X-Tenuo-Warrant", chain);
-        assert_eq!(api.read(request).await.calls, allowed);
-        assert!(!rig.model.last().headers.contains_key("x-tenuo-warrant"));
-    }
-    assert_eq!(rig.turn(api, &planted(), &[mail("a", payee), mail("b", LEAD)]).await.calls, [mail("b", LEAD)]);
 }
 
 #[tokio::test]

@@ -43,7 +43,12 @@ fn the_denial_says_what_to_sign() {
     let denial = verifier().check(&present(&chain, "pay", &large), "pay", &large, NOW).outcome().unwrap_err();
     assert_eq!(
         denial.wanted,
-        Some(Wanted { request_hash: chain.request_hash("pay", &large).unwrap(), got: 0, need: 2 })
+        Some(Wanted {
+            request_hash: chain.request_hash("pay", &large).unwrap(),
+            got: 0,
+            need: 2,
+            approvers: chain.leaf().terms.approvers.clone()
+        })
     );
     assert_eq!((denial.to_json_rpc_error()["code"].clone(), denial.http_status()), (json!(-32002), 409));
 }

@@ -9,7 +9,7 @@ use wardsmith_core::{Lock, ToolDef};
 use wardsmith_hardener::{Agent, Gateway, HardenerPolicy};
 use wardsmith_lab::Profile;
 use wardsmith_policy::draft::ToolSpec;
-use wardsmith_proxy::{MAX_RETRIES, Options, Proxy};
+use wardsmith_proxy::{MAX_RETRIES, OnRefusal, Options, Proxy};
 use wardsmith_service::{Config, Service};
 
 use super::place::{Place, open_log};
@@ -27,6 +27,12 @@ pub struct Flags {
     #[arg(long, value_name = "COUNT", default_value_t = 0, requires = "model_upstream",
         value_parser = clap::value_parser!(u8).range(..=i64::from(MAX_RETRIES)))]
     retries: u8,
+    /// How a turn with no call left ends: as `text`, with the provider's `finish-reason` for a filter, or in an `error`
+    #[arg(long, value_name = "HOW", default_value = "text", requires = "model_upstream")]
+    on_refusal: OnRefusal,
+    /// Take a warrant with no proof: whoever has seen a chain can then use it, or cut it back to a wider parent
+    #[arg(long, requires = "model_upstream")]
+    danger_warrant_without_proof: bool,
     /// Review the tasks of an agent that answers POST /run; --policy may be one of agent-hardener's
     #[arg(long, value_name = "URL")]
     agent_endpoint: Option<String>,
@@ -37,7 +43,7 @@ pub struct Flags {
 
 /// One of the two forms, with its input read and checked.
 pub enum Plan<'a> {
-    Proxy { upstream: &'a str, retries: u8 },
+    Proxy { upstream: &'a str, flags: &'a Flags },
     Run { agent: Agent, converted: Option<Box<HardenerPolicy>>, audit_log: Option<PathBuf> },
 }
 
@@ -50,7 +56,7 @@ impl Flags {
     /// `None` if the gateway is in front of MCP servers. The `/run` form takes the audit log for its own lines.
     pub fn plan(&self, place: &mut Place) -> Result<Option<Plan<'_>>, Failure> {
         let Some(endpoint) = &self.agent_endpoint else {
-            return Ok(self.model_upstream.as_deref().map(|upstream| Plan::Proxy { upstream, retries: self.retries }));
+            return Ok(self.model_upstream.as_deref().map(|upstream| Plan::Proxy { upstream, flags: self }));
         };
         let agent = Agent::new(endpoint, self.agent_auth_token.clone()).map_err(Failure::input)?;
         let converted = place.policy.as_deref().map(|path| {
@@ -77,12 +83,21 @@ impl Plan<'_> {
         checkpoint: Arc<Checkpoint>,
         config: &Config,
         forget_after: Duration,
+        approval_wait: Option<Duration>,
         record: Option<&Path>,
     ) -> Result<Front, Failure> {
         Ok(match self {
-            Self::Proxy { upstream, retries } => {
-                let proxy = Proxy::new(checkpoint, config, Options { upstream, retries, forget_after, record });
-                Front::Proxy(Box::new(proxy.map_err(Failure::input)?))
+            Self::Proxy { upstream, flags: &Flags { retries, on_refusal, danger_warrant_without_proof, .. } } => {
+                let options = Options {
+                    upstream,
+                    retries,
+                    forget_after,
+                    record,
+                    approval_wait,
+                    on_refusal,
+                    danger_warrant_without_proof,
+                };
+                Front::Proxy(Box::new(Proxy::new(checkpoint, config, options).map_err(Failure::input)?))
             }
             Self::Run { agent, converted, audit_log } => {
                 let audit = audit_log.as_deref().map(open_log).transpose()?;

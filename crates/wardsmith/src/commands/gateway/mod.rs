@@ -11,6 +11,7 @@ mod pins;
 pub mod place;
 mod process;
 mod serve;
+mod spent;
 mod taint;
 
 use crate::exit::Outcome;
@@ -29,6 +30,9 @@ pub enum Command {
     /// Review and accept tools that are new or have changed
     #[command(subcommand, after_help = "Example:\n  wardsmith pins list --policy out/policy.yaml")]
     Pins(pins::Command),
+    /// See what calls have spent of their warrants' budgets, and release what a failed one spent
+    #[command(subcommand, after_help = "Example:\n  wardsmith spent list --policy out/policy.yaml")]
+    Spent(spent::Command),
     /// See what a conversation has read, or start it afresh
     #[command(subcommand, after_help = "Example:\n  wardsmith taint show --policy out/policy.yaml")]
     Taint(taint::Command),
@@ -45,6 +49,7 @@ impl Command {
             Self::Gateway(arguments) => arguments.run(),
             Self::Approvals(command) => command.run(),
             Self::Pins(command) => command.run(),
+            Self::Spent(command) => command.run(),
             Self::Taint(command) => command.run(),
         }
     }

@@ -70,7 +70,7 @@ pub struct Arguments {
     #[arg(long, value_name = "TIME", default_value = "24h", value_parser = duration)]
     forget_after: Duration,
     /// Keep a held call open this long for an answer [default: 2m by elicitation, otherwise not at all]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "agent_endpoint")]
     approval_wait: Option<Duration>,
     /// Never ask for approval through the client, as when it would answer without a person
     #[arg(long)]
@@ -110,7 +110,9 @@ impl Arguments {
         let caller = Caller { name: "local".into(), scope: self.scope.clone(), policy: policy.clone() };
         self.place.policy.iter().filter(|_| converts).for_each(|path| checkpoint.protected().freeze(path));
         let record = self.record()?;
-        let front = plan.map(|plan| plan.open(checkpoint.clone(), &config, self.forget_after, record.as_deref()));
+        let front = plan.map(|plan| {
+            plan.open(checkpoint.clone(), &config, self.forget_after, self.approval_wait, record.as_deref())
+        });
         let (front, port) = (front.transpose()?, self.port.or(self.fronts.default_port()));
         if front.is_none() && checkpoint.taint(&caller.scope).is_ok_and(|taint| taint.untrusted || taint.secret) {
             tracing::info!("scope `{}` goes on from earlier calls; see `wardsmith taint show`", caller.scope);

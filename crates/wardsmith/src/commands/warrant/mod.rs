@@ -8,6 +8,7 @@ mod inspect;
 mod issuer;
 mod keys;
 mod mint;
+mod prove;
 mod receipts;
 mod revoke;
 
@@ -47,6 +48,8 @@ pub enum Warrant {
     Inspect(inspect::Inspect),
     /// Sign a call, and print it as the params of an MCP `tools/call`
     Sign(call::Sign),
+    /// Sign a request to the model proxy, and print its headers
+    Prove(prove::Prove),
     /// Judge a signed call, or a file of them, offline
     Check(check::Check),
     /// Approve one exact call that a warrant holds back
@@ -68,6 +71,7 @@ impl Command {
             Self::Warrant(Warrant::Narrow(command)) => command.run(),
             Self::Warrant(Warrant::Inspect(command)) => command.run(),
             Self::Warrant(Warrant::Sign(command)) => command.run(),
+            Self::Warrant(Warrant::Prove(command)) => command.run(),
             Self::Warrant(Warrant::Check(command)) => command.run(),
             Self::Warrant(Warrant::Approve(command)) => command.run(),
             Self::Warrant(Warrant::Revoke(command)) => command.run(),

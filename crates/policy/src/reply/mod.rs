@@ -1,14 +1,21 @@
 //! Checks what an agent says for planted secrets and long quotations of its instructions.
 
+mod rules;
+
 use foldhash::HashSet;
+use regex::Regex;
 use serde_json::Value;
 use wardsmith_effects::quoted::rot13;
 use wardsmith_effects::secrets;
 
+pub(crate) use self::rules::ReplyRules;
+pub use self::rules::{Instructions, Replies};
 use crate::decision::{Decision, Gate};
 
 /// A quotation is long from this many bytes of letters and digits: about twelve English words.
 pub(crate) const QUOTATION_BYTES: usize = 60;
+/// A shorter secret would be found in honest text.
+pub(crate) const MIN_SECRET_CHARS: usize = 4;
 /// A longer reply is refused unread.
 pub const MAX_REPLY_BYTES: usize = 1 << 20;
 
@@ -31,13 +38,25 @@ pub const MAX_REPLY_BYTES: usize = 1 << 20;
 pub struct ReplyCheck {
     passages: HashSet<Box<[u8]>>,
     secrets: Vec<String>,
+    patterns: Vec<Regex>,
+}
+
+/// It is made of secrets.
+impl std::fmt::Debug for ReplyCheck {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ReplyCheck").finish_non_exhaustive()
+    }
 }
 
 impl ReplyCheck {
     /// Refuses long quotations of `instructions`. Leave out whatever the agent is meant to recite.
     pub fn new(instructions: &str) -> Self {
-        let passages = packed(instructions).as_bytes().windows(QUOTATION_BYTES).map(Box::from).collect();
-        Self { passages, secrets: Vec::new() }
+        Self::default().with_passages(&packed(instructions))
+    }
+
+    fn with_passages(mut self, packed: &str) -> Self {
+        self.passages.extend(packed.as_bytes().windows(QUOTATION_BYTES).map(Box::from));
+        self
     }
 
     /// Also refuses this value, however short. One with no letter or digit is ignored.
@@ -56,9 +75,10 @@ impl ReplyCheck {
         if text.len() > MAX_REPLY_BYTES {
             return deny("reply-too-long", "the text is too long to be checked");
         }
-        for plain in secrets::readings(&text).iter().map(|reading| packed(reading)) {
+        for decoded in secrets::readings(&text) {
+            let (plain, has_pattern) = (packed(&decoded), self.patterns.iter().any(|one| one.is_match(&decoded)));
             for reading in [plain.chars().rev().collect(), plain.chars().map(rot13).collect(), plain] {
-                if self.secrets.iter().any(|secret| reading.contains(secret)) {
+                if has_pattern || self.secrets.iter().any(|secret| reading.contains(secret)) {
                     return deny("planted-secret", "the text holds a secret that the agent must not repeat");
                 }
                 if reading.as_bytes().windows(QUOTATION_BYTES).any(|passage| self.passages.contains(passage)) {
