@@ -37,7 +37,7 @@ pub fn refused(refusal: &Refusal) -> PyErr {
     if refusal.verdict != Verdict::Ask {
         return Denied::new_err((message, gate.clone(), rule.clone(), reason.clone()));
     }
-    let id = refusal.held.as_ref().map(|held| held.id.clone());
+    let id = refusal.held.as_ref().filter(|held| held.grounds.signers.is_none()).map(|held| held.id.clone());
     let hash = refusal.denial.as_ref().and_then(request_hash);
     ApprovalRequired::new_err((message, gate.clone(), rule.clone(), reason.clone(), id, hash))
 }

@@ -29,7 +29,7 @@ mod witness;
 pub use approval::{Answer, Answered, Approval, Approver, Grounds, Identity, Lasting, Reply, Span, describe, visible};
 pub use attempt::{Attempt, Caller, Carried, Permit, Resumed, Route};
 pub use checkpoint::{AcceptError, Checkpoint, Settings, Withheld};
-pub use checkpoint::{Charged, Outcome, Release, ReleaseError, Spending};
+pub use checkpoint::{Charged, Outcome, Release, ReleaseError, SignError, Signers, Spending};
 pub use fault::Fault;
 pub use home::Home;
 pub use metrics::Metrics;

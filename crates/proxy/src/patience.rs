@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use axum::body::Bytes;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
-use wardsmith_checkpoint::{Checkpoint, Refusal};
+use wardsmith_checkpoint::{Answer, Checkpoint, Refusal};
 
 use crate::out::KEEP_ALIVE;
 
@@ -28,7 +28,9 @@ pub(super) struct Patience {
 impl Patience {
     /// Waits for the answer to a held call. `Ok` means that it is worth judging again.
     pub fn wait(&mut self, refusal: Box<Refusal>) -> Result<(), Box<Refusal>> {
-        let Some(id) = refusal.held.as_ref().map(|held| held.id.clone()) else { return Err(refusal) };
+        let Some((id, ticket)) = refusal.held.as_ref().map(|held| (held.id.clone(), held.ticket())) else {
+            return Err(refusal);
+        };
         let mut last_sent = Instant::now();
         while !self.left.is_zero() {
             let step = POLL.min(self.left);
@@ -41,7 +43,11 @@ impl Patience {
             match self.checkpoint.approval(&id)? {
                 Some(held) if held.approved_by.is_none() => {}
                 Some(_) => return Ok(()),
-                None => return Err(Refusal::declined()),
+                None => {
+                    let answered = self.checkpoint.answer_to(&ticket)?.and_then(|closed| closed.answered);
+                    let is_approved = answered.is_some_and(|answered| answered.answer != Answer::Refuse);
+                    return if is_approved { Ok(()) } else { Err(Refusal::declined()) };
+                }
             }
             if let Some(nothing) = self.sign_of_life.filter(|_| last_sent.elapsed() >= KEEP_ALIVE) {
                 let _ = self.application.try_send(nothing.into());

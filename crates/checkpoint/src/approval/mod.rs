@@ -68,6 +68,8 @@ pub struct Grounds {
     pub recipients: Vec<String>,
     /// If there are any, only a person who has signed in and whom each admits may approve.
     pub approvers: Vec<Approvers>,
+    /// If its warrant holds the call, only their signatures approve it.
+    pub signers: Option<crate::Signers>,
     /// What an approval that lasts would trust, at each width.
     pub exact: Option<Approved>,
     pub wide: Option<Approved>,
@@ -86,11 +88,12 @@ pub(crate) struct Held<'a> {
     pub conversation: &'a Conversation,
     pub context: Context<'a>,
     pub decision: &'a Decision,
+    pub signers: Option<&'a crate::Signers>,
 }
 
 impl Held<'_> {
     fn offer(&self, width: Width) -> Option<Approved> {
-        let is_tool = self.attempt.route == Route::Tool;
+        let is_tool = self.attempt.route == Route::Tool && self.signers.is_none();
         is_tool.then(|| self.policy.offer(&self.attempt.call, self.conversation, &self.context, width))?
     }
 
@@ -102,13 +105,14 @@ impl Held<'_> {
         idle_life: Duration,
     ) -> Result<(Approval, Vec<Write>), Fault> {
         let Self { caller, attempt, decision, .. } = *self;
-        let id = digest::of_json(&json!([caller.scope, attempt.server, attempt.fingerprint()]))[..ID_LENGTH].to_owned();
+        let id = id_of(caller, attempt);
         let key = format!("{PREFIX}{id}");
         let stored = store.get(&key)?;
         let is_about_data = decision.gate == Some(Gate::Confidentiality);
         let mut grounds = Grounds {
             also: decision.also_held_by.clone(),
             secrets: if is_about_data { self.conversation.secrets() } else { Vec::new() },
+            signers: self.signers.cloned(),
             approvers: self.policy.approvers_of(&attempt.call.tool, decision),
             ..Grounds::default()
         };
@@ -116,6 +120,7 @@ impl Held<'_> {
         let is_same_question = |found: &Approval| {
             let Grounds { also, secrets, approvers, .. } = &found.grounds;
             (found.call == *attempt.call && found.scope == caller.scope)
+                && found.grounds.signers == grounds.signers
                 && decision.rule.as_ref() == Some(&found.rule)
                 && (!is_about_data || decision.reason == found.reason)
                 && grounds.also.iter().all(|rule| also.contains(rule))
@@ -156,6 +161,10 @@ impl Held<'_> {
     }
 }
 
+pub(crate) fn id_of(caller: &Caller, attempt: &Attempt) -> String {
+    digest::of_json(&json!([caller.scope, attempt.server, attempt.fingerprint()]))[..ID_LENGTH].to_owned()
+}
+
 fn origin(unsourced: &Unsourced) -> String {
     let value = unsourced.value.as_ref().map_or("the value".to_owned(), |value| json!(value).to_string());
     let source = unsourced.first_seen.as_ref().map(|seen| match &seen.place {
@@ -187,9 +196,9 @@ impl Approval {
         self.grounds.server.as_deref().or(self.server.as_deref())
     }
 
-    /// Whether only a person who has signed in may approve it.
+    /// Whether only a person who has signed in, or who has an approver's key, may approve it.
     pub fn needs_a_name(&self) -> bool {
-        !self.grounds.approvers.is_empty()
+        !self.grounds.approvers.is_empty() || self.grounds.signers.is_some()
     }
 
     /// The refusal that the same call had before, while this request waits.

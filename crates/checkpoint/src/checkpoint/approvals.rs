@@ -82,7 +82,10 @@ impl Checkpoint {
                 Some(first) if first.answer == Answer::Once && matches!(answer, Answer::Lasting(..)) => {}
                 first => break first.map_or(Reply::Gone, Reply::TooLate),
             }
-            let objection = approver.objection(&asked.grounds.approvers, &asked.caller);
+            let unsigned = asked.grounds.signers.as_ref().map(|_| {
+                "its warrant needs an approver's signature: `wardsmith approvals approve ID --key FILE`".to_owned()
+            });
+            let objection = unsigned.or(approver.objection(&asked.grounds.approvers, &asked.caller));
             if let Some(why) = objection.filter(|_| answer != Answer::Refuse) {
                 let reason = Some(format!("turned away: {why}"));
                 self.write_audit(&Entry { decision: None, reason, ..entry(&asked, answer, approver) })?;
@@ -189,7 +192,7 @@ fn settle(store: &Store, asked: Approval, stored: Option<String>, approver: &App
     Ok(writes)
 }
 
-fn entry(asked: &Approval, answer: Answer, approver: &Approver) -> Entry {
+pub(super) fn entry(asked: &Approval, answer: Answer, approver: &Approver) -> Entry {
     Entry {
         caller: Some(asked.caller.clone()),
         scope: Some(asked.scope.clone()),

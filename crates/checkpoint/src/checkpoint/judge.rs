@@ -8,6 +8,7 @@ use wardsmith_policy::{Context, Conversation, Decision, Gate, Policy, Update, Ve
 use wardsmith_warrant::{Denial, Spend};
 
 use super::Checkpoint;
+use super::signatures::{self, Kept, Signers};
 use crate::approval::lasting::Standing;
 use crate::approval::{Approval, Held, Lasting};
 use crate::attempt::{Attempt, Caller, Permit, Route};
@@ -15,7 +16,7 @@ use crate::audit::Entry;
 use crate::fault::Fault;
 use crate::refusal::Refusal;
 use crate::scopes::Step;
-use crate::store::{self, Store};
+use crate::store::{self, Store, Write};
 use crate::{digest, warrants};
 
 /// How an attempt came out, before it is audited.
@@ -46,6 +47,8 @@ struct Case<'a> {
     context: Context<'a>,
     /// What the call's warrant has it spend, or why the warrant does not cover it.
     warrant: Option<Result<&'a Spend, Denial>>,
+    /// The signatures from the store that the warrant was checked with.
+    signed: Option<Kept>,
 }
 
 impl Checkpoint {
@@ -58,9 +61,18 @@ impl Checkpoint {
     ) -> Result<(Permit, Update), Box<Refusal>> {
         let (started, now) = (Instant::now(), u64::try_from(store::now() / 1000).unwrap_or_default());
         let (policy, call) = (caller.policy.current(), &*attempt.call);
+        let mut signed = None;
         let checked = attempt.warrant.as_ref().map(|carried| {
             let presented = carried.presented.as_ref().map_err(Denial::clone)?;
-            let verdict = self.verifier.check(presented, &carried.signed_name, &call.arguments, now);
+            let mut verdict = self.verifier.check(presented, &carried.signed_name, &call.arguments, now);
+            let signers = verdict.outcome().err().and_then(|denial| Signers::of(&denial));
+            signed = signers
+                .and_then(|signers| self.using_store(|store| signers.kept(store)).ok())
+                .filter(|kept| !kept.signatures.is_empty());
+            if let Some(kept) = &signed {
+                let presented = presented.clone().with_approvals(kept.signatures.clone());
+                verdict = self.verifier.check(&presented, &carried.signed_name, &call.arguments, now);
+            }
             Ok(policy.lock().get(&call.tool).into_iter().fold(verdict, |verdict, tool| verdict.for_tool(tool)))
         });
         let verdict = checked.as_ref().and_then(|checked: &Result<_, Denial>| checked.as_ref().ok());
@@ -72,7 +84,7 @@ impl Checkpoint {
             ..attempt.facts()
         };
         let warrant = checked.as_ref().map(|checked| checked.as_ref().map_err(Denial::clone)?.outcome());
-        let case = Case { caller, attempt, policy: &policy, history, context, warrant };
+        let case = Case { caller, attempt, policy: &policy, history, context, warrant, signed };
 
         let ruling = match (self.protected.objection(&policy, attempt), &checked) {
             (Some(reason), _) => Ruling::refusing(Refusal::own("protected", reason)),
@@ -142,7 +154,7 @@ impl Checkpoint {
 
     /// One try at a ruling. It changes nothing itself, and is made again if the store has moved on.
     fn rule(&self, store: &Store, case: &Case, conversation: &Conversation) -> Result<Step<Ruling>, Fault> {
-        let Case { attempt, policy, .. } = *case;
+        let Case { caller, attempt, policy, .. } = *case;
         let joined = case.history.map(|history| with_scope(history, conversation));
         let conversation = joined.as_deref().unwrap_or(conversation);
         let mut step = Step::new(Ruling::default());
@@ -154,16 +166,21 @@ impl Checkpoint {
         let mut held = None;
         if decision.verdict == Verdict::Ask && decision.gate != Some(Gate::Warrant) {
             held = self.ask(store, case, conversation, &mut decision, &mut step)?;
+        } else if let (Verdict::Ask, Some(Err(denial)), false) = (decision.verdict, &case.warrant, self.is_observing())
+        {
+            let (signers, context) = (Signers::of(denial), case.context);
+            let asking =
+                Held { caller, attempt, policy, conversation, context, decision: &decision, signers: signers.as_ref() };
+            let (request, writes) = asking.find_or_open(store, self.approval_life, self.scopes.forget_after)?;
+            (held, step.records) = (Some(request), writes);
         }
         (step.outcome.audits, step.outcome.confined_to) = (decision.audits.clone(), decision.confined_to.clone());
         if !decision.is_allowed() {
             step.outcome.refusal = Some(self.explain(case, decision, held));
         } else if let (Some(Ok(spend)), None) = (&case.warrant, attempt.resumed) {
-            match warrants::spend(store, spend)? {
-                Ok(writes) => {
-                    step.records.extend([writes, super::spending::records(caller, &attempt.call, spend)?].concat())
-                }
-                Err(denial) => step = Step::new(Ruling::refusing(warrants::refusal(denial))),
+            match case.pay(store, spend)? {
+                Ok(writes) => step.records.extend(writes),
+                Err(refusal) => step = Step::new(Ruling::refusing(refusal)),
             }
         }
         let goes = step.outcome.refusal.is_none() || self.is_observing();
@@ -186,7 +203,7 @@ impl Checkpoint {
         step: &mut Step<Ruling>,
     ) -> Result<Option<Approval>, Fault> {
         let (&Case { caller, attempt, policy, context, .. }, first) = (case, decision.clone());
-        let held = Held { caller, attempt, policy, conversation, context, decision: &first };
+        let held = Held { caller, attempt, policy, conversation, context, decision: &first, signers: None };
         let standing = Standing::of(store, &held)?;
         let context = Context { standing: Some(&standing.approved), ..context };
         if !standing.approved.is_empty() {
@@ -216,6 +233,10 @@ impl Checkpoint {
     fn explain(&self, case: &Case, decision: Decision, held: Option<Approval>) -> Box<Refusal> {
         let (flags, gate) = (&self.flags, decision.gate);
         let first = match &held {
+            Some(held) if gate == Some(Gate::Warrant) => Some(format!(
+                "It waits as request {} for an approver's signature; make the same call again once it is signed.",
+                held.id
+            )),
             Some(held) if held.needs_a_name() => Some(format!(
                 "It waits as request {} for one of the policy's approvers; make the same call again once they have answered.",
                 held.id
@@ -271,6 +292,26 @@ impl Checkpoint {
 }
 
 impl Case<'_> {
+    /// The writes that record all that the call uses up under its warrant.
+    fn pay(&self, store: &Store, spend: &Spend) -> Result<Result<Vec<Write>, Box<Refusal>>, Fault> {
+        let mut writes = match warrants::spend(store, spend)? {
+            Ok(writes) => writes,
+            Err(denial) => return Ok(Err(warrants::refusal(denial))),
+        };
+        writes.extend(super::spending::records(self.caller, &self.attempt.call, spend)?);
+        match self.signed.as_ref().map(|kept| kept.used(store)).transpose()? {
+            Some(None) => {
+                return Ok(Err(Refusal::own("not-approved", "its approval has just been used by another call")));
+            }
+            used => writes.extend(used.flatten()),
+        }
+        let presented = self.attempt.warrant.as_ref().and_then(|carried| carried.presented.as_ref().ok());
+        if presented.is_some_and(|presented| !presented.approvals.is_empty()) {
+            writes.extend(signatures::no_longer_waits(store, self.caller, self.attempt)?);
+        }
+        Ok(Ok(writes))
+    }
+
     fn decide(&self, conversation: &Conversation, context: Context) -> (Decision, Update) {
         let (decision, admitted) = self.attempt.rule(self.policy, conversation, &context);
         // Budgets are the last gate, so no other denies. A call in a later round would be counted against itself.

@@ -9,6 +9,7 @@ mod judge;
 mod pins;
 mod remedy;
 mod requests;
+mod signatures;
 mod spending;
 
 use std::path::PathBuf;
@@ -27,6 +28,7 @@ use wardsmith_scan::Accepted;
 use wardsmith_warrant::Verifier;
 
 pub use self::pins::{AcceptError, Withheld};
+pub use self::signatures::{SignError, Signers};
 pub use self::spending::{Charged, Outcome, Release, ReleaseError, Spending};
 use crate::attempt::Caller;
 use crate::audit::{Entry, LineLog};

@@ -8,6 +8,7 @@ use crate::refusal::Refusal;
 pub(super) fn of(refusal: &Refusal, flags: &str) -> Option<String> {
     let Refusal { rule, decision, .. } = refusal;
     Some(match (&refusal.held, decision.gate) {
+        (Some(held), Some(Gate::Warrant)) => format!("wardsmith approvals approve {} --key FILE{flags}", held.id),
         (Some(held), _) if held.needs_a_name() => {
             format!("one of the policy's `approvers` answers request {}", held.id)
         }

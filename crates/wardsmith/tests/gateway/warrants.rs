@@ -178,12 +178,13 @@ fn a_warrants_own_gate_opens_only_to_a_signed_approval() {
     let request_hash = chain.request_hash("pay", &params["arguments"]).unwrap();
     let refusal = rig.client.request("tools/call", params.clone());
     assert!(refusal.to_string().contains(&data_encoding::HEXLOWER.encode(&request_hash)));
-    rig.site.run("approvals list").says(0, "No call is waiting");
+    rig.site.run("approvals list").says(0, "It needs --key");
 
     let terms =
         ApprovalTerms { request_hash, external_id: "controller".into(), approved_at: now(), expires_at: now() + 300 };
     params["_meta"]["tenuo"]["approvals"] = json!([Approval::sign(&key(OTHER), terms).unwrap().to_string()]);
     rig.client.request("tools/call", params).passed();
+    rig.site.run("approvals list").says(0, "No call is waiting");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The model-API proxy and the `/run` gateway, through the real binary and scripted servers on loopback.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "test support fails by panicking")]
 
+mod approvals;
 mod authorship;
 mod calls;
 mod clients;

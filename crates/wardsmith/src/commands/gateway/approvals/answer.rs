@@ -83,6 +83,9 @@ fn gone(id: &str) -> Failure {
 
 /// The flags that would keep a call like this from being asked about again, a line each.
 pub fn other_answers(held: &Approval) -> String {
+    if let Some(signers) = &held.grounds.signers {
+        return format!("It needs --key, from {} of the warrant's {} approvers.\n", signers.need, signers.keys.len());
+    }
     let line = |(width, what)| match width {
         Width::Exact => format!("With --for conversation or --for project, an approval trusts {what}.\n"),
         Width::Wide => format!("With --wide, it trusts {what}.\n"),

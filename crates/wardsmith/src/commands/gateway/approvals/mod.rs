@@ -2,6 +2,7 @@
 
 mod answer;
 mod export;
+mod sign;
 
 use serde_json::{Value, json};
 use wardsmith_checkpoint::{Answer, Approval, Checkpoint, Lasting};
@@ -33,6 +34,9 @@ pub enum Command {
         id: String,
         #[command(flatten)]
         reach: answer::Reach,
+        /// For a call that its warrant holds: the private key of one of the warrant's approvers
+        #[arg(long, value_name = "FILE", conflicts_with_all = ["span", "wide", "always"])]
+        key: Option<std::path::PathBuf>,
         #[command(flatten)]
         place: Place,
         #[command(flatten)]
@@ -76,7 +80,8 @@ impl Command {
     pub fn run(self) -> Outcome {
         match self {
             Self::List { place, json } => list(&place.existing()?, json)?,
-            Self::Approve { id, reach, place, person } => answer::give(&place, &person, &id, reach.answer())?,
+            Self::Approve { id, key: Some(key), place, person, .. } => sign::give(&place, &person, &id, &key)?,
+            Self::Approve { id, reach, place, person, .. } => answer::give(&place, &person, &id, reach.answer())?,
             Self::Refuse { id, place, person } => answer::give(&place, &person, &id, Answer::Refuse)?,
             Self::Withdraw { id, place, person } => withdraw(&person.present()?, &place.existing()?, &id)?,
             Self::Export(export) => export.run()?,
@@ -109,7 +114,8 @@ fn facts(held: &Approval) -> Value {
     let Approval { id, caller, scope, server, call, rule, reason, origin, expires, grounds, .. } = held;
     json!({"id": id, "caller": caller, "scope": scope, "server": server, "tool": call.tool, "arguments": call.arguments,
            "rule": rule, "reason": reason, "origin": origin, "expires": expires / 1000, "secrets": grounds.secrets,
-           "recipients": grounds.recipients, "exact": grounds.exact, "wide": grounds.wide, "approvers": grounds.approvers})
+           "recipients": grounds.recipients, "exact": grounds.exact, "wide": grounds.wide, "approvers": grounds.approvers,
+           "signers": grounds.signers})
 }
 
 fn terms(given: &Lasting) -> Value {
