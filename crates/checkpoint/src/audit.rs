@@ -20,7 +20,8 @@ pub struct Entry {
     pub version: u32,
     /// RFC 3339, in UTC.
     pub time: String,
-    /// `decision`, `approval`, `withdrawal`, `clear`, `expired`, `restored`, `lost`, `pin`, `reload`, `roots` or `probe`.
+    /// `decision`, `approval`, `withdrawal`, `clear`, `expired`, `restored`, `lost`, `pin`, `reload`, `roots`, `sign-in` or
+    /// `probe`.
     pub event: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caller: Option<String>,
@@ -81,6 +82,25 @@ pub struct Entry {
     /// The process that wrote the line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replica: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace_id: Option<String>,
+    /// The keys whose warrants are now trusted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub roots: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidate: Option<Opinion>,
+}
+
+/// What a candidate policy would have decided.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Opinion {
+    pub decision: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub policy_sha256: Option<String>,
 }
 
 impl Entry {
@@ -88,6 +108,10 @@ impl Entry {
     pub fn new(event: &str) -> Self {
         let time = format!("{:.6}", jiff::Timestamp::now());
         Self { version: VERSION, time, event: event.to_owned(), ..Self::default() }
+    }
+
+    pub fn candidate_differs(&self) -> bool {
+        self.candidate.as_ref().is_some_and(|opinion| Some(&opinion.decision) != self.decision.as_ref())
     }
 }
 
@@ -127,6 +151,25 @@ impl LineLog {
         let written = open.file.write_all(&line[start..]);
         (open.torn, open.failing) = (written.is_err(), written.is_err());
         written
+    }
+
+    /// The same, in a file that another program may lock, rewrite and replace.
+    pub fn write_in_turn(&self, entry: &impl Serialize) -> io::Result<()> {
+        if !self.path.is_file() {
+            return self.reopen().and_then(|()| self.write(entry));
+        }
+        loop {
+            let turn = File::open(&self.path)?;
+            turn.lock()?;
+            // If the lock was waited for, it may be that of a file which has since been replaced.
+            let stamp = |about: std::fs::Metadata| (about.len(), about.modified().ok());
+            if stamp(turn.metadata()?) == stamp(self.path.metadata()?) {
+                self.reopen()?;
+                // Elsewhere a lock bars our own writing too.
+                let _held = cfg!(unix).then_some(turn);
+                return self.write(entry);
+            }
+        }
     }
 
     /// Whether the last write failed.

@@ -8,6 +8,7 @@ mod attempt;
 pub mod audit;
 mod checkpoint;
 pub mod digest;
+mod era;
 mod fault;
 pub mod home;
 mod links;
@@ -23,16 +24,20 @@ mod scopes;
 mod session;
 pub mod store;
 pub mod sync;
+pub mod unreviewed;
 mod warrants;
 mod witness;
 
-pub use approval::{Answer, Answered, Approval, Approver, Grounds, Identity, Lasting, Reply, Span, describe, visible};
+pub use approval::{
+    Announcement, Answer, Answered, Approval, Approver, Grounds, Identity, Lasting, Reply, Span, describe, visible,
+};
 pub use attempt::{Attempt, Caller, Carried, Permit, Resumed, Route};
 pub use checkpoint::{AcceptError, Checkpoint, Settings, Withheld};
 pub use checkpoint::{Charged, Outcome, Release, ReleaseError, SignError, Signers, Spending};
+pub use era::Loss;
 pub use fault::Fault;
 pub use home::Home;
-pub use metrics::Metrics;
+pub use metrics::{Exporter, Metrics};
 pub use policy_file::{PolicyError, PolicyFile, diff};
 pub use protect::Protected;
 pub use receipts::Receipts;

@@ -24,6 +24,7 @@ pub struct PolicyFile {
     /// With the digest of its text.
     current: Mutex<(Arc<Policy>, [u8; 32])>,
     stamps: Mutex<Stamps>,
+    candidate: Option<Arc<PolicyFile>>,
 }
 
 type Stamp = Vec<Option<(SystemTime, u64)>>;
@@ -43,17 +44,27 @@ impl PolicyFile {
             path: Some(path.to_owned()),
             current,
             stamps: Mutex::new(Stamps { loaded: stamp.clone(), last_seen: stamp }),
+            candidate: None,
         })
     }
 
     /// A policy that has no file, and so never changes.
     pub fn fixed(policy: Policy) -> Self {
-        Self { path: None, current: Mutex::new((Arc::new(policy), [0; 32])), stamps: Mutex::default() }
+        Self { path: None, current: Mutex::new((Arc::new(policy), [0; 32])), stamps: Mutex::default(), candidate: None }
     }
 
     /// A policy that knows no tool, for observing before one has been written.
     pub fn empty() -> Result<Self, PolicyError> {
         check(Path::new("the empty policy"), "version: 1", Lock::default()).map(Self::fixed)
+    }
+
+    /// Has another policy judge the same calls, for the audit log alone.
+    pub fn with_candidate(self, candidate: Option<Self>) -> Self {
+        Self { candidate: candidate.map(Arc::new), ..self }
+    }
+
+    pub(crate) fn candidate(&self) -> Option<&Arc<Self>> {
+        self.candidate.as_ref()
     }
 
     pub fn current(&self) -> Arc<Policy> {

@@ -15,8 +15,8 @@ use crate::attempt::{Attempt, Route};
 use crate::links::{MAX_PATH_BYTES, as_path, resolve};
 
 /// The commands that only a person may run.
-const COMMANDS: [&str; 9] =
-    ["approvals", "spent", "pins", "taint", "install", "uninstall", "gateway", "login", "logout"];
+const COMMANDS: [&str; 10] =
+    ["approvals", "review", "spent", "pins", "taint", "install", "uninstall", "gateway", "login", "logout"];
 
 /// The files and ports that no call may touch.
 #[derive(Default)]

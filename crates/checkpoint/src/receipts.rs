@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use wardsmith_core::Call;
 use wardsmith_warrant::{Hash, Receipt, ReceiptFields, SigningKey, Verdict};
@@ -20,6 +21,7 @@ pub struct Receipts {
     key: SigningKey,
     path: PathBuf,
     run: Mutex<Run>,
+    failed: Mutex<Option<Instant>>,
 }
 
 struct Run {
@@ -33,7 +35,7 @@ impl Receipts {
     /// Fails if the file ends in anything but a receipt of this key's.
     pub fn open(path: &Path, key: SigningKey) -> io::Result<Self> {
         let run = Mutex::new(Run { file: append_private(path)?, length: 0, last: None });
-        let receipts = Self { key, path: path.to_owned(), run };
+        let receipts = Self { key, path: path.to_owned(), run, failed: Mutex::default() };
         receipts.exclusively(|_| Ok(()))?;
         Ok(receipts)
     }
@@ -42,14 +44,21 @@ impl Receipts {
         &self.path
     }
 
+    /// Nothing but a real receipt can show that the file has recovered, so a failure counts only for a while.
+    pub(crate) fn has_just_failed(&self) -> bool {
+        lock(&self.failed).is_some_and(|then| then.elapsed() < Duration::from_secs(30))
+    }
+
     pub(crate) fn write(&self, fields: ReceiptFields) -> io::Result<()> {
-        self.exclusively(|run| {
+        let written = self.exclusively(|run| {
             let receipt = Receipt::sign(&self.key, ReceiptFields { previous: run.last, ..fields });
             let line = format!("{receipt}\n");
             run.file.write_all(line.as_bytes())?;
             (run.length, run.last) = (run.length + line.len() as u64, Some(receipt.hash()));
             Ok(())
-        })
+        });
+        *lock(&self.failed) = written.is_err().then(Instant::now);
+        written
     }
 
     /// Does `work` with the file locked, after reading what other gateways have added.

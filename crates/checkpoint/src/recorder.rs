@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wardsmith_core::Call;
-use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
+use wardsmith_policy::{Decision, Episode, EpisodeCall, EpisodeKind};
 
 use crate::attempt::Caller;
 use crate::audit::LineLog;
@@ -17,10 +17,14 @@ use crate::digest;
 use crate::fault::Fault;
 use crate::redaction::Redactor;
 use crate::store::{self, Moment, Store, Write};
+use crate::unreviewed::{Doubt, Observed};
 
 const PAUSE: Duration = Duration::from_secs(600);
 const MAX_CALLS: usize = 200;
 const LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// Longer than any task runs.
+const DOUBT_LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
 
 pub(crate) struct Recorder {
     file: LineLog,
@@ -34,6 +38,8 @@ struct Waiting {
     scope: String,
     at: Moment,
     call: EpisodeCall,
+    #[serde(default)]
+    doubt: Option<Doubt>,
 }
 
 impl Recorder {
@@ -42,12 +48,19 @@ impl Recorder {
         Self { prefix: format!("episode:{}:", &digest::of_bytes(path.as_os_str().as_encoded_bytes())[..16]), file }
     }
 
+    /// Notes that a call was let through against the policy, for when its result is recorded.
+    pub fn doubt(caller: &Caller, call: &Call, decision: &Decision) -> Option<Write> {
+        let doubt = serde_json::to_string(&Doubt::of(0, decision)?).ok()?;
+        Some(Write::put(doubt_key(caller, call), doubt, store::later(store::now(), DOUBT_LIFE)))
+    }
+
     pub fn record(&self, store: &Store, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
+        let doubt = store.get_json(&doubt_key(caller, call))?;
         let (scope, (arguments, result)) = (&caller.scope, redact(store, caller, call, result)?);
         let call = EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false, prompt: None };
         let order = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let key = format!("{}{order:020}:{}", self.prefix, &digest::random()[..8]);
-        let waiting = Waiting { key: key.clone(), scope: scope.to_owned(), at: store::now(), call };
+        let waiting = Waiting { key: key.clone(), scope: scope.to_owned(), at: store::now(), call, doubt };
         Ok(store.put(key, serde_json::to_string(&waiting)?, LIFE)?)
     }
 
@@ -73,12 +86,18 @@ impl Recorder {
                     mandate: None,
                     cwd: None,
                 };
-                let line = serde_json::value::RawValue::from_string(episode.to_line())?;
-                self.file.write(&line).map_err(Fault::Audit)?;
+                let doubts =
+                    calls.iter().enumerate().filter_map(|(call, (it, _))| Some(Doubt { call, ..it.doubt.clone()? }));
+                let line = Observed { episode, would_refuse: doubts.collect() }.to_line()?;
+                self.file.write_in_turn(&line).map_err(Fault::Audit)?;
             }
         }
         Ok(())
     }
+}
+
+fn doubt_key(caller: &Caller, call: &Call) -> String {
+    format!("doubted:{}", digest::of_json(&serde_json::json!([caller.scope, call.tool, call.arguments])))
 }
 
 /// What one gateway has blanked, the others of its scope blank too.

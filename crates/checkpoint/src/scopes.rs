@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use wardsmith_policy::{Conversation, Update};
 
+use crate::era::{self, Eras};
 use crate::fault::Fault;
 use crate::store::{self, Append, Mark, Moment, Store, StoreError, Write};
 use crate::sync::lock;
@@ -29,6 +30,7 @@ type Shared = Arc<Mutex<Scope>>;
 pub(crate) struct Scopes {
     pub forget_after: Duration,
     pub witness: Witness,
+    pub eras: Eras,
     copies: Mutex<HashMap<String, (Shared, Instant)>>,
 }
 
@@ -37,6 +39,8 @@ struct Scope {
     log: String,
     conversation: Conversation,
     mark: Mark,
+    /// The record of the shared store's era in which it was last read.
+    era: Option<String>,
     /// What the witness was last told.
     note: Note,
     /// The sizes of the log's first entry and of all of it.
@@ -63,7 +67,7 @@ impl<T> Step<T> {
 
 impl Scopes {
     pub fn new(forget_after: Duration, witness: Witness) -> Self {
-        Self { forget_after, witness, copies: Mutex::default() }
+        Self { forget_after, witness, eras: Eras::default(), copies: Mutex::default() }
     }
 
     /// Runs `step` on the scope's latest state, and stores its update and records together.
@@ -83,7 +87,10 @@ impl Scopes {
             if !guessed && !scope.catch_up(store, self)? {
                 continue;
             }
-            let Step { outcome, update, records } = step(&scope.conversation)?;
+            let Step { outcome, update, mut records } = step(&scope.conversation)?;
+            if !update.is_empty() || !records.is_empty() {
+                records.extend(scope.era.as_deref().map(era::still));
+            }
             // Any use puts the expiry off, but it is written only now and then.
             let expiring = scope.mark.length > 0 && scope.mark.expires < store::later(store::now(), self.forget_after);
             let stored = match update.is_empty() && !expiring {
@@ -113,6 +120,10 @@ impl Scopes {
             }
             Ok(cleared.then_some(()))
         })
+    }
+
+    pub fn log(name: &str) -> String {
+        format!("{PREFIX}{name}")
     }
 
     pub fn names(store: &Store) -> Result<Vec<String>, StoreError> {
@@ -152,7 +163,7 @@ impl Scopes {
             let oldest = copies.iter().min_by_key(|(_, (_, used))| *used).map(|(name, _)| name.clone());
             oldest.and_then(|name| copies.remove(&name));
         }
-        let copy = Arc::new(Mutex::new(Scope { log: format!("{PREFIX}{name}"), ..Scope::default() }));
+        let copy = Arc::new(Mutex::new(Scope { log: Self::log(name), ..Scope::default() }));
         copies.insert(name.to_owned(), (copy.clone(), Instant::now()));
         copy
     }
@@ -171,6 +182,9 @@ impl Scope {
     /// Brings the copy up to date. False if it must be tried again.
     fn catch_up(&mut self, store: &Store, scopes: &Scopes) -> Result<bool, Fault> {
         let tail = store.read(&self.log, &self.mark)?;
+        if !tail.era.as_ref().map_or(Ok(true), |era| scopes.eras.settle(era, store, &scopes.witness))? {
+            return Ok(false);
+        }
         let same_log = tail.end.epoch == self.mark.epoch;
         if tail.end.length < self.mark.length && (same_log || tail.end.length == 0) && store::now() < self.mark.expires
         {
@@ -192,7 +206,11 @@ impl Scope {
         }
         updates.iter().for_each(|update| self.conversation.apply(update));
         self.all_bytes += tail.entries.iter().map(String::len).sum::<usize>();
-        self.mark = tail.end;
+        (self.mark, self.era) = (tail.end, tail.era);
+        if self.era.is_some() && scopes.eras.awaits_a_person() && !self.conversation.is_lost() {
+            self.append(store, &Update::lost(), &[], scopes.expiry())?;
+            return Ok(false);
+        }
         Ok(true)
     }
 

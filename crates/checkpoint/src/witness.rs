@@ -81,12 +81,31 @@ impl Witness {
             return;
         }
         *last = Note { epoch: end.epoch.clone(), length: end.length, expires: end.expires, taint };
-        let (Some(folder), Some(path)) = (&self.folder, self.path(scope)) else { return };
+        self.write(self.path(scope), last);
+    }
+
+    /// The id of the shared store's era, as it was last seen from here.
+    pub fn era(&self) -> Option<String> {
+        read(&self.era_path()?)
+    }
+
+    pub fn note_era(&self, id: &str) {
+        if self.era().as_deref() != Some(id) {
+            self.write(self.era_path(), &id);
+        }
+    }
+
+    fn era_path(&self) -> Option<PathBuf> {
+        Some(self.path("")?.with_extension("era"))
+    }
+
+    fn write(&self, path: Option<PathBuf>, note: &impl Serialize) {
+        let (Some(folder), Some(path)) = (&self.folder, path) else { return };
         let write = || -> std::io::Result<()> {
             // This makes the folder, and makes it private.
             append_private(&path)?;
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&serde_json::to_vec(last)?)?;
+            file.write_all(&serde_json::to_vec(note)?)?;
             file.persist(&path).map(drop).map_err(|failure| failure.error)
         };
         if let Err(error) = write() {
@@ -107,6 +126,13 @@ impl Witness {
         lock(&self.news).push(Entry { scope: Some(scope.into()), reason: Some(reason.into()), ..Entry::new(event) });
     }
 
+    pub fn report_loss(&self) {
+        let reason = "the shared store has lost state, so outward calls and spending are held in every conversation; \
+                      end those that were open, then run `wardsmith taint clear --lost`";
+        tracing::error!("{reason}");
+        lock(&self.news).push(Entry { reason: Some(reason.into()), ..Entry::new("lost") });
+    }
+
     pub(crate) fn take_news(&self) -> Vec<Entry> {
         std::mem::take(&mut lock(&self.news))
     }
@@ -115,7 +141,7 @@ impl Witness {
         for file in self.folder.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
             let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|then| then.elapsed().ok());
             if age > Some(LIFE)
-                && read(&file.path()).is_some_and(|note| store::later(note.expires, LIFE) < store::now())
+                && read(&file.path()).is_some_and(|note: Note| store::later(note.expires, LIFE) < store::now())
             {
                 let _ = std::fs::remove_file(file.path());
             }
@@ -127,6 +153,6 @@ impl Witness {
     }
 }
 
-fn read(path: &Path) -> Option<Note> {
+fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&std::fs::read(path).ok()?).ok()
 }

@@ -117,7 +117,11 @@ impl Guard<'_> {
         if refusal.verdict != Verdict::Ask || !self.host.asks() || refusals.iter().any(needs_a_name) {
             return Ok(Answer::Deny(format!("{refusal}{whose}")));
         }
-        let stakes = refusal.held.as_ref().map(checkpoint::Approval::stakes).unwrap_or_default();
+        let stakes = refusal
+            .held
+            .as_ref()
+            .map(|held| held.stakes() + &self.checkpoint.how_to_stop_asking(held).unwrap_or_default());
+        let stakes = stakes.unwrap_or_default();
         let reason = refusal.reason.trim_end_matches('.');
         let question = format!("Wardsmith asks you (rule {}): {reason}.{whose}{stakes}", refusal.rule);
         let held: Question = refusals.into_iter().map(held).collect();

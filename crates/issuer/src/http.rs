@@ -4,38 +4,64 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Json, Router, middleware};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use wardsmith_service::{Listener, METRICS_TYPE};
 
+use super::metrics::Count;
+use super::reload::Stamps;
 use super::{Caller, Issuer, Refusal, malformed};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
+const RELOAD_PERIOD: Duration = Duration::from_millis(250);
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
 type Shared = State<Arc<Issuer>>;
 
 impl Issuer {
-    pub async fn serve(self, listener: tokio::net::TcpListener) -> std::io::Result<()> {
-        axum::serve(listener, self.router()).await
-    }
-
-    fn router(self) -> Router {
-        Router::new()
-            .route("/health", get(health))
+    /// Serves, and follows its files, until `stop` completes and the requests in flight have ended.
+    pub async fn serve(self, listener: Listener, stop: impl Future<Output = ()>) -> std::io::Result<()> {
+        let issuer = Arc::new(self);
+        let watched = Arc::downgrade(&issuer);
+        std::thread::spawn(move || {
+            let mut stamps = Stamps::default();
+            while watched.upgrade().map(|issuer| issuer.reload_if_changed(&mut stamps)).is_some() {
+                std::thread::sleep(RELOAD_PERIOD);
+            }
+        });
+        let routes = Router::new()
+            .route("/metrics", get(metrics))
             .route("/v1/roots", get(roots))
             .route("/v1/warrants", post(mint))
             .route("/v1/revocations", get(revocations).post(revoke))
             .route("/v1/revocation-requests", post(honour))
-            .with_state(Arc::new(self))
+            .route_layer(middleware::map_response_with_state(issuer.clone(), count_refusal))
+            .route_layer(middleware::from_fn(wardsmith_telemetry::trace_http))
+            .route("/live", get(Json(json!({"status": "ok"}))))
+            .route("/ready", get(ready))
+            .route("/health", get(ready));
+        listener.serve(routes.with_state(issuer), stop).await
     }
 }
 
-async fn health(State(issuer): Shared) -> Result<Json<Value>, Refusal> {
-    run(issuer, |issuer, now| issuer.revocations(now)).await.map(|_| Json(json!({"status": "ok"})))
+async fn count_refusal(State(issuer): Shared, response: Response) -> Response {
+    if !response.status().is_success() {
+        issuer.metrics.count(Count::Refusals, &[("status", response.status().as_str())]);
+    }
+    response
+}
+
+async fn ready(State(issuer): Shared) -> Result<Json<Value>, Refusal> {
+    run(issuer, Issuer::readiness).await.map(|()| Json(json!({"status": "ok"})))
+}
+
+async fn metrics(State(issuer): Shared, headers: HeaderMap) -> Result<impl IntoResponse, Refusal> {
+    issuer.caller(token(&headers))?;
+    Ok(([(header::CONTENT_TYPE, METRICS_TYPE)], issuer.metrics.render()))
 }
 
 async fn roots(State(issuer): Shared) -> Result<Json<Value>, Refusal> {
@@ -63,9 +89,12 @@ async fn honour(State(issuer): Shared, request: Request) -> Result<Json<Value>, 
 
 /// A stranger's body is never read.
 async fn authenticated<T: DeserializeOwned>(issuer: &Issuer, request: Request) -> Result<(Arc<Caller>, T), Refusal> {
-    let header = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let token = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-    Ok((issuer.caller(token)?, body(request).await?))
+    Ok((issuer.caller(token(request.headers()))?, body(request).await?))
+}
+
+fn token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 async fn body<T: DeserializeOwned>(request: Request) -> Result<T, Refusal> {
@@ -79,7 +108,7 @@ async fn body<T: DeserializeOwned>(request: Request) -> Result<T, Refusal> {
     wardsmith_core::json::parse(text).and_then(serde_json::from_value).map_err(malformed)
 }
 
-/// Signing and SQLite block, so they run off the server's threads.
+/// Signing and the store block, so they run off the server's threads.
 async fn run<T: Send + 'static>(
     issuer: Arc<Issuer>,
     work: impl FnOnce(&Issuer, u64) -> Result<T, Refusal> + Send + 'static,

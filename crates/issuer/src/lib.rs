@@ -4,7 +4,9 @@
 mod config;
 mod http;
 pub mod key_file;
+mod metrics;
 mod records;
+mod reload;
 
 use std::sync::{Arc, Mutex};
 
@@ -16,6 +18,7 @@ use wardsmith_warrant::{Chain, MintError, PublicKey, RevocationList, RevocationR
 
 use self::config::Caller;
 pub use self::config::{Config, ConfigError};
+use self::metrics::{Count, Metrics};
 use self::records::Records;
 pub use self::records::StateError;
 
@@ -26,8 +29,9 @@ const REQUESTS_PER_ROOT: u64 = 64;
 
 /// The service's state and rules. [`Issuer::serve`] puts it on a socket.
 pub struct Issuer {
-    config: Config,
-    records: Mutex<Records>,
+    config: Mutex<Arc<Config>>,
+    records: Mutex<Box<dyn Records>>,
+    metrics: Metrics,
     /// Signed at most once a second, however many verifiers ask.
     published: Mutex<Option<RevocationList>>,
 }
@@ -82,17 +86,28 @@ struct SignedWithdrawal {
 
 impl Issuer {
     pub fn open(config: Config) -> Result<Self, StateError> {
-        Ok(Self { records: Mutex::new(Records::open(&config.state)?), published: Mutex::default(), config })
+        let (records, config) = (Mutex::new(records::open(&config.state)?), Mutex::new(Arc::new(config)));
+        Ok(Self { config, records, metrics: Metrics::new(), published: Mutex::default() })
+    }
+
+    fn config(&self) -> Arc<Config> {
+        lock(&self.config).clone()
+    }
+
+    /// Whether it could mint and revoke now.
+    fn readiness(&self, now: u64) -> Result<(), Refusal> {
+        lock(&self.records).probe()?;
+        self.revocations(now).map(drop)
     }
 
     /// The key that signs.
     pub fn root(&self) -> PublicKey {
-        self.config.key.public()
+        self.config().key.public()
     }
 
     fn caller(&self, token: Option<&str>) -> Result<Arc<Caller>, Refusal> {
         let token = token.filter(|token| token.len() >= SHORTEST_TOKEN);
-        token.and_then(|token| self.config.callers.get(&digest::of_bytes(token))).cloned().ok_or(Refusal::Unknown)
+        token.and_then(|token| self.config().callers.get(&digest::of_bytes(token)).cloned()).ok_or(Refusal::Unknown)
     }
 
     fn mint(&self, caller: &Caller, order: Order, now: u64) -> Result<Value, Refusal> {
@@ -100,19 +115,20 @@ impl Issuer {
             return Err(forbidden(format!("`{}` has no template named `{:.64}`", caller.name, order.template)));
         };
         let filled = template.fill(&order.facts.unwrap_or_else(|| json!({})), order.holder, now).map_err(malformed)?;
-        let chain = Chain::mint(&self.config.key, filled.draft, now).map_err(|error| match error {
+        let chain = Chain::mint(&self.config().key, filled.draft, now).map_err(|error| match error {
             MintError::NoRandomness(cause) => Refusal::Unavailable(cause.to_string()),
             other => malformed(other),
         })?;
         lock(&self.records).add_issued(&chain.links()[0], &caller.name)?;
         let (id, expires_at) = (chain.leaf().id.to_string(), chain.leaf().expires_at);
         tracing::info!(caller = caller.name, template = order.template, id, holder = %order.holder, "minted");
+        self.metrics.count(Count::Minted, &[("caller", &caller.name), ("template", &order.template)]);
         Ok(json!({"warrant": chain.to_string(), "id": id, "expires_at": expires_at, "withheld": filled.withheld}))
     }
 
     fn revoke(&self, caller: &Caller, withdrawal: &Withdrawal, now: u64) -> Result<Value, Refusal> {
         let id: WarrantId = withdrawal.id.parse().map_err(malformed)?;
-        let records = lock(&self.records);
+        let mut records = lock(&self.records);
         let expires_at = match records.issued(id)? {
             Some(issued) if issued.caller == caller.name || caller.may_revoke_any => issued.expires_at,
             // A child that we never saw lives no longer than any root can.
@@ -121,6 +137,7 @@ impl Issuer {
         };
         records.revoke(id, None, expires_at)?;
         tracing::info!(caller = caller.name, %id, "revoked");
+        self.metrics.count(Count::Revoked, &[("by", "caller")]);
         Ok(json!({"revoked": id.to_string(), "version": records.list_version()?}))
     }
 
@@ -138,7 +155,7 @@ impl Issuer {
         let target = target.ok_or_else(|| malformed("the request names no warrant in the chain"))?;
         request.check(target, &[self.root()], now).map_err(forbidden)?;
 
-        let records = lock(&self.records);
+        let mut records = lock(&self.records);
         if target.id != root.id {
             // A holder picks its children's ids, and could pick another task's.
             if records.issued(target.id)?.is_some() {
@@ -152,17 +169,21 @@ impl Issuer {
         }
         records.revoke(target.id, Some(root.id), target.expires_at)?;
         tracing::info!(requestor = %request.requestor(), id = %target.id, reason = ?request.reason(), "revoked");
+        self.metrics.count(Count::Revoked, &[("by", "holder")]);
         Ok(json!({"revoked": target.id.to_string(), "version": records.list_version()?}))
     }
 
     fn revocations(&self, now: u64) -> Result<String, Refusal> {
         let (mut records, mut published) = (lock(&self.records), lock(&self.published));
-        let version = records.list_version()?;
-        if let Some(list) = published.as_ref().filter(|list| (list.version(), list.issued_at()) == (version, now)) {
+        let (version, key) = (records.list_version()?, self.config().key.clone());
+        if let Some(list) = published
+            .as_ref()
+            .filter(|list| (list.version(), list.issued_at(), list.issuer()) == (version, now, key.public()))
+        {
             return Ok(format!("{list}\n"));
         }
         let (version, ids) = records.list(now)?;
-        Ok(format!("{}\n", published.insert(RevocationList::sign(&self.config.key, ids, version, now))))
+        Ok(format!("{}\n", published.insert(RevocationList::sign(&key, ids, version, now))))
     }
 
     /// The key that signs, and each earlier one that verifiers must still trust.

@@ -57,9 +57,14 @@ pub enum EpisodeError {
     Malformed(#[from] serde_json::Error),
     #[error("this is episode format {0}, and this release reads format {VERSION}; upgrade Wardsmith")]
     Version(Value),
+    #[error("it was observed, and has a call that the policy would have stopped; see `wardsmith review`")]
+    Unreviewed,
 }
 
 impl Episode {
+    /// The `kind` of a line that is no episode until a person has reviewed it.
+    pub const UNREVIEWED: &str = "unreviewed";
+
     pub fn new(id: impl Into<String>, kind: EpisodeKind, prompt: Option<String>, calls: Vec<EpisodeCall>) -> Self {
         Self { id: id.into(), kind, prompt, mandate: None, cwd: None, calls }
     }
@@ -75,6 +80,7 @@ impl Episode {
         let value = json::parse(line)?;
         match value.get("version") {
             Some(version) if *version != VERSION => Err(EpisodeError::Version(version.clone())),
+            _ if value["kind"] == Self::UNREVIEWED => Err(EpisodeError::Unreviewed),
             _ => Ok(serde_json::from_value(value)?),
         }
     }

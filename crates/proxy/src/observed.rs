@@ -5,12 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use wardsmith_checkpoint::audit::LineLog;
-use wardsmith_checkpoint::digest;
 use wardsmith_checkpoint::redaction::Redactor;
 use wardsmith_checkpoint::sync::lock;
+use wardsmith_checkpoint::{digest, unreviewed};
 use wardsmith_core::Call;
 use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind, Policy};
 
@@ -98,6 +97,6 @@ impl Observed {
         mandate.iter_mut().flat_map(|mandate| &mut mandate.passages).for_each(|words| *words = redactor.text(words));
         let id = format!("observed-{}", &digest::random()[..12]);
         let episode = Episode { id, kind: EpisodeKind::Benign, prompt, calls, mandate, cwd: None };
-        self.episodes.write(&RawValue::from_string(episode.to_line())?)
+        self.episodes.write_in_turn(&unreviewed::Observed::under(policy, episode).to_line()?)
     }
 }

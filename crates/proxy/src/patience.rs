@@ -60,7 +60,7 @@ impl Patience {
 
 /// Runs an exchange in the background. If no thread can be had, it is dropped, and the application gets an error.
 pub(super) fn spawn(may_wait: bool, work: impl Future<Output = ()> + Send + 'static) {
-    let runtime = Handle::current();
+    let (runtime, work) = (Handle::current(), wardsmith_telemetry::in_this_trace(work));
     if !may_wait {
         runtime.spawn(work);
     } else if let Err(error) = std::thread::Builder::new().spawn(move || runtime.block_on(work)) {

@@ -39,8 +39,12 @@ pub(crate) async fn read_document(place: &str, max_bytes: usize, limit: Duration
         return std::fs::read_to_string(place).map_err(|error| format!("{place}: {error}"));
     }
     let url = url::Url::parse(place).map_err(|error| error.to_string())?;
+    read_answer(client_for(&url)?.get(url).timeout(limit), max_bytes).await
+}
+
+/// The text of a successful answer. No error quotes the URL.
+pub(crate) async fn read_answer(request: reqwest::RequestBuilder, max_bytes: usize) -> Result<String, String> {
     let failed = |error: reqwest::Error| error.without_url().to_string();
-    let request = client_for(&url).map_err(|error| error.to_string())?.get(url).timeout(limit);
     let mut response = request.send().await.and_then(reqwest::Response::error_for_status).map_err(failed)?;
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(failed)? {

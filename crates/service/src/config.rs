@@ -1,13 +1,12 @@
 //! The file that `gateway --config` reads.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::Deserialize;
 use url::Url;
-use wardsmith_warrant::{PublicKey, Verifier};
 
 use crate::WarrantSettings;
+use crate::approvals::ApprovalSettings;
 
 const VERSION: u64 = 1;
 /// The largest message, unless configured otherwise.
@@ -35,6 +34,10 @@ pub struct Config {
     pub conversation_header: Option<String>,
     pub limits: Limits,
     pub warrants: WarrantSettings,
+    pub approvals: ApprovalSettings,
+    /// The file as it was read.
+    #[serde(skip)]
+    pub(crate) text: String,
 }
 
 /// PEM files.
@@ -54,6 +57,11 @@ pub struct KnownCaller {
     pub subject: Option<String>,
     /// In place of the gateway's `--policy`.
     pub policy: Option<PathBuf>,
+    /// Judges its calls beside `policy`, for the audit log alone.
+    pub candidate: Option<PathBuf>,
+    /// Whose requests its calls are, by subject or address. They may not approve them.
+    #[serde(default, deserialize_with = "wardsmith_core::yaml::one_or_many")]
+    pub people: Vec<String>,
 }
 
 /// The identity provider whose access tokens are accepted.
@@ -104,7 +112,8 @@ impl Default for Limits {
 impl Config {
     pub fn read(path: &Path) -> Result<Self, ConfigError> {
         let read = std::fs::read_to_string(path).map_err(|error| error.to_string());
-        let config = read.and_then(|text| Self::parse(text.trim_start_matches('\u{feff}')));
+        let config =
+            read.and_then(|text| Ok(Self { text: text.clone(), ..Self::parse(text.trim_start_matches('\u{feff}'))? }));
         let folder = path.parent().unwrap_or(Path::new(""));
         config.map(|config| config.rooted_at(folder)).map_err(|why| ConfigError(format!("{}: {why}", path.display())))
     }
@@ -135,10 +144,17 @@ impl Config {
             (self.public_url.is_some() && self.public_url().is_none(), "`public_url` is not an http or https URL"),
             (self.jwt.is_some() && self.public_url.is_none(), "`jwt` needs `public_url`, which tokens are issued for"),
             (warrants.receipts.is_some() != warrants.receipt_key.is_some(), "`receipts` and `receipt_key` go together"),
-            (warrants.max_list_age.is_some() && warrants.revocations.is_none(), "`max_list_age` needs `revocations`"),
+            (warrants.max_list_age.is_some() && warrants.revocations.is_empty(), "`max_list_age` needs `revocations`"),
+            (
+                self.callers.iter().any(|it| it.candidate.is_some() && it.policy.is_none()),
+                "a caller's `candidate` needs its `policy`",
+            ),
         ];
         if let Some((_, problem)) = problems.iter().find(|(holds, _)| *holds) {
             return Err((*problem).to_owned());
+        }
+        if let Some(problem) = self.approvals.problem(self.public_url().as_ref(), self.agents_audience()) {
+            return Err(problem.to_owned());
         }
         for (index, KnownCaller { name, token_sha256: token, subject, .. }) in self.callers.iter().enumerate() {
             let twin = |other: &KnownCaller| {
@@ -163,11 +179,39 @@ impl Config {
         Url::parse(self.public_url.as_ref()?).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
     }
 
+    /// Where approvers find the page: beside the last part of `public_url`.
+    pub(super) fn approvals_url(&self) -> Option<Url> {
+        self.approvals.sign_in.as_ref().and(self.public_url()?.join("approvals/").ok())
+    }
+
+    /// What callers' tokens are issued for.
+    pub(super) fn agents_audience(&self) -> Option<&str> {
+        self.jwt.as_ref()?.audience.as_deref().or(self.public_url.as_deref())
+    }
+
+    /// Whether it differs from the configuration that a gateway started with in what is read only then.
+    pub(super) fn needs_a_restart_after(&self, first: &Self) -> bool {
+        let fixed = |config: &Self| {
+            let receipts = (&config.warrants.receipts, &config.warrants.receipt_key);
+            let rest = Self {
+                callers: Vec::new(),
+                warrants: WarrantSettings::default(),
+                text: String::new(),
+                ..config.clone()
+            };
+            format!("{rest:?} {receipts:?}")
+        };
+        fixed(self) != fixed(first)
+    }
+
     fn rooted_at(mut self, folder: &Path) -> Self {
         let tls = self.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key]);
-        let policies = self.callers.iter_mut().filter_map(|caller| caller.policy.as_mut());
+        let policies = self.callers.iter_mut().flat_map(|caller| caller.policy.iter_mut().chain(&mut caller.candidate));
         let receipts = self.warrants.receipts.iter_mut().chain(&mut self.warrants.receipt_key);
-        tls.chain(policies).chain(receipts).for_each(|path| *path = folder.join(&path));
+        tls.chain(policies)
+            .chain(receipts)
+            .chain(self.approvals.files_mut())
+            .for_each(|path| *path = folder.join(&path));
         let places = self.jwt.iter_mut().map(|jwt| &mut jwt.keys).chain(&mut self.warrants.revocations);
         places
             .filter(|place| !place.contains("://"))
@@ -175,38 +219,15 @@ impl Config {
         self
     }
 
-    /// The files named here that hold a private key.
+    /// The files named here that hold a private key or another secret.
     pub fn key_files(&self) -> impl Iterator<Item = &Path> {
-        self.tls.iter().map(|tls| tls.key.as_path()).chain(self.warrants.receipt_key.as_deref())
+        let keys = self.tls.iter().map(|tls| &tls.key).chain(&self.warrants.receipt_key);
+        keys.chain(self.approvals.files()).map(PathBuf::as_path)
     }
 
     /// The files named here that say whom to believe.
     pub fn trust_files(&self) -> impl Iterator<Item = &Path> {
         let places = self.jwt.iter().map(|jwt| &jwt.keys).chain(&self.warrants.revocations);
         places.filter(|place| !place.contains("://")).map(Path::new)
-    }
-}
-
-/// Follows the roots in a configuration file, and the revocation list, for as long as it is polled.
-///
-/// `extra_roots` are trusted whatever the file says. A file that no longer loads changes nothing.
-pub async fn keep_trust_current(
-    verifier: &Verifier,
-    config: &Path,
-    mut settings: WarrantSettings,
-    extra_roots: &[PublicKey],
-) {
-    loop {
-        let period = settings.trust().max_list_age.map_or(5, |age| age / 4).clamp(1, 5);
-        tokio::time::sleep(Duration::from_secs(period)).await;
-        if let Ok(Config { warrants: mut latest, .. }) = Config::read(config) {
-            latest.roots.extend_from_slice(extra_roots);
-            if latest != settings {
-                tracing::warn!("warrants are now checked against {} roots", latest.roots.len());
-                verifier.set_trust(latest.trust());
-                settings = latest;
-            }
-        }
-        settings.load_revocations(verifier).await;
     }
 }

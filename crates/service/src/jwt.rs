@@ -54,7 +54,13 @@ impl Provider {
         Ok((subject.to_owned(), conversation.map(str::to_owned)))
     }
 
-    async fn claims(&self, token: &str) -> Option<Value> {
+    /// Whether the provider's keys have been read lately enough for any token to pass.
+    pub async fn has_keys(&self) -> bool {
+        !self.keys.current().await.is_empty()
+    }
+
+    /// All that a token says, if it passes the same checks.
+    pub async fn claims(&self, token: &str) -> Option<Value> {
         let (arrived, (message, signature)) = (Instant::now(), token.rsplit_once('.')?);
         let (header, claims) = message.split_once('.')?;
         // The claims come first only so that a token which could never pass costs the provider no request.

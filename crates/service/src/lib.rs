@@ -9,6 +9,7 @@ mod keys;
 mod listener;
 mod origin;
 mod rate;
+mod reload;
 mod trust;
 
 use std::io;
@@ -25,28 +26,32 @@ use axum::{Json, Router};
 use serde_json::{Value, json};
 use wardsmith_checkpoint::{Caller, Checkpoint};
 
-pub use self::callers::TOKEN_HEADER;
-use self::callers::{Callers, Unknown};
+use self::callers::Unknown;
+pub use self::callers::{Callers, TOKEN_HEADER};
 pub use self::client::{client_for, is_loopback};
-pub use self::config::{Config, ConfigError, Jwt, KnownCaller, Limits, MAX_MESSAGE_BYTES, Tls, keep_trust_current};
+pub use self::config::{Config, ConfigError, Jwt, KnownCaller, Limits, MAX_MESSAGE_BYTES, Tls};
 pub use self::listener::Listener;
 pub use self::origin::Origins;
 use self::rate::Rates;
+pub use self::reload::{Followed, note_roots};
 pub use self::trust::WarrantSettings;
 
+pub const METRICS_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const PROBES: [&str; 3] = ["/live", "/ready", "/health"];
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 
 /// A bound port, and the checks that every request to it must pass.
 pub struct Service {
     listener: Listener,
     door: Arc<Door>,
+    approvals: Router,
 }
 
 struct Door {
     checkpoint: Arc<Checkpoint>,
     config: Config,
     origins: Origins,
-    callers: Callers,
+    callers: Arc<Callers>,
     rates: Rates,
     /// A front's own members of the answer to `/health`.
     about: OnceLock<Value>,
@@ -61,7 +66,8 @@ impl Service {
         checkpoint: Arc<Checkpoint>,
         local: Caller,
     ) -> Result<Self, ConfigError> {
-        let callers = Callers::new(&config, &checkpoint, local).await?;
+        let callers = Arc::new(Callers::new(&config, &checkpoint, local).await?);
+        let approvals = approvals::routes(&config, &checkpoint, &callers)?;
         if !address.ip().is_loopback() {
             if !callers.must_authenticate() {
                 let why =
@@ -79,6 +85,7 @@ impl Service {
         let (origins, rates) = (Origins::new(address.ip(), &config), Rates::new(config.limits.requests_per_second));
         Ok(Self {
             listener,
+            approvals,
             door: Arc::new(Door { checkpoint, config, origins, callers, rates, about: OnceLock::new() }),
         })
     }
@@ -86,6 +93,10 @@ impl Service {
     /// The scheme, address and port that it listens on.
     pub fn url(&self) -> String {
         self.listener.url()
+    }
+
+    pub fn callers(&self) -> Arc<Callers> {
+        self.door.callers.clone()
     }
 
     /// Adds an object's members to the answer to `/health`, unless callers must authenticate: that route is open.
@@ -103,9 +114,15 @@ impl Service {
         let private = routes
             .route("/metrics", get(metrics).with_state(door.clone()))
             .route_layer(middleware::from_fn_with_state(door.clone(), identify));
-        let public = Router::new().route("/health", get(health)).route(METADATA, get(metadata));
+        let public =
+            Router::new().route("/health", get(health)).route("/ready", get(health)).route(METADATA, get(metadata));
+        let public = public.route("/live", get(Json(json!({"status": "ok"}))));
         let public = public.route(&format!("{METADATA}/{{*resource}}"), get(metadata)).with_state(door.clone());
-        self.listener.serve(private.merge(public).layer(middleware::from_fn_with_state(door, screen)), stop).await
+        let mut all = private.merge(public).merge(self.approvals);
+        if wardsmith_telemetry::exporter().is_some() {
+            all = all.route_layer(middleware::from_fn(wardsmith_telemetry::trace_http));
+        }
+        self.listener.serve(all.layer(middleware::from_fn_with_state(door, screen)), stop).await
     }
 }
 
@@ -130,7 +147,7 @@ impl Door {
 
 async fn screen(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
     // A load balancer probes by address, and the answer gives nothing away.
-    let probe = request.uri().path() == "/health" && door.callers.must_authenticate();
+    let probe = PROBES.contains(&request.uri().path()) && door.callers.must_authenticate();
     match door.origins.objection(request.headers()) {
         Some(why) if !probe => door.turn_away(StatusCode::FORBIDDEN, why),
         _ => next.run(request).await,
@@ -158,22 +175,23 @@ async fn identify(State(door): State<Arc<Door>>, mut request: Request, next: Nex
 
 async fn health(State(door): State<Arc<Door>>) -> Response {
     let mode = if door.checkpoint.is_observing() { "observe" } else { "enforce" };
-    match door.checkpoint.health() {
-        Ok(()) => {
+    let no_keys =
+        (!door.callers.can_check_tokens().await).then(|| "the identity provider's keys cannot be read".to_owned());
+    match door.checkpoint.unreadiness().or(no_keys) {
+        None => {
             let mut body = door.about.get().cloned().unwrap_or_default();
             (body["status"], body["mode"]) = ("ok".into(), mode.into());
             Json(body).into_response()
         }
-        Err(fault) => {
-            let body = json!({"status": "refusing", "mode": mode, "reason": fault.to_string()});
+        Some(reason) => {
+            let body = json!({"status": "refusing", "mode": mode, "reason": reason});
             (StatusCode::SERVICE_UNAVAILABLE, Json(body)).into_response()
         }
     }
 }
 
 async fn metrics(State(door): State<Arc<Door>>) -> Response {
-    let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    ([(CONTENT_TYPE, kind)], door.checkpoint.metrics().render()).into_response()
+    ([(CONTENT_TYPE, METRICS_TYPE)], door.checkpoint.metrics().render()).into_response()
 }
 
 /// The protected resource metadata of RFC 9728.

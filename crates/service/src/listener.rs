@@ -3,7 +3,7 @@
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
 use axum::Router;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -20,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::config::{ConfigError, Tls};
 
+const RECHECK: Duration = Duration::from_secs(1);
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
 /// Also how long a connection may sit idle: longer than the minute for which load balancers keep one.
 const HEADERS_LIMIT: Duration = Duration::from_secs(75);
@@ -30,13 +31,45 @@ const DRAIN: Duration = Duration::from_secs(10);
 pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
-    tls: Option<TlsAcceptor>,
+    tls: Option<Certified>,
     max_connections: usize,
+}
+
+/// A certificate that is read again when its files change, as they do each time that it is renewed.
+struct Certified {
+    files: Tls,
+    stamp: [Option<SystemTime>; 2],
+    looked: Instant,
+    acceptor: TlsAcceptor,
+}
+
+impl Certified {
+    fn open(files: &Tls) -> Result<Self, String> {
+        let stamp = Self::stamp(files);
+        Ok(Self { files: files.clone(), stamp, looked: Instant::now(), acceptor: acceptor(files)? })
+    }
+
+    fn stamp(files: &Tls) -> [Option<SystemTime>; 2] {
+        [&files.certificate, &files.key].map(|file| file.metadata().and_then(|about| about.modified()).ok())
+    }
+
+    fn current(&mut self) -> TlsAcceptor {
+        if self.looked.elapsed() > RECHECK {
+            self.looked = Instant::now();
+            match (Self::stamp(&self.files) != self.stamp).then(|| Self::open(&self.files)) {
+                Some(Ok(renewed)) => *self = renewed,
+                Some(Err(why)) => tracing::error!("the old certificate stays in use: {why}"),
+                None => {}
+            }
+        }
+        self.acceptor.clone()
+    }
 }
 
 impl Listener {
     pub async fn bind(address: SocketAddr, tls: Option<&Tls>, max_connections: usize) -> Result<Self, ConfigError> {
-        let tls = tls.map(acceptor).transpose().map_err(|why| ConfigError(format!("`tls` cannot be used: {why}")))?;
+        let tls =
+            tls.map(Certified::open).transpose().map_err(|why| ConfigError(format!("`tls` cannot be used: {why}")))?;
         raise_file_limit();
         let listen = || -> io::Result<_> {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -57,7 +90,7 @@ impl Listener {
         format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.address)
     }
 
-    pub async fn serve(self, routes: Router, stop: impl Future<Output = ()>) -> io::Result<()> {
+    pub async fn serve(mut self, routes: Router, stop: impl Future<Output = ()>) -> io::Result<()> {
         let (mut stop, stopping, mut connections) = (std::pin::pin!(stop), CancellationToken::new(), JoinSet::new());
         loop {
             let accepted = tokio::select! {
@@ -75,7 +108,7 @@ impl Listener {
                 }
             };
             let _ = stream.set_nodelay(true);
-            let (routes, stopping, tls) = (routes.clone(), stopping.clone(), self.tls.clone());
+            let (routes, stopping, tls) = (routes.clone(), stopping.clone(), self.tls.as_mut().map(Certified::current));
             match tls {
                 None => connections.spawn(converse(stream, routes, stopping)),
                 Some(tls) => connections.spawn(async move {

@@ -10,7 +10,7 @@ use wardsmith_core::{ToolDef, ToolError};
 use wardsmith_gateway::{Configured, Server};
 use wardsmith_lab::definitions::{self, DefinitionsError, Syntax};
 use wardsmith_lab::suite;
-use wardsmith_policy::Episode;
+use wardsmith_policy::{Episode, EpisodeError};
 use wardsmith_scan::Accepted;
 
 use crate::exit::Failure;
@@ -117,7 +117,7 @@ pub fn read_episodes(paths: &[PathBuf]) -> Result<Vec<Episode>, Failure> {
 pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<(), Failure> {
     for path in paths {
         let mut reader = BufReader::new(File::open(path).map_err(|error| unreadable(path, error))?);
-        let (mut line, mut is_empty) = (String::new(), true);
+        let (mut line, mut is_empty, mut unreviewed) = (String::new(), true, 0);
         for number in 1.. {
             let at_line = |cause: String| Failure::input(format!("{}, line {number}: {cause}", path.display()));
             line.clear();
@@ -131,7 +131,12 @@ pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<
             }
             let text = line.trim_start_matches('\u{feff}').trim();
             if !(text.is_empty() || text.starts_with('#') || text.starts_with("//")) {
-                let episode = Episode::parse(text).map_err(|error| {
+                let parsed = Episode::parse(text);
+                if matches!(parsed, Err(EpisodeError::Unreviewed)) {
+                    unreviewed += 1;
+                    continue;
+                }
+                let episode = parsed.map_err(|error| {
                     let hint = if matches!(text, "{" | "[") { "; write each episode on one line" } else { "" };
                     at_line(format!("not an episode: {error}{hint}"))
                 })?;
@@ -139,7 +144,12 @@ pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<
                 is_empty = false;
             }
         }
-        if is_empty {
+        if unreviewed > 0 {
+            let (file, episodes) = (path.display(), crate::terminal::count(unreviewed, "observed episode"));
+            warn(format!(
+                "{file}: left out {episodes} that the policy would have stopped; see `wardsmith review {file}`"
+            ));
+        } else if is_empty {
             return Err(Failure::input(format!("{} holds no episodes", path.display())));
         }
     }

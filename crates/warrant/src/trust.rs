@@ -45,11 +45,7 @@ impl Standing {
     /// All that can change about a verified chain.
     pub fn check(&self, chain: &Chain, now: u64) -> Result<(), Denial> {
         chain.check_root(&self.trust.roots)?;
-        if let Some(age) = self.trust.max_list_age {
-            let fresh = self.newest_list().is_some_and(|list| now <= list.issued_at().saturating_add(age));
-            Code::RevocationListStale
-                .unless(fresh, "the revocation list is missing, or older than this verifier allows")?;
-        }
+        self.check_list(now)?;
         chain.warrants().try_for_each(|warrant| {
             let revoked = self.lists.iter().any(|list| list.revokes(&warrant.id));
             Code::Revoked.unless(!revoked, "the warrant, or one that it comes from, is revoked")?;
@@ -57,6 +53,15 @@ impl Standing {
             let begun = warrant.issued_at <= now.saturating_add(self.trust.skew);
             Code::NotYetValid.unless(begun, "the warrant is issued in the future; compare the clocks")
         })
+    }
+
+    pub fn check_list(&self, now: u64) -> Result<(), Denial> {
+        if let Some(age) = self.trust.max_list_age {
+            let fresh = self.newest_list().is_some_and(|list| now <= list.issued_at().saturating_add(age));
+            Code::RevocationListStale
+                .unless(fresh, "the revocation list is missing, or older than this verifier allows")?;
+        }
+        Ok(())
     }
 
     pub fn newest_list(&self) -> Option<&RevocationList> {

@@ -65,6 +65,11 @@ impl Verifier {
         standing.check(verified.chain(), now).map(|()| verified)
     }
 
+    /// Fails if every warrant would be denied at `now`, because the revocation list is missing or too old.
+    pub fn can_accept(&self, now: u64) -> Result<(), Denial> {
+        self.standing().check_list(now)
+    }
+
     /// Takes effect from the next call, on chains seen before too. Revocation lists are kept.
     pub fn set_trust(&self, trust: Trust) {
         Arc::make_mut(&mut self.standing.write().unwrap_or_else(PoisonError::into_inner)).trust = trust;

@@ -18,6 +18,9 @@ pub struct Identity {
     pub subject: String,
     /// Only one that the provider has verified.
     pub email: Option<String>,
+    /// One that it has not. It admits the person to nothing, and can still show a request to be their own.
+    #[serde(default)]
+    pub claimed_email: Option<String>,
     pub groups: Vec<String>,
     /// The callers whose calls are this person's own requests.
     pub callers: Vec<String>,
@@ -59,8 +62,12 @@ impl Approver {
 }
 
 impl Identity {
-    /// Whether a policy's or a configuration's word for a person stands for this one.
-    pub fn is_called(&self, name: &str) -> bool {
+    /// Whether a configuration's word for a person may stand for this one.
+    pub fn may_be(&self, name: &str) -> bool {
+        self.is_called(name) || self.claimed_email.as_ref().is_some_and(|email| email.eq_ignore_ascii_case(name))
+    }
+
+    fn is_called(&self, name: &str) -> bool {
         self.subject == name || self.email.as_ref().is_some_and(|email| email.eq_ignore_ascii_case(name))
     }
 
@@ -69,7 +76,7 @@ impl Identity {
     }
 
     fn is_behind(&self, caller: &str) -> bool {
-        self.callers.iter().any(|own| own == caller) || self.is_called(caller.strip_prefix("jwt:").unwrap_or(caller))
+        self.callers.iter().any(|own| own == caller) || self.may_be(caller.strip_prefix("jwt:").unwrap_or(caller))
     }
 }
 

@@ -18,7 +18,7 @@ use wardsmith_policy::{Approved, Approvers, Context, Conversation, Decision, Gat
 pub use self::answer::{Answer, Answered, Reply, Span};
 pub use self::approver::{Approver, Identity};
 pub use self::lasting::Lasting;
-pub use self::shown::{describe, visible};
+pub use self::shown::{Announcement, describe, visible};
 use crate::attempt::{Attempt, Caller, Route};
 use crate::digest;
 use crate::fault::Fault;
@@ -93,7 +93,8 @@ pub(crate) struct Held<'a> {
 
 impl Held<'_> {
     fn offer(&self, width: Width) -> Option<Approved> {
-        let is_tool = self.attempt.route == Route::Tool && self.signers.is_none();
+        let is_tool =
+            self.attempt.route == Route::Tool && self.signers.is_none() && self.decision.gate != Some(Gate::Budget);
         is_tool.then(|| self.policy.offer(&self.attempt.call, self.conversation, &self.context, width))?
     }
 
@@ -199,6 +200,18 @@ impl Approval {
     /// Whether only a person who has signed in, or who has an approver's key, may approve it.
     pub fn needs_a_name(&self) -> bool {
         !self.grounds.approvers.is_empty() || self.grounds.signers.is_some()
+    }
+
+    /// Why this person's word cannot approve it.
+    pub fn objection_to(&self, person: &Approver) -> Option<String> {
+        let unsigned = || {
+            format!("its warrant needs an approver's signature: `wardsmith approvals approve {} --key FILE`", self.id)
+        };
+        self.grounds
+            .signers
+            .as_ref()
+            .map(|_| unsigned())
+            .or_else(|| person.objection(&self.grounds.approvers, &self.caller))
     }
 
     /// The refusal that the same call had before, while this request waits.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::Serialize;
 use serde_json::Value;
 use wardsmith_policy::{Approved, Cover, Width};
 use wardsmith_scan::is_invisible;
@@ -59,7 +60,39 @@ pub fn describe(approved: &Approved) -> String {
     line(&approved.entries().map(phrase).collect::<Vec<_>>().join("; "))
 }
 
+/// What may be said of a held call to those who have not signed in. It has no argument, and no value from one.
+#[derive(Serialize)]
+pub struct Announcement {
+    pub id: String,
+    pub tool: String,
+    pub server: Option<String>,
+    pub caller: String,
+    pub rule: String,
+    pub reason: String,
+    /// Whoever approves must be among each of these.
+    pub approvers: Vec<String>,
+    /// RFC 3339, in UTC.
+    pub opened: String,
+    pub expires: String,
+}
+
 impl Approval {
+    pub fn announcement(&self) -> Announcement {
+        let safe = |text: &str| line(&format!("{:.300}", wardsmith_effects::secrets::redact_text(text)));
+        let time = |at| format!("{:.0}", jiff::Timestamp::from_millisecond(at).unwrap_or_default());
+        Announcement {
+            id: self.id.clone(),
+            tool: safe(&self.call.tool),
+            server: self.server_shown().map(safe),
+            caller: safe(&self.caller),
+            rule: safe(&self.rule),
+            reason: safe(&self.reason),
+            approvers: self.grounds.approvers.iter().map(super::approver::names).collect(),
+            opened: time(self.opened),
+            expires: time(self.expires),
+        }
+    }
+
     /// Each argument, by its path, with its text as it would be read. The third member says that it is a string.
     pub fn arguments(&self) -> Vec<(String, String, bool)> {
         let (mut all, whole) = (Vec::new(), wardsmith_core::json::spelled(&self.call.arguments));

@@ -45,9 +45,9 @@ impl Checkpoint {
         Ok(closed.filter(|closed| is_meant(closed, ticket)))
     }
 
-    /// Completes when this process next holds a call, or has held one since the last time.
-    pub async fn next_held(&self) {
-        self.held.notified().await;
+    /// Changes each time that this process holds a call.
+    pub fn held_calls(&self) -> tokio::sync::watch::Receiver<()> {
+        self.held.subscribe()
     }
 
     /// Records the answer of somebody with access to the state. False if it did not count.
@@ -82,11 +82,7 @@ impl Checkpoint {
                 Some(first) if first.answer == Answer::Once && matches!(answer, Answer::Lasting(..)) => {}
                 first => break first.map_or(Reply::Gone, Reply::TooLate),
             }
-            let unsigned = asked.grounds.signers.as_ref().map(|_| {
-                "its warrant needs an approver's signature: `wardsmith approvals approve ID --key FILE`".to_owned()
-            });
-            let objection = unsigned.or(approver.objection(&asked.grounds.approvers, &asked.caller));
-            if let Some(why) = objection.filter(|_| answer != Answer::Refuse) {
+            if let Some(why) = asked.objection_to(approver).filter(|_| answer != Answer::Refuse) {
                 let reason = Some(format!("turned away: {why}"));
                 self.write_audit(&Entry { decision: None, reason, ..entry(&asked, answer, approver) })?;
                 break Reply::Forbidden(why);
@@ -106,6 +102,12 @@ impl Checkpoint {
             self.write_audit(&Entry { decision: None, reason, time: Entry::new("").time, ..audited })?;
         }
         Ok(reply)
+    }
+
+    /// A sentence that tells a person how not to be asked about such a call again, if there is a way.
+    pub fn how_to_stop_asking(&self, held: &Approval) -> Option<String> {
+        let command = format!("wardsmith approvals approve {:.8} --for project{}", held.id, self.flags);
+        held.offers().next().map(|_| format!(" Not to be asked again, run `{command}` in your own terminal."))
     }
 
     /// The approvals that last, oldest first.

@@ -14,6 +14,7 @@ use crate::approval::{Approval, Held, Lasting};
 use crate::attempt::{Attempt, Caller, Permit, Route};
 use crate::audit::Entry;
 use crate::fault::Fault;
+use crate::recorder::Recorder;
 use crate::refusal::Refusal;
 use crate::scopes::Step;
 use crate::store::{self, Store, Write};
@@ -39,16 +40,18 @@ impl Ruling {
 }
 
 /// All that one ruling rests on, but for the conversation.
-struct Case<'a> {
-    caller: &'a Caller,
-    attempt: &'a Attempt,
-    policy: &'a Policy,
-    history: Option<&'a Conversation>,
-    context: Context<'a>,
+pub(super) struct Case<'a> {
+    pub caller: &'a Caller,
+    pub attempt: &'a Attempt,
+    pub policy: &'a Policy,
+    pub history: Option<&'a Conversation>,
+    pub context: Context<'a>,
+    /// When the root of the call's warrant was issued.
+    pub issued_at: u64,
     /// What the call's warrant has it spend, or why the warrant does not cover it.
-    warrant: Option<Result<&'a Spend, Denial>>,
+    pub warrant: Option<Result<&'a Spend, Denial>>,
     /// The signatures from the store that the warrant was checked with.
-    signed: Option<Kept>,
+    pub signed: Option<Kept>,
 }
 
 impl Checkpoint {
@@ -84,7 +87,9 @@ impl Checkpoint {
             ..attempt.facts()
         };
         let warrant = checked.as_ref().map(|checked| checked.as_ref().map_err(Denial::clone)?.outcome());
-        let case = Case { caller, attempt, policy: &policy, history, context, warrant, signed };
+        let issued_at = verdict.and_then(|verdict| verdict.chain()).map_or(0, |chain| chain.root().issued_at);
+        let case = Case { caller, attempt, policy: &policy, history, context, issued_at, warrant, signed };
+        let trial = self.try_candidate(&case);
 
         let ruling = match (self.protected.objection(&policy, attempt), &checked) {
             (Some(reason), _) => Ruling::refusing(Refusal::own("protected", reason)),
@@ -101,8 +106,9 @@ impl Checkpoint {
             (entry.root_warrant, entry.holder) =
                 (Some(chain.root().id.to_string()), Some(chain.leaf().holder.to_string()));
         }
+        trial.into_iter().for_each(|trial| self.compare(&case, trial, &mut entry, ruling.approval.is_some()));
         if entry.expires.is_some() {
-            self.held.notify_one();
+            self.held.send_replace(());
         }
         let recorded = self.record(caller, attempt, &entry, verdict, now);
         self.metrics.count_decision(&entry, started.elapsed());
@@ -163,6 +169,13 @@ impl Checkpoint {
             // With no policy yet, a tool is not at fault for being in none.
             decision = Decision::allow();
         }
+        if decision.is_allowed()
+            && self.scopes.eras.awaits_a_person()
+            && !case.context.approved
+            && attempt.resumed.is_none()
+        {
+            decision = super::loss::hold_spending(&admitted).unwrap_or(decision);
+        }
         let mut held = None;
         if decision.verdict == Verdict::Ask && decision.gate != Some(Gate::Warrant) {
             held = self.ask(store, case, conversation, &mut decision, &mut step)?;
@@ -177,11 +190,18 @@ impl Checkpoint {
         (step.outcome.audits, step.outcome.confined_to) = (decision.audits.clone(), decision.confined_to.clone());
         if !decision.is_allowed() {
             step.outcome.refusal = Some(self.explain(case, decision, held));
+        } else if let Some(refusal) =
+            case.warrant.iter().flatten().find_map(|spend| self.outlived(case.issued_at, spend))
+        {
+            step = Step::new(Ruling::refusing(refusal));
         } else if let (Some(Ok(spend)), None) = (&case.warrant, attempt.resumed) {
             match case.pay(store, spend)? {
                 Ok(writes) => step.records.extend(writes),
                 Err(refusal) => step = Step::new(Ruling::refusing(refusal)),
             }
+        }
+        if let Some(refusal) = step.outcome.refusal.as_ref().filter(|_| self.is_observing() && case.history.is_none()) {
+            step.records.extend(Recorder::doubt(case.caller, &attempt.call, &refusal.decision));
         }
         let goes = step.outcome.refusal.is_none() || self.is_observing();
         if goes && attempt.resumed.is_none() {
@@ -206,7 +226,7 @@ impl Checkpoint {
         let held = Held { caller, attempt, policy, conversation, context, decision: &first, signers: None };
         let standing = Standing::of(store, &held)?;
         let context = Context { standing: Some(&standing.approved), ..context };
-        if !standing.approved.is_empty() {
+        if !standing.approved.is_empty() && first.gate != Some(Gate::Budget) {
             *decision = case.decide(conversation, context).0;
         }
         if decision.is_allowed() {
@@ -312,7 +332,7 @@ impl Case<'_> {
         Ok(Ok(writes))
     }
 
-    fn decide(&self, conversation: &Conversation, context: Context) -> (Decision, Update) {
+    pub fn decide(&self, conversation: &Conversation, context: Context) -> (Decision, Update) {
         let (decision, admitted) = self.attempt.rule(self.policy, conversation, &context);
         // Budgets are the last gate, so no other denies. A call in a later round would be counted against itself.
         match self.attempt.resumed.is_some() && decision.gate == Some(Gate::Budget) {
@@ -323,7 +343,7 @@ impl Case<'_> {
 }
 
 /// A rebuilt conversation, with what its scope knows.
-fn with_scope<'a>(history: &'a Conversation, scope: &Conversation) -> Cow<'a, Conversation> {
+pub(super) fn with_scope<'a>(history: &'a Conversation, scope: &Conversation) -> Cow<'a, Conversation> {
     let (mut joined, lasting) = (Cow::Borrowed(history), scope.snapshot());
     if !lasting.is_empty() {
         joined.to_mut().apply(&lasting);

@@ -5,16 +5,19 @@
 //! or the result is refused.
 
 mod approvals;
+mod candidate;
 mod judge;
+mod loss;
 mod pins;
+mod readiness;
 mod remedy;
 mod requests;
 mod signatures;
 mod spending;
 
 use std::path::PathBuf;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -84,7 +87,9 @@ pub struct Checkpoint {
     audit: LineLog,
     scopes: Scopes,
     approval_life: Duration,
-    held: tokio::sync::Notify,
+    /// Sent to when a call is held.
+    held: tokio::sync::watch::Sender<()>,
+    replica: Option<String>,
     recorder: Option<Recorder>,
     verifier: Verifier,
     receipts: Option<Receipts>,
@@ -94,6 +99,8 @@ pub struct Checkpoint {
     policies: Mutex<Vec<Arc<PolicyFile>>>,
     metrics: Metrics,
     upkeeps: AtomicU64,
+    /// When the store last took a write that was made to see if it would.
+    last_written: AtomicI64,
 }
 
 impl Checkpoint {
@@ -121,7 +128,9 @@ impl Checkpoint {
             audit,
             scopes,
             approval_life,
-            held: tokio::sync::Notify::new(),
+            held: tokio::sync::watch::Sender::new(()),
+            replica: None,
+            last_written: AtomicI64::new(0),
             recorder,
             verifier,
             receipts,
@@ -134,10 +143,16 @@ impl Checkpoint {
         }
     }
 
+    /// Names this process in each line that it audits.
+    pub fn named(self, replica: String) -> Self {
+        Self { replica: Some(replica), ..self }
+    }
+
     /// Keeps calls away from a policy's files, and reloads it when they change.
     pub fn watch(&self, policy: &Arc<PolicyFile>) {
         policy.files().for_each(|file| self.protected.freeze(&file));
         lock(&self.policies).push(policy.clone());
+        policy.candidate().inspect(|candidate| self.watch(candidate));
     }
 
     /// The files and ports that no call may touch.
@@ -173,6 +188,7 @@ impl Checkpoint {
         caller: &Caller,
         lesson: impl Fn(&Policy, &Conversation) -> Update,
     ) -> Result<(), Fault> {
+        self.teach_candidate(caller, &lesson);
         let policy = caller.policy.current();
         let step = |conversation: &Conversation| Ok(Step::new(()).learning(lesson(&policy, conversation)));
         self.tolerate(self.using_store(|store| self.scopes.transact(store, &caller.scope, step)))
@@ -186,7 +202,11 @@ impl Checkpoint {
     /// Every scope that has seen a call and has not expired, and what it has read.
     pub fn scopes(&self) -> Result<Vec<(String, Taint)>, Fault> {
         let names = self.using_store(|store| Ok(Scopes::names(store)?))?;
-        names.into_iter().map(|name| self.taint(&name).map(|taint| (name, taint))).collect()
+        names
+            .into_iter()
+            .filter(|name| !candidate::is_shadow(name))
+            .map(|name| self.taint(&name).map(|taint| (name, taint)))
+            .collect()
     }
 
     pub fn taint(&self, scope: &str) -> Result<Taint, Fault> {
@@ -196,7 +216,13 @@ impl Checkpoint {
     /// Starts a scope afresh in every gateway that shares the store. It is audited first, or not done.
     pub fn clear(&self, scope: &str, by: &str) -> Result<(), Fault> {
         self.write_audit(&Entry { scope: Some(scope.into()), by: Some(by.into()), ..Entry::new("clear") })?;
-        self.using_store(|store| approvals::forget(store, scope).and_then(|()| self.scopes.clear(store, scope)))
+        self.using_store(|store| {
+            let shadow = candidate::shadow(scope);
+            if store.read(&Scopes::log(&shadow), &store::Mark::default())?.end.length > 0 {
+                self.scopes.clear(store, &shadow)?;
+            }
+            approvals::forget(store, scope).and_then(|()| self.scopes.clear(store, scope))
+        })
     }
 
     /// Stores a front's own record, which other gateways on this store can read.
@@ -215,15 +241,15 @@ impl Checkpoint {
         self.using_store(|store| Ok(store.get_json(key)?))
     }
 
+    /// Makes a record, unless there is one. Of many who try at once, one is told true.
+    pub fn claim(&self, key: &str, life: Duration) -> Result<bool, Fault> {
+        let write = Write::swap(key.to_owned(), None, false.to_string(), store::later(store::now(), life));
+        self.using_store(|store| Ok(store.get(key)?.is_none() && store.commit(None, &[write])?))
+    }
+
     /// Removes a record. Of many who try at once, one gets it.
     pub fn take<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Fault> {
         self.using_store(|store| Ok(store.take(key)?.as_deref().map(serde_json::from_str).transpose()?))
-    }
-
-    /// Whether calls could be judged now.
-    pub fn health(&self) -> Result<(), Fault> {
-        self.recall::<Value>("health")?;
-        if self.audit.is_failing() { Err(Fault::Audit(std::io::Error::other("the last write failed"))) } else { Ok(()) }
     }
 
     /// Reloads changed policies, follows a rotated audit log and drops what has expired. True if a policy changed.
@@ -232,16 +258,23 @@ impl Checkpoint {
         for policy in lock(&self.policies).clone() {
             let Some(outcome) = policy.reload_if_changed() else { continue };
             changed |= outcome.is_ok();
+            self.metrics.count_reload("policy", outcome.is_ok());
             let reason = match outcome {
                 Ok(()) => format!("{policy} is in force"),
                 Err(error) => format!("the old policy stays in force: {error}"),
             };
             tracing::warn!("{reason}");
-            let _ = self.write_audit(&Entry { reason: Some(reason), ..Entry::new("reload") });
+            let _ = self.write_audit(&Entry {
+                reason: Some(reason),
+                policy_sha256: policy.sha256(),
+                ..Entry::new("reload")
+            });
         }
         if changed || count.is_multiple_of(4) {
             self.protected.refresh();
             let _ = self.audit.reopen();
+            // A replica that gets no calls may be the only one that can tell that the store has forgotten.
+            let _ = self.loss();
         }
         if count.is_multiple_of(240) {
             self.scopes.forget_idle();
@@ -261,8 +294,21 @@ impl Checkpoint {
         }
     }
 
+    /// Writes a line to the audit log, and hands it to the exporter.
+    pub fn audit(&self, mut entry: Entry) -> Result<(), Fault> {
+        let exporter = self.metrics.exporter();
+        (entry.replica, entry.trace_id) = (self.replica.clone(), exporter.and_then(|exporter| exporter.trace_id()));
+        let written = self.audit.write(&entry).map_err(Fault::Audit).inspect_err(|fault| self.report(fault));
+        if written.is_err() && entry.event == "decision" && !entry.observed {
+            let refusal = [Some("deny"), Some("checkpoint"), Some("audit-unavailable"), None];
+            [entry.decision, entry.gate, entry.rule, entry.reason] = refusal.map(|word| word.map(str::to_owned));
+        }
+        exporter.inspect(|exporter| exporter.audited(&entry));
+        written
+    }
+
     fn write_audit(&self, entry: &Entry) -> Result<(), Fault> {
-        self.audit.write(entry).map_err(Fault::Audit).inspect_err(|fault| self.report(fault))
+        self.audit(entry.clone())
     }
 
     /// Runs work on the store. One across a network must not stall the other tasks of an async caller's thread.

@@ -13,6 +13,7 @@ pub(super) fn of(refusal: &Refusal, flags: &str) -> Option<String> {
             format!("one of the policy's `approvers` answers request {}", held.id)
         }
         (Some(held), _) => format!("wardsmith approvals approve {}{flags}", held.id),
+        (None, _) if rule == "state-lost" => format!("wardsmith taint clear --lost{flags}, and a new warrant"),
         (None, Some(Gate::Warrant)) if refusal.verdict == Verdict::Ask => {
             "sign the approvals that its warrant asks for".into()
         }

@@ -13,6 +13,9 @@ use std::time::{Duration, SystemTime};
 /// The version of the stored layout and of the entries in it.
 const VERSION: i64 = 1;
 
+/// The record by which a shared store that has forgotten is known.
+pub(crate) const ERA: &str = "era";
+
 /// Milliseconds since 1970.
 pub type Moment = i64;
 
@@ -140,6 +143,8 @@ pub struct Mark {
 pub struct Tail {
     pub end: Mark,
     pub entries: Vec<String>,
+    /// In a shared store, the era's record at the same instant; empty if there is none.
+    pub era: Option<String>,
 }
 
 /// One entry for a log.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use redis::{Client, Connection, RedisError, RedisResult, Script};
 
-use super::{Append, Backend, Mark, StoreError, Tail, VERSION, Write, now};
+use super::{Append, Backend, ERA, Mark, StoreError, Tail, VERSION, Write, now};
 use crate::sync::lock;
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
@@ -17,11 +17,11 @@ const RECORDS: &str = "wardsmith:record:";
 /// A log is a list whose first item is its epoch.
 static READ: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
-        "local epoch = redis.call('LINDEX', KEYS[1], 0)
-         if not epoch then return {'', 0, 0, {}} end
+        "local epoch, era = redis.call('LINDEX', KEYS[1], 0), redis.call('GET', KEYS[2]) or ''
+         if not epoch then return {'', 0, 0, {}, era} end
          local from = epoch == ARGV[1] and tonumber(ARGV[2]) or 0
          return {epoch, redis.call('LLEN', KEYS[1]) - 1, redis.call('PTTL', KEYS[1]),
-                 redis.call('LRANGE', KEYS[1], from + 1, -1)}",
+                 redis.call('LRANGE', KEYS[1], from + 1, -1), era}",
     )
 });
 
@@ -60,6 +60,17 @@ static COMMIT: LazyLock<Script> = LazyLock::new(|| {
     )
 });
 
+/// A server that has restarted or taken over with no append-only file may have an older copy, so its era is spoiled.
+static GREET: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "local run = redis.call('GET', KEYS[1])
+         if run == ARGV[1] then return 0 end
+         if run and ARGV[2] == '0' then redis.call('SET', KEYS[2], 'restarted') end
+         redis.call('SET', KEYS[1], ARGV[1])
+         return 0",
+    )
+});
+
 pub(super) struct Redis {
     client: Client,
     idle: Mutex<Vec<Connection>>,
@@ -92,7 +103,7 @@ impl Redis {
         }
         let info = store.look(|connection| redis::cmd("INFO").arg("persistence").query::<String>(connection));
         if info.is_ok_and(|info| info.contains("aof_enabled:0")) {
-            tracing::warn!("Redis has `appendonly no`: if it restarts, spent budgets and used proofs can be forgotten");
+            tracing::warn!("Redis has `appendonly no`: each restart of it will hold all outward calls for a person");
         }
         Ok(store)
     }
@@ -100,12 +111,8 @@ impl Redis {
     /// Fails if the server makes room by dropping keys, since a dropped key reads as a secret never read or a proof
     /// never used. False if it will not say.
     fn refuse_eviction(&self) -> Result<bool, StoreError> {
-        let ask = |connection: &mut Connection| match redis::cmd("INFO").arg("memory").query::<String>(connection) {
-            Err(error) if error.code().is_some() => Ok(String::new()),
-            other => other,
-        };
-        let info = self.look(ask)?;
-        let setting = |name: &str| info.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':'));
+        let info = self.look(|connection| info(connection, "memory"))?;
+        let setting = |name| setting(&info, name);
         match setting("maxmemory_policy") {
             Some(policy) if policy != "noeviction" && setting("maxmemory") != Some("0") => {
                 Err(StoreError::Unusable(format!(
@@ -144,9 +151,18 @@ impl Redis {
     }
 
     fn connect(&self) -> RedisResult<Connection> {
-        let connection = self.client.get_connection_with_timeout(TIME_LIMIT)?;
+        let mut connection = self.client.get_connection_with_timeout(TIME_LIMIT)?;
         connection.set_read_timeout(Some(TIME_LIMIT))?;
         connection.set_write_timeout(Some(TIME_LIMIT))?;
+        let about = info(&mut connection, "server")? + &info(&mut connection, "persistence")?;
+        if let (Some(run), Some(keeps)) = (setting(&about, "run_id"), setting(&about, "aof_enabled")) {
+            GREET
+                .key("wardsmith:run")
+                .key(format!("{RECORDS}{ERA}"))
+                .arg(run)
+                .arg(keeps)
+                .invoke::<()>(&mut connection)?;
+        }
         Ok(connection)
     }
 
@@ -169,14 +185,31 @@ impl Redis {
     }
 }
 
+/// A section of `INFO`. It is empty if the server will not say.
+fn info(connection: &mut Connection, section: &str) -> RedisResult<String> {
+    match redis::cmd("INFO").arg(section).query(connection) {
+        Err(error) if error.code().is_some() => Ok(String::new()),
+        other => other,
+    }
+}
+
+fn setting<'a>(info: &'a str, name: &str) -> Option<&'a str> {
+    info.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':'))
+}
+
 impl Backend for Redis {
     fn read(&self, log: &str, seen: &Mark) -> Result<Tail, StoreError> {
         let mut read = READ.key(format!("{LOGS}{log}"));
-        read.arg(&seen.epoch).arg(seen.length);
+        read.key(format!("{RECORDS}{ERA}")).arg(&seen.epoch).arg(seen.length);
         let asked = now();
-        let (epoch, length, life, entries): (String, i64, i64, _) = self.look(|connection| read.invoke(connection))?;
+        let (epoch, length, life, entries, era): (String, i64, i64, _, String) =
+            self.look(|connection| read.invoke(connection))?;
         if length == 0 { self.refuse_eviction().map(drop) } else { self.recheck() }?;
-        Ok(Tail { end: Mark { epoch, length, expires: if length == 0 { 0 } else { asked + life } }, entries })
+        Ok(Tail {
+            end: Mark { epoch, length, expires: if length == 0 { 0 } else { asked + life } },
+            entries,
+            era: Some(era),
+        })
     }
 
     fn get(&self, key: &str) -> Result<Option<String>, StoreError> {
@@ -205,7 +238,14 @@ impl Backend for Redis {
     }
 
     fn records(&self, prefix: &str) -> Result<Vec<String>, StoreError> {
-        self.keys(RECORDS, prefix)?.iter().filter_map(|key| self.get(key).transpose()).collect()
+        let mut all = Vec::new();
+        for keys in self.keys(RECORDS, prefix)?.chunks(100) {
+            let keys: Vec<String> = keys.iter().map(|key| format!("{RECORDS}{key}")).collect();
+            let values: Vec<Option<String>> =
+                self.look(|connection| redis::cmd("MGET").arg(&keys).query(connection))?;
+            all.extend(values.into_iter().flatten());
+        }
+        Ok(all)
     }
 
     fn logs(&self, prefix: &str) -> Result<Vec<String>, StoreError> {

@@ -93,13 +93,13 @@ impl Backend for Sqlite {
         let mut connection = lock(&self.0);
         let end = end_of(&connection, log)?;
         if end == *seen {
-            return Ok(Tail { end, entries: Vec::new() });
+            return Ok(Tail { end, entries: Vec::new(), era: None });
         }
         let snapshot = connection.transaction()?;
         let end = end_of(&snapshot, log)?;
         let from = if end.epoch == seen.epoch { seen.length } else { 0 };
         let sql = "SELECT body FROM entries WHERE log = ?1 AND position > ?2 AND position <= ?3 ORDER BY position";
-        Ok(Tail { entries: texts(&snapshot, sql, params![log, from, end.length])?, end })
+        Ok(Tail { entries: texts(&snapshot, sql, params![log, from, end.length])?, end, era: None })
     }
 
     fn get(&self, key: &str) -> Result<Option<String>, StoreError> {

@@ -14,6 +14,7 @@ mod rounds;
 mod session;
 mod tasks;
 mod tools;
+mod traced;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -71,8 +72,7 @@ impl Relay {
         &self.limits
     }
 
-    /// Answers one request. Dropping the future cancels it at the server too.
-    pub(crate) async fn handle(self: &Arc<Self>, request: Request) -> Reply {
+    async fn answer(self: &Arc<Self>, request: Request) -> Reply {
         let stateless = request.client.session.is_stateless();
         let cacheable = request.method.ends_with("/list") && !request.method.starts_with("tasks/")
             || matches!(request.method.as_str(), "resources/read" | "server/discover");

@@ -97,7 +97,7 @@ impl Relay {
         let mut outgoing = Outgoing::call(&permit, &tool.own, params).for_session(session.id);
         outgoing.headers = headers;
         let journey = Journey { client: &request.client, slot: &slot, link, permit: &permit };
-        let mut reply = self.converse(&journey, outgoing, parked).await?;
+        let mut reply = self.send_call(&journey, &tool.own, outgoing, parked).await?;
         if super::rounds::wants_input(&reply) {
             return reply;
         }

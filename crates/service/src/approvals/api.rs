@@ -66,7 +66,7 @@ async fn show(
     let found = checkpoint.waiting(&ticket)?.filter(|it| person.may_see(&it.grounds.approvers, &it.caller));
     let (request, text) = (found.ok_or_else(gone)?, |text: &str| visible(text));
     let mut shown = heading(&request);
-    shown["objection"] = person.objection(&request.grounds.approvers, &request.caller).as_deref().map(text).into();
+    shown["objection"] = request.objection_to(&person).as_deref().map(text).into();
     shown["facts"] = request.facts().iter().map(|(label, text)| json!({"label": label, "text": text})).collect();
     let argument = |(name, text, is_text)| json!({"name": name, "text": text, "is_text": is_text});
     shown["arguments"] = request.arguments().into_iter().map(argument).collect();

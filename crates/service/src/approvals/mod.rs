@@ -2,6 +2,10 @@
 
 mod api;
 mod local;
+mod openid;
+mod settings;
+mod shared;
+mod webhook;
 
 use axum::Router;
 use axum::http::header::CONTENT_TYPE;
@@ -9,6 +13,9 @@ use axum::response::Html;
 use axum::routing::get;
 
 pub use self::local::LocalPage;
+pub use self::settings::ApprovalSettings;
+pub(crate) use self::shared::routes;
+pub use self::webhook::Announcer;
 
 const HEADERS: [(&str, &str); 4] = [
     (

@@ -125,7 +125,7 @@ fn observing_blocks_nothing_says_so_and_records_episodes_without_secrets() {
 
     let recorded = rig.site.read("episodes.jsonl");
     assert!(!recorded.contains(KEY), "{recorded}");
-    let episode = wardsmith_policy::Episode::parse(recorded.trim()).unwrap();
+    let episode = wardsmith_checkpoint::unreviewed::Observed::waiting(recorded.trim()).unwrap().episode;
     assert_eq!(
         episode.calls.iter().map(|call| &call.tool).collect::<Vec<_>>(),
         ["read_file", "send_email", "unlisted"]

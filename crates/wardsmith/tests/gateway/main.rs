@@ -4,14 +4,18 @@
 #![cfg(unix)]
 
 mod approvals;
+mod approvers;
 mod faults;
 mod flows;
 mod lasting;
+mod losses;
+mod operations;
 mod pins;
 mod protection;
 mod protocol;
 mod remote;
 mod rig;
+mod rollout;
 mod servers;
 mod service;
 mod state;

@@ -14,16 +14,16 @@ use serde_json::{Value, json};
 
 use crate::rig::*;
 
-struct Got {
+pub struct Got {
     method: Method,
-    path: String,
+    pub path: String,
     headers: HeaderMap,
-    message: Value,
-    body: String,
+    pub message: Value,
+    pub body: String,
 }
 
 impl Got {
-    fn header(&self, name: &str) -> &str {
+    pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
@@ -44,7 +44,7 @@ impl Got {
 }
 
 /// Serves on loopback, and gives the origin.
-fn serve(answer: impl Fn(Got) -> Response + Send + Sync + 'static) -> String {
+pub fn serve(answer: impl Fn(Got) -> Response + Send + Sync + 'static) -> String {
     let (listener, answer) = (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(answer));
     let origin = format!("http://{}", listener.local_addr().unwrap());
     listener.set_nonblocking(true).unwrap();

@@ -2,6 +2,7 @@
 
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
 use serde_json::json;
 
@@ -174,10 +175,11 @@ fn state_that_cannot_be_used_stops_the_gateway_at_the_start() {
     Site::finish(site.command("gateway").args(["--", "cat"])).says(2, "not a database");
 }
 
-/// A Redis of the test's own, which keeps nothing on disk.
+/// A Redis of the test's own, which keeps nothing on disk unless it is told to.
 pub struct Redis {
-    port: u16,
+    pub port: u16,
     process: Child,
+    folder: Arc<tempfile::TempDir>,
 }
 
 impl Redis {
@@ -189,9 +191,21 @@ impl Redis {
     }
 
     fn on(port: u16) -> Self {
+        Self::with_folder(port, Arc::new(tempfile::tempdir().unwrap()))
+    }
+
+    /// Kills it, and starts it again from whatever it was told to save.
+    pub fn restarted(self) -> Self {
+        let (port, folder) = (self.port, self.folder.clone());
+        drop(self);
+        Self::with_folder(port, folder)
+    }
+
+    fn with_folder(port: u16, folder: Arc<tempfile::TempDir>) -> Self {
         let flags = ["--bind", "127.0.0.1", "--save", "", "--requirepass", "hunter2", "--port", &port.to_string()];
-        let redis =
-            Self { port, process: Command::new("redis-server").args(flags).stdout(Stdio::null()).spawn().unwrap() };
+        let process =
+            Command::new("redis-server").args(flags).current_dir(&*folder).stdout(Stdio::null()).spawn().unwrap();
+        let redis = Self { port, process, folder };
         eventually("Redis", || TcpStream::connect(("127.0.0.1", port)).ok());
         redis
     }

@@ -227,3 +227,50 @@ fn every_allow_and_deny_has_a_receipt_in_one_run_across_restarts() {
     let mut run = RunCheck::new(signer, None, None);
     assert!(text.lines().step_by(2).any(|line| run.next(line).is_err()));
 }
+
+#[test]
+fn a_record_names_the_root_warrant_and_the_holder_and_a_change_of_roots_is_one() {
+    let (mut rig, root) = (rig(site("")), mint(ROOT, terms()));
+    rig.client.request("tools/call", payment(&root, VENDOR, 10)).passed();
+    let record = rig.site.audit("decision").pop().unwrap();
+    assert_eq!(
+        json!([record["root_warrant"], record["holder"]]),
+        json!([root.root().id.to_string(), key(AGENT).public().to_string()])
+    );
+
+    let [old, new] = [ROOT, OTHER].map(|who| key(who).public().to_string());
+    rig.site.write("gateway.yaml", rig.site.read("gateway.yaml").replace(&old, &new));
+    let change = eventually("the change", || rig.site.audit("roots").get(1).cloned());
+    assert_eq!(
+        json!([change["reason"], change["roots"]]),
+        json!([format!("trusted {new}; no longer trusted {old}"), [new]])
+    );
+}
+
+#[test]
+fn a_replica_with_no_fresh_revocation_list_is_alive_and_not_ready() {
+    let mut rig = rig(site("revocations: [first.list, second.list], max_list_age: 7"));
+    let probe = |path: &str| fetch("GET", &format!("{}{path}", rig.gateway.origin), &[], "");
+    assert_eq!(["/live", "/ready", "/health"].map(|path| probe(path).status), [200, 503, 503]);
+    assert!(probe("/ready").body.contains("revocation list"));
+    eventually("readiness", || {
+        rig.site.write("second.list", RevocationList::sign(&key(ROOT), [], 1, now() + 20).to_string());
+        (probe("/ready").status == 200).then_some(())
+    });
+    rig.client.request("tools/call", payment(&mint(ROOT, terms()), VENDOR, 10)).passed();
+}
+
+#[test]
+#[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
+fn a_warrant_does_not_outlive_a_redis_that_forgets() {
+    let mut site = site("single_use: true");
+    let redis = Redis::under(&mut site);
+    let (mut rig, spent) = (rig(site), payment(&mint(ROOT, terms()), VENDOR, 10));
+    rig.client.request("tools/call", spent.clone()).passed();
+    crate::losses::tell(&redis, "FLUSHALL");
+    eventually("the loss", || rig.site.audit("lost").pop());
+    rig.site.run("taint clear --lost --danger-unattended").says(0, "Accepted");
+    rig.client.request("tools/call", spent).refused_by("state-lost");
+    let later = Chain::mint(&key(ROOT), Draft::new(terms(), key(AGENT).public(), 3600), now() + 5).unwrap();
+    rig.client.request("tools/call", payment(&later, VENDOR, 10)).passed();
+}

@@ -127,3 +127,44 @@ fn the_stored_state_opens_and_newer_formats_are_refused_by_name() {
     desk.edit("issuer-v1.yaml", "version: 1", "version: 2");
     assert!(complaint().contains("issuer format 2"));
 }
+
+#[track_caller]
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let pause = |_: &u32| std::thread::sleep(std::time::Duration::from_millis(50));
+    assert!((0..1200).inspect(pause).any(|_| holds()), "never happened: {what}");
+}
+
+#[test]
+fn a_changed_token_or_key_takes_effect_while_it_runs_and_a_mistake_keeps_no_token_alive() {
+    const NEXT: &str = "rotated-rotated-rotated-rotated-rotated";
+    let (desk, hash) = (Desk::new(), |token: &str| wardsmith_checkpoint::digest::of_bytes(token));
+    let issuer = Issuer::start(&desk);
+    issuer.mint("task");
+    desk.save("next.pub", "keygen next.key");
+    desk.edit("issuer-v1.yaml", "root.key", "next.key");
+    desk.edit("issuer-v1.yaml", &hash(BILLING), &hash(NEXT));
+    eventually("the new token", || issuer.order(NEXT, json!({})).0 == 200);
+    assert_eq!(issuer.order(BILLING, json!({})).0, 401);
+    assert!(issuer.send("GET /v1/roots", "", "").1.contains(&desk.read("next.pub")));
+
+    desk.write("pay.yaml", "version: 1\ntools: [");
+    desk.edit("issuer-v1.yaml", &hash(SUPPORT), &hash("another"));
+    eventually("the end of a token", || issuer.send("GET /metrics", SUPPORT, "").0 == 401);
+    assert_eq!(issuer.order(NEXT, json!({})).0, 200);
+    let metrics = issuer.send("GET /metrics", NEXT, "").1;
+    let series = [
+        r#"reloads_total{outcome="failed"}"#,
+        r#"minted_total{caller="billing",template="pay"} 3"#,
+        r#"refusals_total{status="401"}"#,
+    ];
+    assert!(series.iter().all(|name| metrics.contains(&format!("wardsmith_issuer_{name}"))), "{metrics}");
+}
+
+#[test]
+fn a_url_is_never_taken_for_a_path() {
+    let desk = Desk::new();
+    desk.edit("issuer-v1.yaml", "issuer-v1.db", "postgres://user:hunter2@127.0.0.1/issuer");
+    let complaint = String::from_utf8(desk.command(START).output().unwrap().stderr).unwrap();
+    assert!(complaint.contains("not a Redis or Valkey") && !complaint.contains("hunter2"), "{complaint}");
+    assert!(!desk.path("postgres:").exists());
+}

@@ -1,5 +1,6 @@
 //! `audit`: filters and summarises audit logs.
 
+mod candidate;
 mod filter;
 mod reader;
 mod stopped;

@@ -9,7 +9,8 @@ mod login;
 mod person;
 mod pins;
 pub mod place;
-mod process;
+pub mod process;
+mod review;
 mod serve;
 mod spent;
 mod taint;
@@ -23,6 +24,7 @@ pub enum Command {
     Login(login::Login),
     Logout(login::Logout),
     Audit(audit::Audit),
+    Review(review::Review),
     Gateway(Box<serve::Arguments>),
     /// See and answer the calls that gateways are holding for a person
     #[command(subcommand, after_help = "Example:\n  wardsmith approvals list --policy out/policy.yaml")]
@@ -46,6 +48,7 @@ impl Command {
             Self::Login(login) => login.run(),
             Self::Logout(logout) => logout.run(),
             Self::Audit(audit) => audit.run(),
+            Self::Review(review) => review.run(),
             Self::Gateway(arguments) => arguments.run(),
             Self::Approvals(command) => command.run(),
             Self::Pins(command) => command.run(),

@@ -20,6 +20,16 @@ pub fn start_logs(format: LogFormat) {
     };
 }
 
+/// What this process is called in the audit log and in telemetry: `WARDSMITH_REPLICA`, or else its host and id.
+pub fn replica_name() -> String {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    variable("WARDSMITH_REPLICA").unwrap_or_else(|| {
+        let host = std::fs::read_to_string("/proc/sys/kernel/hostname").ok();
+        let host = host.or_else(|| variable("HOSTNAME")).or_else(|| variable("COMPUTERNAME"));
+        format!("{}/{}", host.as_deref().map_or("localhost", str::trim), std::process::id())
+    })
+}
+
 /// With one client, one thread is fastest: no message has to cross to another.
 pub fn runtime(many_clients: bool) -> Result<Runtime, Failure> {
     let mut builder = if many_clients { Builder::new_multi_thread() } else { Builder::new_current_thread() };

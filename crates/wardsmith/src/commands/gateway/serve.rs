@@ -8,7 +8,9 @@ use std::time::Duration;
 use wardsmith_checkpoint::{Caller, Checkpoint, PolicyFile, Receipts};
 use wardsmith_gateway::{Asking, Relay, Server};
 use wardsmith_issuer::key_file;
-use wardsmith_service::{Config, Service, keep_trust_current};
+use wardsmith_service::approvals::Announcer;
+use wardsmith_service::{Config, Followed, Service, note_roots};
+use wardsmith_telemetry::Telemetry;
 use wardsmith_warrant::{PublicKey, Verifier};
 
 use super::fronts::{self, Plan};
@@ -31,6 +33,9 @@ use crate::exit::{Failure, Finished, Outcome};
 pub struct Arguments {
     #[command(flatten)]
     place: Place,
+    /// A policy that judges the same calls and decides nothing; `wardsmith audit` lists where it differs
+    #[arg(long, value_name = "FILE", requires = "policy")]
+    candidate: Option<PathBuf>,
     /// The command that starts a stdio server
     #[arg(last = true)]
     command: Vec<String>,
@@ -60,7 +65,7 @@ pub struct Arguments {
     /// The address to listen on; any but loopback needs callers in --config
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", requires = "listens")]
     host: IpAddr,
-    /// Callers, TLS, limits and warrants; see docs/gateway-service.md
+    /// Callers, TLS, limits, warrants and approvers' sign-in; see docs/gateway-service.md
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Gateways with the same state and scope are one conversation
@@ -72,6 +77,9 @@ pub struct Arguments {
     /// Keep a held call open this long for an answer [default: 2m by elicitation, otherwise not at all]
     #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "agent_endpoint")]
     approval_wait: Option<Duration>,
+    /// A held call can be answered for this long
+    #[arg(long, value_name = "TIME", default_value = "8h", value_parser = duration)]
+    approval_life: Duration,
     /// Never ask for approval through the client, as when it would answer without a person
     #[arg(long)]
     no_elicitation: bool,
@@ -99,13 +107,18 @@ impl Arguments {
         process::start_logs(self.log_format);
         let plan = self.fronts.plan(&mut self.place)?;
         let converts = plan.as_ref().is_some_and(Plan::converts);
-        let policy =
-            Arc::new(if converts { PolicyFile::empty().map_err(Failure::input)? } else { self.place.policy()? });
+        let policy = if converts { PolicyFile::empty().map_err(Failure::input)? } else { self.place.policy()? };
+        let candidate = self.candidate.clone().map(|path| Place::new(Some(path), None, None).policy());
+        let policy = Arc::new(policy.with_candidate(candidate.transpose()?));
         let servers = if plan.is_some() { Vec::new() } else { self.servers()? };
         let mut config =
             self.config.as_deref().map(Config::read).transpose().map_err(Failure::input)?.unwrap_or_default();
         config.warrants.roots.extend_from_slice(&self.trust_root);
-        let checkpoint = Arc::new(self.checkpoint(&config)?);
+        let (announcer, replica) = (Announcer::new(&config).map_err(Failure::input)?, process::replica_name());
+        let _telemetry = Telemetry::start("wardsmith-gateway", &replica);
+        let checkpoint = Arc::new(self.checkpoint(&config)?.named(replica));
+        wardsmith_telemetry::exporter().inspect(|exporter| checkpoint.metrics().export_to(*exporter));
+        note_roots(&checkpoint, &[], &config.warrants.roots);
         checkpoint.watch(&policy);
         let caller = Caller { name: "local".into(), scope: self.scope.clone(), policy: policy.clone() };
         self.place.policy.iter().filter(|_| converts).for_each(|path| checkpoint.protected().freeze(path));
@@ -125,16 +138,30 @@ impl Arguments {
         let served = runtime.block_on(async {
             let stop = process::stop_signal()?;
             config.warrants.load_revocations(checkpoint.verifier()).await;
-            if let Some(path) = self.config.clone() {
-                let (checkpoint, warrants, roots) =
-                    (checkpoint.clone(), config.warrants.clone(), self.trust_root.clone());
-                tokio::spawn(async move { keep_trust_current(checkpoint.verifier(), &path, warrants, &roots).await });
-            }
+            announcer.start(&checkpoint);
+            let follow = |callers: Option<Arc<_>>| {
+                let (checkpoint, config, roots) = (checkpoint.clone(), config.clone(), self.trust_root.clone());
+                self.config.clone().map(|path| {
+                    tokio::spawn(async move {
+                        let followed =
+                            Followed { checkpoint: &checkpoint, callers: callers.as_deref(), extra_roots: &roots };
+                        followed.follow(&path, &config).await;
+                    })
+                })
+            };
             let Some(port) = port else {
+                if config.approvals.sign_in.is_some() {
+                    tracing::info!(
+                        "without --port, it is another gateway on this state that serves the approvals page"
+                    );
+                }
+                follow(None);
                 return wardsmith_gateway::serve_stdio(relay, caller, stop).await.map_err(Failure::unfinished);
             };
-            let service = Service::bind(SocketAddr::new(self.host, port), config, checkpoint.clone(), caller).await;
+            let service =
+                Service::bind(SocketAddr::new(self.host, port), config.clone(), checkpoint.clone(), caller).await;
             let service = service.map_err(Failure::input)?;
+            follow(Some(service.callers()));
             if let Some(front) = front {
                 return front.serve(service, checkpoint, &policy, stop).await;
             }
@@ -175,7 +202,7 @@ impl Arguments {
 
     fn checkpoint(&self, config: &Config) -> Result<Checkpoint, Failure> {
         let mut settings = self.place.settings()?;
-        settings.forget_after = self.forget_after;
+        (settings.forget_after, settings.approval_life) = (self.forget_after, self.approval_life);
         settings.verifier = Verifier::new(config.warrants.trust());
         if let (Some(path), Some(key)) = (&config.warrants.receipts, &config.warrants.receipt_key) {
             let receipts = Receipts::open(path, key_file::read(key).map_err(Failure::input)?);

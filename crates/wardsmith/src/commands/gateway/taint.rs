@@ -6,7 +6,7 @@ use wardsmith_policy::Taint;
 use super::person::Person;
 use super::place::Place;
 use crate::exit::{Failure, Finished, Outcome};
-use crate::terminal::printable;
+use crate::terminal::{count, print, printable};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -28,6 +28,9 @@ pub enum Command {
         /// The scope to start afresh
         #[arg(long, value_name = "NAME", default_value = "local")]
         scope: String,
+        /// After Redis has lost state: accept that, and start afresh every scope that is held for it
+        #[arg(long, conflicts_with = "scope")]
+        lost: bool,
         #[command(flatten)]
         place: Place,
         #[command(flatten)]
@@ -51,8 +54,12 @@ impl Command {
                     scopes.iter().for_each(|(name, taint)| println!("{}", printable(&describe(name, taint))));
                 }
             }
-            Self::Clear { scope, place, person } => {
+            Self::Clear { lost: true, place, person, .. } => accept_loss(&place, &person)?,
+            Self::Clear { scope, place, person, .. } => {
                 let (by, checkpoint) = (person.present()?, place.existing()?);
+                if checkpoint.loss()?.is_some_and(|loss| !loss.is_accepted) {
+                    return Err(Failure::input("the store has lost state, which holds every scope; see --lost"));
+                }
                 let known = checkpoint.scopes()?.into_iter().find(|(name, _)| *name == scope);
                 let unknown =
                     || Failure::input(format!("the state holds no scope `{scope}`; see `wardsmith taint show`"));
@@ -67,6 +74,22 @@ impl Command {
         }
         Ok(Finished::Done)
     }
+}
+
+fn accept_loss(place: &Place, person: &Person) -> Result<(), Failure> {
+    let (by, checkpoint) = (person.present()?, place.existing()?);
+    let loss = checkpoint.loss()?.ok_or(Failure::input("the store is not known to have lost anything"))?;
+    let at = jiff::Timestamp::from_millisecond(loss.at).unwrap_or_default();
+    let what = format!(
+        "At {at:.0} the store was found to have lost what conversations had read and spent.\n\
+         Accepting that starts every budget from zero, and a chat that is still open would keep what it read, unguarded."
+    );
+    if !person.agrees(&what, "Have all conversations that were open been ended?")? {
+        return print("Nothing was changed.");
+    }
+    let cleared =
+        checkpoint.accept_loss(loss, &by)?.ok_or(Failure::unfinished("the store has lost state again; try again"))?;
+    print(format!("Accepted. {} started afresh.", count(cleared, "scope")))
 }
 
 fn describe(scope: &str, taint: &Taint) -> String {

@@ -1,12 +1,16 @@
 //! `issuer`: serves until it is told to stop.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
-use tokio::net::TcpListener;
 use wardsmith_issuer::{Config, Issuer};
+use wardsmith_service::Listener;
+use wardsmith_telemetry::Telemetry;
 
+use crate::commands::gateway::process::{self, LogFormat};
 use crate::exit::{Failure, Finished, Outcome};
+
+const MAX_CONNECTIONS: usize = 4096;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith issuer --config issuer.yaml --port 8750")]
@@ -14,34 +18,37 @@ pub struct Serve {
     /// Names the root key, the callers and their templates
     #[arg(long, value_name = "FILE")]
     config: PathBuf,
+    /// A SQLite file, or a redis:// URL that replicas share, in place of the configuration's `state`
+    #[arg(long, value_name = "PATH_OR_URL", env = "WARDSMITH_ISSUER_STATE", hide_env_values = true)]
+    state: Option<String>,
     /// 0 picks a free one
     #[arg(long, default_value_t = 8750)]
     port: u16,
     /// The address to listen on
     #[arg(long, value_name = "ADDRESS", default_value_t = Ipv4Addr::LOCALHOST.into())]
     host: IpAddr,
-    /// Listen beyond loopback without TLS, where a proxy or a mesh already encrypts the way
+    /// Listen beyond loopback without `tls`, where a proxy or a mesh already encrypts the way
     #[arg(long)]
     danger_plain_http: bool,
 }
 
 impl Serve {
     pub fn run(self) -> Outcome {
-        if !self.host.is_loopback() && !self.danger_plain_http {
-            return Err(Failure::input(
-                "callers' tokens would cross the network in the clear; see --danger-plain-http",
-            ));
+        let config = Config::load(&self.config, self.state.as_deref()).map_err(Failure::input)?;
+        let tls = config.tls.clone();
+        if !self.host.is_loopback() && tls.is_none() && !self.danger_plain_http {
+            let why = "callers' tokens would cross the network in the clear; give `tls`, or see --danger-plain-http";
+            return Err(Failure::input(why));
         }
-        let issuer = Issuer::open(Config::load(&self.config).map_err(Failure::input)?).map_err(Failure::unfinished)?;
-        tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(std::io::stderr).init();
-        let serving = async {
-            let listener = TcpListener::bind((self.host, self.port)).await?;
-            eprintln!("signing as {}\nlistening on http://{}", issuer.root(), listener.local_addr()?);
-            issuer.serve(listener).await
-        };
-        let served = tokio::runtime::Runtime::new().and_then(|runtime| runtime.block_on(serving));
-        served
-            .map(|()| Finished::Done)
-            .map_err(|cause| Failure::unfinished(format!("cannot serve on {}:{}: {cause}", self.host, self.port)))
+        process::start_logs(LogFormat::Json);
+        let issuer = Issuer::open(config).map_err(Failure::unfinished)?;
+        let _telemetry = Telemetry::start("wardsmith-issuer", &process::replica_name());
+        process::runtime(true)?.block_on(async {
+            let stop = process::stop_signal()?;
+            let listener = Listener::bind(SocketAddr::new(self.host, self.port), tls.as_ref(), MAX_CONNECTIONS).await;
+            let listener = listener.map_err(Failure::unfinished)?;
+            eprintln!("signing as {}\nlistening on {}", issuer.root(), listener.url());
+            issuer.serve(listener, stop).await.map(|()| Finished::Done).map_err(Failure::unfinished)
+        })
     }
 }

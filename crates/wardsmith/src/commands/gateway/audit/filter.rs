@@ -16,7 +16,7 @@ pub struct Filter {
     /// What was decided, or what a person answered
     #[arg(long, value_delimiter = ',', value_parser = ["allow", "ask", "deny"])]
     decision: Vec<String>,
-    /// The kind of entry: decision, approval, clear, pin or reload
+    /// The kind of entry: decision, approval, withdrawal, sign-in, clear, lost, pin, reload or roots
     #[arg(long, value_delimiter = ',')]
     event: Vec<String>,
     /// The tool, as the policy names it. Here and below, `*` stands for any run of characters
@@ -37,9 +37,15 @@ pub struct Filter {
     /// The rule that refused, or an `audit` rule that matched
     #[arg(long, value_name = "ID", value_parser = pattern)]
     rule: Vec<Pattern>,
-    /// The id of an approval or a warrant, or the digest of a call's arguments
+    /// The id of an approval, a warrant, its root or a trace, or the digest of a call's arguments
     #[arg(long, value_name = "ID", value_parser = pattern)]
     id: Vec<Pattern>,
+    /// The process that wrote it
+    #[arg(long, value_name = "NAME", value_parser = pattern)]
+    replica: Vec<Pattern>,
+    /// Only calls that the gateway's --candidate would have decided otherwise
+    #[arg(long)]
+    differs: bool,
 }
 
 impl Filter {
@@ -50,13 +56,20 @@ impl Filter {
             && self.until.is_none_or(|until| *time < until)
             && is_among(&self.decision, entry.decision.as_ref())
             && is_among(&self.event, Some(&entry.event))
+            && (!self.differs || entry.candidate_differs())
+            && any_fits(&self.replica, &entry.replica)
             && any_fits(&self.tool, &entry.tool)
             && any_fits(&self.server, &entry.server)
             && any_fits(&self.caller, &entry.caller)
             && any_fits(&self.scope, &entry.scope)
             && any_fits(&self.gate, &entry.gate)
             && any_fits(&self.rule, entry.rule.iter().chain(&entry.audits))
-            && any_fits(&self.id, [&entry.approval, &entry.warrant, &entry.arguments_sha256].into_iter().flatten())
+            && any_fits(
+                &self.id,
+                [&entry.approval, &entry.warrant, &entry.root_warrant, &entry.trace_id, &entry.arguments_sha256]
+                    .into_iter()
+                    .flatten(),
+            )
     }
 }
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use wardsmith_checkpoint::audit::Entry;
 
+use super::candidate::Differences;
 use super::reader::Record;
 use super::stopped::Stopped;
 use crate::terminal::one_line;
@@ -36,6 +37,7 @@ pub struct Summary {
     callers: Table,
     scopes: Table,
     stopped: Stopped,
+    candidate: Differences,
     keep: usize,
     /// By time, and then by place in the logs.
     latest: BTreeMap<(Timestamp, u64), Entry>,
@@ -104,6 +106,7 @@ impl Summary {
             self.scopes.add(&entry.scope, &entry);
         }
         self.stopped.add(time, &entry);
+        self.candidate.add(time, &entry);
         self.latest.insert((time, self.matched), entry);
         if self.latest.len() > self.keep {
             self.latest.pop_first();
@@ -127,6 +130,7 @@ impl Summary {
             "servers": self.servers,
             "callers": self.callers,
             "scopes": self.scopes,
+            "candidate": self.candidate.to_json(),
             "stopped": self.stopped.latest(self.keep),
             "latest": self.latest.values().collect::<Vec<_>>(),
         })
@@ -170,7 +174,8 @@ impl fmt::Display for Summary {
         if !stopped.is_empty() {
             writeln!(f, "\nLately stopped")?;
         }
-        stopped.iter().try_for_each(|stop| write!(f, "{stop}"))
+        stopped.iter().try_for_each(|stop| write!(f, "{stop}"))?;
+        write!(f, "{}", self.candidate)
     }
 }
 

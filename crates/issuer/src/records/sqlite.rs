@@ -1,14 +1,14 @@
-//! What the issuer has issued and revoked, in SQLite. Each change is on disk before it is answered.
+//! The issuer's records in a file, for the issuers of one machine.
 
 use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
-use wardsmith_warrant::{Hash, Link, WarrantId};
+use wardsmith_warrant::{Link, WarrantId};
 
-const VERSION: i64 = 1;
-/// Records outlive their warrants by this many seconds, for verifiers whose clocks are behind.
-const MARGIN: u64 = 3600;
+use super::{Issued, MARGIN, Records, StateError};
+
+pub(super) const VERSION: i64 = 1;
 
 const SCHEMA: &str = "
     CREATE TABLE issued (
@@ -25,26 +25,9 @@ const SCHEMA: &str = "
     PRAGMA user_version = 1;
 ";
 
-/// The issuer's state cannot be read or written.
-#[derive(Debug, thiserror::Error)]
-pub enum StateError {
-    #[error("the issuer's state has format {0}, and this release reads format {VERSION}")]
-    Version(i64),
-    #[error("the issuer's state cannot be used: {0}")]
-    Database(#[from] rusqlite::Error),
-    #[error("the issuer's state cannot be opened: {0}")]
-    File(#[from] std::io::Error),
-}
+pub(super) struct Sqlite(Connection);
 
-pub(super) struct Issued {
-    pub hash: Hash,
-    pub caller: String,
-    pub expires_at: u64,
-}
-
-pub(super) struct Records(Connection);
-
-impl Records {
+impl Sqlite {
     pub fn open(path: &Path) -> Result<Self, StateError> {
         wardsmith_checkpoint::home::append_private(path)?;
         let mut connection = Connection::open(path)?;
@@ -59,8 +42,10 @@ impl Records {
         setup.commit()?;
         Ok(Self(connection))
     }
+}
 
-    pub fn add_issued(&self, link: &Link, caller: &str) -> Result<(), StateError> {
+impl Records for Sqlite {
+    fn add_issued(&mut self, link: &Link, caller: &str) -> Result<(), StateError> {
         let warrant = link.warrant();
         self.0
             .execute("DELETE FROM issued WHERE expires_at < ?", [stored(warrant.issued_at.saturating_sub(MARGIN))])?;
@@ -69,39 +54,36 @@ impl Records {
         Ok(())
     }
 
-    pub fn issued(&self, id: WarrantId) -> Result<Option<Issued>, StateError> {
+    fn issued(&mut self, id: WarrantId) -> Result<Option<Issued>, StateError> {
         let found = self.0.query_row("SELECT hash, caller, expires_at FROM issued WHERE id = ?", [id.0], |row| {
             Ok(Issued { hash: row.get(0)?, caller: row.get(1)?, expires_at: number(row, 2)? })
         });
         Ok(found.optional()?)
     }
 
-    /// Each key under which a warrant still lives, and until when.
-    pub fn live_roots(&self, now: u64) -> Result<Vec<(String, u64)>, StateError> {
+    fn live_roots(&mut self, now: u64) -> Result<Vec<(String, u64)>, StateError> {
         let mut query =
             self.0.prepare("SELECT root, max(expires_at) FROM issued WHERE expires_at > ? GROUP BY root")?;
         let rows = query.query_map([stored(now)], |row| Ok((row.get(0)?, number(row, 1)?)))?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
-    /// `under` is the root warrant on whose holder's request it is revoked.
-    pub fn revoke(&self, id: WarrantId, under: Option<WarrantId>, expires_at: u64) -> Result<(), StateError> {
+    fn revoke(&mut self, id: WarrantId, under: Option<WarrantId>, expires_at: u64) -> Result<(), StateError> {
         let keep_longest = "INSERT INTO revoked VALUES (?, ?, ?)
             ON CONFLICT (id) DO UPDATE SET expires_at = max(expires_at, excluded.expires_at)";
         self.0.execute(keep_longest, params![id.0, under.map(|root| root.0), stored(expires_at)])?;
         Ok(())
     }
 
-    pub fn revoked_under(&self, root: WarrantId) -> Result<u64, StateError> {
+    fn revoked_under(&mut self, root: WarrantId) -> Result<u64, StateError> {
         Ok(self.0.query_row("SELECT count(*) FROM revoked WHERE under = ?", [root.0], |row| number(row, 0))?)
     }
 
-    pub fn list_version(&self) -> Result<u64, StateError> {
+    fn list_version(&mut self) -> Result<u64, StateError> {
         Ok(self.0.query_row("SELECT version FROM list", [], |row| number(row, 0))?)
     }
 
-    /// The list's version and ids, without those that have long expired.
-    pub fn list(&mut self, now: u64) -> Result<(u64, Vec<WarrantId>), StateError> {
+    fn list(&mut self, now: u64) -> Result<(u64, Vec<WarrantId>), StateError> {
         let snapshot = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
         snapshot.execute("DELETE FROM revoked WHERE expires_at < ?", [stored(now.saturating_sub(MARGIN))])?;
         let version = snapshot.query_row("SELECT version FROM list", [], |row| number(row, 0))?;
