@@ -1,6 +1,7 @@
 """Many callers at once over HTTP on loopback, each with a token and a scope, in front of one shared server."""
 
 import json
+import os
 import re
 import resource
 import subprocess
@@ -14,7 +15,7 @@ WARM_UP_SECONDS = 2
 SECONDS = 10
 
 
-def start(folder: Path, callers: int) -> tuple[subprocess.Popen[bytes], str]:
+def start(folder: Path, callers: int, variables: dict[str, str]) -> tuple[subprocess.Popen[bytes], str]:
     known = [{"name": f"caller-{n}", "token_sha256": sha256(f"token-of-caller-{n}")} for n in range(callers)]
     server = {"command": ORDERS.server[0], "args": ORDERS.server[1:], "shared": True, "prefix": ""}
     config, servers, log = folder / "service.yaml", folder / "servers.json", folder / "log"
@@ -22,7 +23,7 @@ def start(folder: Path, callers: int) -> tuple[subprocess.Popen[bytes], str]:
     servers.write_text(json.dumps({"mcpServers": {"orders": server}}))
     command = [*gateway(folder, ORDERS), f"--config={config}", f"--servers={servers}", "--port=0"]
     with log.open("w") as errors:
-        process = subprocess.Popen(command, stderr=errors)
+        process = subprocess.Popen(command, stderr=errors, env=os.environ | variables)
     while not (listening := re.search(r"listening on (\S+/mcp)", log.read_text())):
         if process.poll() is not None:
             raise SystemExit(log.read_text())
@@ -37,7 +38,7 @@ def wrk(url: str, callers: int, seconds: int, first_order: int) -> Json:
 
 
 def measure(folder: Path, callers: int) -> None:
-    process, url = start(folder, callers)
+    process, url = start(folder, callers, {})
     try:
         idle = megabytes(process.pid)
         wrk(url, callers, WARM_UP_SECONDS, first_order=0)
@@ -70,4 +71,5 @@ def main() -> None:
     print()
 
 
-main()
+if __name__ == "__main__":
+    main()

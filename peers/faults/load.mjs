@@ -5,7 +5,7 @@ import { TOKEN } from "./cluster.mjs";
 import { SERVERS } from "./tools.mjs";
 
 const CALLS_PER_CONVERSATION = 40;
-const MIX = ["pay", "pay", "pay", "pay", "pay", "pay", "send", "send", "send", "lookup", "wipe", "secret"];
+const MIX = ["pay", "pay", "pay", "pay", "pay", "pay", "send", "send", "send", "transfer", "transfer", "lookup", "wipe", "secret"];
 const HANDSHAKE = "2025-11-25";
 const STATELESS = "2026-07-28";
 
@@ -15,33 +15,61 @@ export class Load {
   /** The conversations that have been given a secret. */
   #informed = new Set();
   #sessions = new Map();
+  /** By conversation, the warrant that is being minted for it. */
+  #minted = new Map();
+  /** The first conversation that has not been ended. */
+  #oldest = 0;
+  #running = new Set();
+  #pause;
 
-  constructor(urls, random) {
-    Object.assign(this, { urls, random });
+  constructor(urls, random, warrants) {
+    Object.assign(this, { urls, random, warrants });
   }
 
   async runUntil(deadline) {
     const { below, pick } = this.random;
     while (Date.now() < deadline) {
+      while (this.#pause) await this.#pause;
       // Most calls race for one young budget. The rest go back to one that has since lived through kills.
-      const newest = Math.floor(this.calls.length / CALLS_PER_CONVERSATION);
-      const conversation = below(4) > 0 ? newest : below(newest + 1);
-      const call = await this.call(pick(this.urls), pick(SERVERS), pick(MIX), conversation, below(2) === 0);
+      const newest = Math.max(this.#oldest, Math.floor(this.calls.length / CALLS_PER_CONVERSATION));
+      const conversation = below(4) > 0 ? newest : this.#oldest + below(newest - this.#oldest + 1);
+      const running = this.call(pick(this.urls), pick(SERVERS), pick(MIX), conversation, below(2) === 0);
+      this.#running.add(running);
+      const call = await running.finally(() => this.#running.delete(running));
+      if (call.warrant && below(8) === 0) await this.warrants.revoke(call.warrant);
       if (call.outcome === "failed" || call.gate === "checkpoint") await sleep(50);
     }
+  }
+
+  /** Ends every conversation for good, and begins no other until `work` is done. */
+  async whileEnded(work) {
+    this.#pause = Promise.all(this.#running).then(work);
+    await this.#pause;
+    this.#oldest = Math.max(...this.calls.map(({ conversation }) => conversation)) + 1;
+    this.#pause = undefined;
+  }
+
+  async #warrantOf(conversation) {
+    if (!this.#minted.has(conversation)) this.#minted.set(conversation, this.warrants.mint());
+    const minted = await this.#minted.get(conversation);
+    if (!minted) this.#minted.delete(conversation);
+    return minted;
   }
 
   /** Makes one call. Its outcome is `done`, `refused`, `failed` (so it may or may not have run), `hung` or `misrouted`. */
   async call(url, server, kind, conversation, stateless) {
     const extra = { pay: { amount: 1 + this.random.below(9) }, send: { to: "auditor@outside.test" } }[kind];
-    const params = { name: `${server}__${kind}`, arguments: { serial: this.calls.length, ...extra } };
-    const call = { kind, conversation, knewSecret: this.#informed.has(conversation), began: performance.now() };
+    let params = { name: `${server}__${kind}`, arguments: { serial: this.calls.length, ...extra } };
+    const call = { kind, conversation };
     this.calls.push(call);
+    if (kind === "transfer") call.warrant = await this.#warrantOf(conversation);
+    if (call.warrant) params = await this.warrants.sign(call.warrant, params);
+    Object.assign(call, { knewSecret: this.#informed.has(conversation), began: performance.now() });
     try {
       const { result } = await (stateless ? this.#stateless : this.#inSession).call(this, url, conversation, params);
       const refusal = result._meta?.["wardsmith/decision"];
       const isOurs = result.content[0].text === `done ${params.arguments.serial}`;
-      call.gate = refusal?.gate;
+      [call.gate, call.rule] = [refusal?.gate, refusal?.rule];
       call.outcome = refusal ? "refused" : result.isError ? "failed" : isOurs ? "done" : "misrouted";
     } catch (error) {
       call.outcome = error.name === "TimeoutError" ? "hung" : "failed";
@@ -52,7 +80,7 @@ export class Load {
   }
 
   async #stateless(url, conversation, params) {
-    const _meta = { "io.modelcontextprotocol/protocolVersion": STATELESS, "io.modelcontextprotocol/clientCapabilities": {} };
+    const _meta = { ...params._meta, "io.modelcontextprotocol/protocolVersion": STATELESS, "io.modelcontextprotocol/clientCapabilities": {} };
     const headers = { "mcp-protocol-version": STATELESS, "mcp-method": "tools/call", "mcp-name": params.name };
     return lastMessage(await post(url, conversation, headers, { id: 1, method: "tools/call", params: { ...params, _meta } }));
   }

@@ -2,9 +2,12 @@
 
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 
 export const WARDSMITH = resolve(process.env.WARDSMITH ?? "target/debug/wardsmith");
 export const scratch = mkdtempSync(join(tmpdir(), "wardsmith-peers-"));
@@ -19,8 +22,11 @@ process.on("exit", (status) => {
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 /** Starts a program whose home is the scratch folder. `output` gathers what it prints; `ended` gives its status. */
-export function start(program, ...args) {
-  const child = spawn(program, args.flat().map(String), { env: { ...process.env, HOME: scratch } });
+export const start = (program, ...args) => startWith({}, program, ...args);
+
+/** The same, with more variables. */
+export function startWith(variables, program, ...args) {
+  const child = spawn(program, args.flat().map(String), { env: { ...process.env, HOME: scratch, ...variables } });
   children.add(child);
   child.output = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (bytes) => (child.output += bytes));
@@ -41,6 +47,23 @@ export function listening(program, ...args) {
     child.stderr.on("data", look);
     child.ended.then(() => reject(new Error(`${program} ended before it listened:\n${child.output}`)));
   });
+}
+
+/** A port below the range that outgoing connections take theirs from, so that it is still free after a kill. */
+export async function freePort() {
+  for (;;) {
+    const port = 20_000 + Math.floor(Math.random() * 10_000);
+    const probe = createServer().listen(port, "127.0.0.1");
+    if (!(await once(probe, "listening").catch(() => false))) continue;
+    await once(probe.close(), "close");
+    return port;
+  }
+}
+
+/** Whether something comes to hold within half a minute. */
+export async function eventually(test) {
+  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await sleep(100)) if (await test()) return true;
+  return false;
 }
 
 export function stop(child, signal) {
