@@ -192,7 +192,8 @@ fn wider(target: &Target, effects: &Effects) -> Option<(Cover, String)> {
         (_, Some(repository)) => (Cover::Repository, repository),
         (Some(file), None) => {
             let folder = file.path.as_str().rsplit_once('/')?.0;
-            let is_home = effects.start.home.as_ref().is_some_and(|home| is_under(home.as_str(), folder));
+            let is_anyones = folder.rsplit('/').nth(1).is_some_and(|homes| matches!(homes, "home" | "Users"));
+            let is_home = is_anyones || effects.start.home.as_ref().is_some_and(|home| is_under(home.as_str(), folder));
             (Cover::Folder, (folder.rfind('/').is_some_and(|at| at > 0) && !is_home).then(|| folder.to_owned())?)
         }
         (None, None) => return None,

@@ -41,6 +41,7 @@ export function makeCard(request, answer) {
   const card = fromTemplate("card");
   part(card, ".tool").textContent = request.tool;
   part(card, ".server").textContent = request.server && `on ${request.server}`;
+  part(card, ".gist").textContent = request.arguments.slice(0, 3).map(({ text }) => text.slice(0, 100)).join(", ");
   const expires = new Date(request.expires).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   for (const { label, text } of [...request.facts, { label: "Expires", text: expires }]) {
     const row = element("div", "", WEIGHTY.includes(label) ? "weighs" : "");

@@ -78,10 +78,9 @@ impl fmt::Display for Answered {
         let at = jiff::Timestamp::from_millisecond(self.at).unwrap_or_default();
         write!(f, "{} by {} ({at:.0})", self.answer, self.by)?;
         match (self.answer, self.has_run) {
-            (Answer::Refuse, _) => Ok(()),
+            (Answer::Refuse | Answer::Lasting(..), _) => Ok(()),
             (_, true) => f.write_str(", and the call has run"),
             (Answer::Once, false) => f.write_str("; the call runs when the agent makes it again"),
-            (Answer::Lasting(..), false) => f.write_str("; such calls now pass"),
         }
     }
 }

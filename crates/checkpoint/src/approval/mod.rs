@@ -28,6 +28,10 @@ pub(crate) const PREFIX: &str = "approval:";
 /// A request that no longer waits is kept under this, without its arguments, to say what became of it.
 pub(crate) const CLOSED: &str = "answered:";
 const CLOSED_LIFE: Duration = Duration::from_secs(24 * 3600);
+/// What each caller may leave waiting for the full time.
+const HOURLY_REQUESTS: usize = 500;
+const HOURLY_BYTES: usize = 4 << 20;
+const BRIEF_LIFE: Duration = Duration::from_secs(600);
 /// 96 bits. The stored call is compared in full as well.
 const ID_LENGTH: usize = 24;
 
@@ -141,6 +145,7 @@ impl Held<'_> {
         (grounds.project, grounds.idle_life) = (self.conversation.project().map(str::to_owned), idle_life);
         grounds.server.clone_from(&attempt.server_shown);
         let before: Option<Approval> = store.get_json(&format!("{CLOSED}{id}"))?;
+        let (life, tally) = life_within_quota(store, caller, &attempt.call, life)?;
         let opened = Approval {
             id,
             caller: caller.name.clone(),
@@ -158,12 +163,22 @@ impl Held<'_> {
             answered: before.and_then(|before| before.answered),
         };
         let write = Write::swap(key, stored, serde_json::to_string(&opened)?, opened.expires);
-        Ok((opened, vec![write]))
+        Ok((opened, vec![write, tally]))
     }
 }
 
 pub(crate) fn id_of(caller: &Caller, attempt: &Attempt) -> String {
     digest::of_json(&json!([caller.scope, attempt.server, attempt.fingerprint()]))[..ID_LENGTH].to_owned()
+}
+
+/// An agent that is held in a loop must not fill the store for hours. Past its quota, its requests wait only briefly.
+fn life_within_quota(store: &Store, caller: &Caller, call: &Call, life: Duration) -> Result<(Duration, Write), Fault> {
+    const HOUR: Moment = 3_600_000;
+    let key = format!("asked:{}:{}", store::now() / HOUR, digest::of_bytes(&caller.name));
+    let (count, bytes): (usize, usize) = store.get_json(&key)?.unwrap_or_default();
+    let asked = (count + 1, bytes + call.arguments.to_string().len());
+    let life = if asked.0 > HOURLY_REQUESTS || asked.1 > HOURLY_BYTES { life.min(BRIEF_LIFE) } else { life };
+    Ok((life, Write::put(key, serde_json::to_string(&asked)?, store::now() + HOUR)))
 }
 
 fn origin(unsourced: &Unsourced) -> String {

@@ -60,8 +60,29 @@ impl Checkpoint {
     /// The first answer stands, except that a call which was approved once can still be approved for good. Where nothing
     /// about a call can be approved for good, such an answer is taken for once.
     pub fn answer_as(&self, ticket: &str, answer: Answer, approver: &Approver) -> Result<Reply, Fault> {
-        let (key, mut audited) = (format!("{PREFIX}{}", id_of(ticket)), None);
-        let reply = loop {
+        let mut audited = None;
+        let reply = self.try_answer(ticket, answer, approver, &mut audited);
+        let reason = match &reply {
+            Ok(Reply::Recorded(_)) => return reply,
+            Ok(_) => "that answer came too late, and does not count",
+            Err(_) => "that answer could not be saved",
+        };
+        if let Some(audited) = audited {
+            self.audit(Entry { decision: None, reason: Some(reason.into()), time: Entry::new("").time, ..audited })?;
+        }
+        reply
+    }
+
+    /// `audited` is given the line that was written for the answer, whether or not it then counts.
+    fn try_answer(
+        &self,
+        ticket: &str,
+        answer: Answer,
+        approver: &Approver,
+        audited: &mut Option<Entry>,
+    ) -> Result<Reply, Fault> {
+        let key = format!("{PREFIX}{}", id_of(ticket));
+        Ok(loop {
             let stored = self.using_store(|store| Ok(store.get(&key)?))?;
             let open: Option<Approval> = stored.as_deref().map(serde_json::from_str).transpose()?;
             let has_changed = open.as_ref().is_some_and(|open| !is_meant(open, ticket));
@@ -94,14 +115,9 @@ impl Checkpoint {
             let settled = Approval { answered: Some(answered.clone()), ..asked };
             let stored = stored.filter(|_| !has_changed);
             if self.using_store(|store| Ok(store.commit(None, &settle(store, settled, stored, approver)?)?))? {
-                return Ok(Reply::Recorded(answered));
+                break Reply::Recorded(answered);
             }
-        };
-        if let Some(audited) = audited {
-            let reason = Some("that answer came too late, and does not count".into());
-            self.write_audit(&Entry { decision: None, reason, time: Entry::new("").time, ..audited })?;
-        }
-        Ok(reply)
+        })
     }
 
     /// A sentence that tells a person how not to be asked about such a call again, if there is a way.

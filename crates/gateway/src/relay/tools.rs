@@ -77,7 +77,7 @@ impl Relay {
         let headers = headers::for_call(&tool.definition["inputSchema"], &arguments, received.as_ref())?;
 
         let mut attempt = Attempt::tool(Call::new(tool.policy_name(), arguments)).on(&slot.server.name);
-        attempt.server_shown = slot.server.launch();
+        attempt.server_shown.clone_from(&slot.server.launch);
         attempt.local = slot.server.command_line().is_some();
         attempt.warrant = warrant.map(|presented| Carried { presented, signed_name: shown });
         attempt.definition_changed = !tool.is_pinned_in(&session.caller.policy);

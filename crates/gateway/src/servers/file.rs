@@ -128,7 +128,7 @@ fn server(name: &str, entry: &Entry, variables: &mut Variables) -> Result<Server
         }
     };
     let prefix = prefix(entry.text("prefix").unwrap_or(name));
-    Ok(Server { name: name.to_owned(), endpoint, prefix, prefix_shown: true, shared: entry.is_shared() })
+    Ok(Server { name: name.to_owned(), endpoint, prefix, prefix_shown: true, shared: entry.is_shared(), launch: None })
 }
 
 /// An editor starts a project's servers in the project.

@@ -32,6 +32,8 @@ pub struct Server {
     prefix_shown: bool,
     /// One connection serves every caller.
     pub(crate) shared: bool,
+    /// For a server that is known only by a program such as `python3` or `npx`: that, and its script or package.
+    pub(crate) launch: Option<String>,
 }
 
 /// How a server is reached.
@@ -75,6 +77,7 @@ impl Server {
             Self::new(String::new(), Endpoint::command(words, BTreeMap::new(), None).map_err(ServersError)?);
         let program = server.command_line().and_then(<[_]>::first).and_then(|program| Path::new(program).file_name());
         server.name = program.unwrap_or_default().to_string_lossy().into_owned();
+        server.launch = server.describe_launch();
         Ok(server)
     }
 
@@ -101,11 +104,11 @@ impl Server {
 
     /// Has the policy know this server's tools as an `mcpServers` file would name them. Clients still see their own.
     pub fn known_as(self, name: &str) -> Self {
-        Self { name: name.to_owned(), prefix: prefix(name), ..self }
+        Self { name: name.to_owned(), prefix: prefix(name), launch: None, ..self }
     }
 
     fn new(name: String, endpoint: Endpoint) -> Self {
-        Self { name, endpoint, prefix: String::new(), prefix_shown: false, shared: false }
+        Self { name, endpoint, prefix: String::new(), prefix_shown: false, shared: false, launch: None }
     }
 
     /// The program and its arguments, for a server that is started locally.
@@ -116,17 +119,17 @@ impl Server {
         }
     }
 
-    /// For a server that is known only by its program, such as `python3` or `npx`: that, and the script or package.
-    pub(crate) fn launch(&self) -> Option<String> {
+    fn describe_launch(&self) -> Option<String> {
         const LAUNCHERS: [&str; 13] =
             ["python", "py", "node", "npx", "bun", "bunx", "deno", "uv", "uvx", "pipx", "ruby", "java", "dotnet"];
         let launcher = self.name.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let words = self.command_line().filter(|_| self.prefix.is_empty() && LAUNCHERS.contains(&launcher))?;
+        let words = self.command_line().filter(|_| LAUNCHERS.contains(&launcher))?;
         // An option's value may be a credential, so nothing is taken from behind an option that may have one.
         let is_known = |word: &&String| ["-y", "--yes", "-m", "-u", "-jar", "run"].contains(&word.as_str());
         let what = words.iter().skip(1).find(|word| !is_known(word)).filter(|word| !word.starts_with('-'))?;
-        let parts: Vec<&str> = what.rsplit(['/', '\\']).take(2).collect();
-        let short = parts.into_iter().rev().collect::<Vec<_>>().join("/");
+        // A script may be called `index.js`, in a folder called `dist`.
+        let parts: Vec<&str> = what.split(['/', '\\']).collect();
+        let short = parts[parts.len().saturating_sub(3)..].join("/");
         (!what.contains("://")).then(|| format!("{} {short}", self.name))
     }
 

@@ -26,12 +26,7 @@ fn an_approval_lets_that_call_through_once_and_is_recorded() {
     rig.client.mail(STRANGER).held();
     assert_eq!(rig.server.calls("send_email").len(), 1);
     assert_eq!(rig.site.audit("approval")[0]["approval"], id);
-    assert!(
-        rig.site
-            .audit("decision")
-            .iter()
-            .any(|entry| entry["decision"] == "allow" && entry["by"] == "owner, unattended")
-    );
+    assert!(rig.site.audit("decision").iter().any(|entry| entry["decision"] == "allow" && entry["by"] == unattended()));
 }
 
 #[test]

@@ -154,9 +154,11 @@ fn the_first_answer_stands_and_a_refused_call_does_not_come_back_as_new() {
     let mut rig = tainted();
     let id = rig.client.mail(STRANGER).held();
     rig.site.run(&format!("approvals refuse {id} --danger-unattended")).says(0, "came from /work/page.html");
-    rig.site.run(&format!("approvals approve {id} --danger-unattended")).says(2, "already refused by owner");
+    rig.site
+        .run(&format!("approvals approve {id} --danger-unattended"))
+        .says(2, &format!("already refused by {}", unattended()));
     rig.client.mail(STRANGER).held();
-    rig.site.run("approvals list").says(0, "Asked again: the same call was refused by owner");
+    rig.site.run("approvals list").says(0, "Asked again: the same call was refused by");
 
     rig.site.run(&format!("approvals approve {id} --danger-unattended")).says(0, "Approved");
     rig.client.mail(STRANGER).passed();
@@ -176,8 +178,27 @@ fn audit_says_what_was_stopped_and_its_command_allows_it() {
     Site::finish(&mut rig.site.bare(&format!("{command} --danger-unattended"))).says(0, "Approved");
     rig.client.mail(STRANGER).passed();
 
-    let shown = audit().says(0, "Answer    approved once by owner").text;
+    let shown = audit().says(0, "Answer    approved once by").text;
     let command = shown.split_once("from now on, wardsmith ").unwrap().1.lines().next().unwrap();
     Site::finish(&mut rig.site.bare(&format!("{command} --danger-unattended"))).says(0, "Such calls now pass");
     (0..2).for_each(|_| _ = rig.client.mail(STRANGER).passed());
+}
+
+#[test]
+fn a_home_folder_is_never_offered_whole() {
+    let mut rig = tainted();
+    for folder in ["/home/ada", "/home/ada/notes"] {
+        rig.client.call("write_file", json!({"path": format!("{folder}/a.txt"), "content": "x"})).held();
+    }
+    let waiting = &rig.site.json("approvals list")["approvals"];
+    assert_eq!(json!([waiting[0]["wide"], waiting[1]["wide"]]), json!([null, {"folders": ["/home/ada/notes"]}]));
+}
+
+#[test]
+fn a_request_waits_for_hours_unless_its_caller_is_filling_the_store() {
+    let mut rig = tainted();
+    rig.client.mail(STRANGER).held();
+    rig.client.call("send_email", json!({"to": STRANGER, "body": " ".repeat(4 << 20)})).held();
+    let (waiting, now) = (rig.site.json("approvals list"), wardsmith_checkpoint::store::now() / 1000);
+    assert_eq!([0, 1].map(|at| (waiting["approvals"][at]["expires"].as_i64().unwrap() - now - 1) / 3600), [7, 0]);
 }

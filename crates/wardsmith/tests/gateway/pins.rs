@@ -29,7 +29,7 @@ fn a_tool_that_changes_mid_conversation_is_withheld_until_it_is_accepted() {
         rig.client.hear(CHANGED);
         rig.client.read("/work/a").passed();
         assert_eq!(rig.server.calls("read_file").len(), 2);
-        assert_eq!(rig.site.audit("pin").pop().unwrap()["by"], "owner, unattended");
+        assert_eq!(rig.site.audit("pin").pop().unwrap()["by"], unattended());
     }
 }
 

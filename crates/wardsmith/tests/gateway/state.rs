@@ -43,10 +43,7 @@ fn survives_a_kill(site: &Site) {
     site.run("taint show").says(0, "local: has read untrusted text").says(0, "a secret");
     site.run("taint clear --danger-unattended").says(0, "Cleared");
     client.mail(STRANGER).passed();
-    assert_eq!(
-        json!([site.audit("clear")[0]["scope"], site.audit("clear")[0]["by"]]),
-        json!(["local", "owner, unattended"])
-    );
+    assert_eq!(json!([site.audit("clear")[0]["scope"], site.audit("clear")[0]["by"]]), json!(["local", unattended()]));
 }
 
 fn replicas_share_one_budget(site: &Site) {

@@ -20,7 +20,7 @@ impl Person {
         if is_under_a_guarded_server() {
             return Err(Failure::input("only a person may run this, and it was started by a guarded server"));
         }
-        let user = std::env::var("USER").or_else(|_| std::env::var("USERNAME")).unwrap_or_else(|_| "someone".into());
+        let user = account();
         match (self.danger_unattended, std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
             (true, _) => Ok(format!("{user}, unattended")),
             (false, true) => Ok(format!("{user}, at a terminal")),
@@ -39,6 +39,19 @@ impl Person {
         std::io::stdin().read_line(&mut answer).map_err(Failure::input)?;
         Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
     }
+}
+
+/// The account that this process runs as. Anyone can set `USER`.
+#[cfg(unix)]
+fn account() -> String {
+    let (id, accounts) = (rustix::process::getuid().as_raw().to_string(), std::fs::read_to_string("/etc/passwd"));
+    let own = accounts.as_deref().unwrap_or_default().lines().find(|line| line.split(':').nth(2) == Some(&id));
+    own.and_then(|line| line.split(':').next()).map_or_else(|| format!("uid {id}"), str::to_owned)
+}
+
+#[cfg(not(unix))]
+fn account() -> String {
+    format!("someone who gives the name {}", std::env::var("USERNAME").unwrap_or_default())
 }
 
 /// A command can drop the mark from its own environment, but on Linux its ancestors still show it.

@@ -81,6 +81,17 @@ impl Rig {
     }
 }
 
+/// Whom the audit log names for a command of the tests', whatever `USER` says.
+pub fn unattended() -> String {
+    let id = |flag| String::from_utf8(std::process::Command::new("id").arg(flag).output().unwrap().stdout).unwrap();
+    let (name, number) = (id("-un"), id("-u"));
+    let is_listed = std::fs::read_to_string("/etc/passwd")
+        .unwrap()
+        .lines()
+        .any(|line| line.starts_with(&format!("{}:", name.trim())));
+    if is_listed { format!("{}, unattended", name.trim()) } else { format!("uid {}, unattended", number.trim()) }
+}
+
 #[track_caller]
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();

@@ -99,7 +99,7 @@ impl Site {
         command
             .current_dir(self.path(""))
             .env("HOME", self.path(""))
-            .env("USER", "owner")
+            .env("USER", "impostor")
             .env_remove("WARDSMITH_STATE");
         command.envs(self.environment.iter().copied()).args(words.split(' '));
         command

@@ -38,6 +38,10 @@ impl Stopped {
                 self.answers.insert(id.clone(), (time, entry.clone()));
                 trim(&mut self.answers);
             }
+            // It takes back the line before it.
+            ("approval", None, Some(id)) if self.answers.get(id).is_some_and(|(_, it)| it.by == entry.by) => {
+                self.answers.remove(id);
+            }
             ("decision", Some("ask" | "deny"), _) => {
                 let kind = [&entry.tool, &entry.rule, &entry.reason].map(Clone::clone);
                 let (last, (count, latest)) = self.kinds.entry(kind).or_insert_with(|| (time, Default::default()));
