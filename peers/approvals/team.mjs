@@ -99,4 +99,5 @@ check(allowed.by === "controller@acme.example", "the decision's record names the
 await Promise.all([controller.page.waitForNavigation(), controller.click(await controller.find("#you"), "button")]);
 check(!(await controller.text("body", "not signed in")).includes("remote__pay"), "signing out ends the session");
 await browser.close();
+await Promise.all([...replicas, redis].map((child) => stop(child, "SIGKILL")));
 conclude(`approvers-${NAME}`);

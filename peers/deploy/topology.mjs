@@ -52,7 +52,7 @@ function ask(name, path, headers, body) {
   const options = { method: body ? "POST" : "GET", headers, ca: read("ca.pem"), agent: false };
   return new Promise((resolve, reject) => {
     const url = `https://${HOSTS[name]}:${name.startsWith("issuer") ? 8750 : 8443}${path}`;
-    const answered = async (response) => resolve({ status: response.statusCode, ...JSON.parse(await text(response)) });
+    const answered = async (response) => resolve({ ...JSON.parse(await text(response)), status: response.statusCode });
     request(url, options, answered).on("error", reject).end(body && JSON.stringify(body));
   });
 }
