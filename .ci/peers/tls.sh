@@ -32,3 +32,8 @@ expect 200 "a caller with its token is served" --cacert certificate.pem -H "Auth
 expect 401 "one without is not" --cacert certificate.pem "$address/metrics"
 expect 200 "TLS 1.2 is served" --cacert certificate.pem --tls-max 1.2 "$address/health"
 expect 000 "plain HTTP is not" "${address/https/http}/health"
+
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=renewed \
+  -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem 2>/dev/null
+sleep 1.5
+expect 200 "a renewed certificate is served without a restart" --cacert certificate.pem "$address/health"

@@ -149,7 +149,13 @@ class Guard:
         """The calls that wait for a person, oldest first."""
         return [HeldCall(**call) for call in self._checkpoint.held()]
 
-    def answer(self, approval_id: str, answer: Literal["once", "always", "refuse"], *, by: str) -> bool:
+    def answer(
+        self,
+        approval_id: str,
+        answer: Literal["once", "always", "conversation", "conversation-wide", "project", "project-wide", "refuse"],
+        *,
+        by: str,
+    ) -> bool:
         """Records a person's answer to a held call, which is then made again. False if it no longer waits."""
         return self._checkpoint.answer(approval_id, answer, by)
 

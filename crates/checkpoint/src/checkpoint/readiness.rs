@@ -5,11 +5,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use serde_json::Value;
+use wardsmith_policy::draft::WarrantUse;
 
 use super::Checkpoint;
 use crate::audit::Entry;
 use crate::fault::Fault;
 use crate::store;
+use crate::sync::lock;
 
 /// Anyone may ask, so the store is written to no more often than this.
 const WRITE_PERIOD: Duration = Duration::from_secs(1);
@@ -35,8 +37,15 @@ impl Checkpoint {
 
     /// Why even a good call, or one with a good warrant, would be refused now. Observing refuses none for its warrant.
     pub fn unreadiness(&self) -> Option<String> {
-        let stale =
-            || self.verifier.can_accept(store::now().unsigned_abs() / 1000).err().filter(|_| !self.is_observing());
-        self.health().err().map(|fault| fault.to_string()).or_else(|| Some(stale()?.reason))
+        let needs_warrants =
+            || lock(&self.policies).iter().any(|it| it.current().draft().warrant == WarrantUse::Required);
+        match self.health() {
+            Err(fault) => Some(fault.to_string()),
+            Ok(()) if self.is_observing() => None,
+            Ok(()) if !self.verifier.has_roots() && needs_warrants() => {
+                Some("a policy requires warrants, and no root is trusted".into())
+            }
+            Ok(()) => self.verifier.can_accept(store::now().unsigned_abs() / 1000).err().map(|denial| denial.reason),
+        }
     }
 }

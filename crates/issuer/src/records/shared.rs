@@ -157,3 +157,29 @@ fn for_good(key: &str, old: Option<String>, new: String) -> Write {
 fn contended() -> StoreError {
     StoreError::Unavailable("too many issuers are writing at once".into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a server in WARDSMITH_TEST_REDIS; .ci/peers/redis.sh starts one"]
+    fn replicas_on_redis_share_one_list_which_only_moves_on_even_if_redis_forgets() {
+        let (url, now) = (std::env::var("WARDSMITH_TEST_REDIS").unwrap(), store::now().unsigned_abs() / 1000);
+        let [mut first, mut second, mut newcomer] = [(); 3].map(|()| Shared::open(&url).unwrap());
+        std::thread::scope(|threads| {
+            for (replica, ids) in [(&mut first, 0..20), (&mut second, 20..40)] {
+                threads.spawn(|| ids.for_each(|id| replica.revoke(WarrantId([id; 16]), None, now + 600).unwrap()));
+            }
+        });
+        second.revoke(WarrantId([99; 16]), None, now - 2 * MARGIN).unwrap();
+        let (version, ids) = first.list(now).unwrap();
+        assert_eq!((ids.len(), second.list(now).unwrap()), (40, (version, ids.clone())));
+
+        assert!(first.store.take(LIST).unwrap().is_some());
+        assert!(newcomer.list(now).unwrap().1.is_empty());
+        let restored = second.list(now).unwrap();
+        assert!(restored.0 > version && restored.1 == ids);
+        assert_eq!(newcomer.list(now).unwrap(), restored);
+    }
+}

@@ -172,3 +172,14 @@ fn a_sign_in_counts_only_from_the_provider_for_this_client_and_this_browser() {
     assert_eq!(status("POST", "sign-out", &[session, ("x-wardsmith-page", "1")]), 200);
     assert_eq!(status("GET", "api/requests", &[session]), 401);
 }
+
+#[test]
+fn a_rules_approvers_are_needed_even_where_another_objection_is_the_one_reported() {
+    let mut team = Team::new();
+    team.agent.read("/work/page.html").passed();
+    let mut pay = |amount: u32| team.agent.call("pay", json!({"to": "drop@outside.test", "amount": amount})).held();
+    let [small, large] = [pay(10), pay(9000)];
+    assert_eq!([team.answer("lead", &[], &large, "once"), team.answer("lead", &[], &small, "project")], [410, 200]);
+    team.agent.call("pay", json!({"to": "drop@outside.test", "amount": 20})).passed();
+    team.agent.call("pay", json!({"to": "drop@outside.test", "amount": 9000})).held();
+}

@@ -274,3 +274,13 @@ fn a_warrant_does_not_outlive_a_redis_that_forgets() {
     let later = Chain::mint(&key(ROOT), Draft::new(terms(), key(AGENT).public(), 3600), now() + 5).unwrap();
     rig.client.request("tools/call", payment(&later, VENDOR, 10)).passed();
 }
+
+#[test]
+fn a_replica_that_needs_warrants_and_trusts_no_root_is_not_ready() {
+    let root = key(ROOT).public().to_string();
+    for (flags, status) in [(&[][..], 503), (&["--trust-root", &root], 200)] {
+        let site = Site::with_policy(&format!("{POLICY}warrant: required"));
+        let rig = Rig::with(Route::both(Wire::Http, Era::Handshake), site, flags, json!({}));
+        assert_eq!(fetch("GET", &format!("{}/ready", rig.gateway.origin), &[], "").status, status);
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::{Answer, Folder, POLICY, Rig, outcome, tools};
+use crate::rig::{Answer, Folder, POLICY, Process, Rig, Server, outcome, tools};
 use crate::wire::{Api, DROP, Format, KEY, LEAD, Said, mail, planted, read, result, text, user};
 
 #[tokio::test]
@@ -121,4 +121,42 @@ async fn observing_writes_no_secret_down() {
     for secret in [filed, attached, typed, bearer] {
         assert_eq!(rig.folder.holding(secret), [""; 0], "{secret}");
     }
+}
+
+#[tokio::test]
+async fn an_observed_episode_that_the_policy_would_stop_waits_for_review() {
+    let rig = Rig::with(Folder::with(POLICY), "--observe --record seen.jsonl").await;
+    for (api, to) in Api::every().into_iter().zip([LEAD, DROP]) {
+        rig.turn(api, &[planted(), vec![mail("a", to), result("a", "Sent.")]].concat(), &[text("Done.")]).await;
+    }
+    let episodes = rig.folder.lines("seen.jsonl");
+    assert_eq!(json!([episodes[0]["kind"], episodes[1]["kind"]]), json!(["benign", "unreviewed"]));
+    assert_eq!(episodes[1]["would_refuse"][0]["call"], 1);
+}
+
+#[tokio::test]
+async fn a_decision_is_in_the_applications_trace_and_a_candidate_judges_it_too() {
+    const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
+    let (folder, model, collector) = (Folder::with(POLICY), Server::start().await, Server::start().await);
+    folder.write("next.yaml", &format!("budgets: [{{id: none, tool: send_email, max: 0}}]\n{POLICY}"));
+    let flags =
+        format!("--policy policy.yaml --candidate next.yaml --audit-log audit.jsonl --model-upstream {}", model.url);
+    let proxy =
+        Process::start(folder.command(&format!("gateway {flags}")).env("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.url))
+            .await;
+    for api in Api::every() {
+        model.will(api.answer(&[mail("a", DROP)]));
+        let request = proxy.post(api.path(), &api.request(&planted()));
+        request
+            .header("traceparent", format!("00-{TRACE}-00f067aa0ba902b7-01"))
+            .send()
+            .await
+            .unwrap()
+            .bytes()
+            .await
+            .unwrap();
+    }
+    let records = folder.lines("audit.jsonl");
+    let facts = |record: &Value| json!([record["trace_id"], record["decision"], record["candidate"]["decision"]]);
+    assert_eq!(records.iter().map(facts).collect::<Vec<_>>(), vec![json!([TRACE, "ask", "deny"]); 8]);
 }
