@@ -48,7 +48,7 @@ impl WarrantSettings {
             let list = text.trim().parse::<RevocationList>().map_err(|error| error.to_string())?;
             verifier.set_revocations(list, store::now().unsigned_abs() / 1000).map_err(|error| error.to_string())
         };
-        let outcomes = futures::future::join_all(self.revocations.iter().map(|place| load(place))).await;
+        let outcomes = futures::future::join_all(self.revocations.iter().map(load)).await;
         let is_renewed = outcomes.iter().any(Result::is_ok);
         for why in outcomes.into_iter().filter_map(Result::err).filter(|_| !is_renewed) {
             tracing::error!("the revocation list was not renewed: {why}");
