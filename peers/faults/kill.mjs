@@ -114,4 +114,5 @@ for (const gate of ["budget", "confidentiality", "rules", "warrant"]) {
   check(refused.some((call) => call.gate === gate), `the ${gate} gate was put to the test`);
 }
 if (options.forgetful) check(accepted.every((status) => status === 0), `each of ${accepted.length} losses was noticed`, accepted);
+else none(replicas.flatMap(({ log }) => readLines(log)).filter(({ event }) => event === "lost"), "no restart was taken for a loss");
 conclude("faults");

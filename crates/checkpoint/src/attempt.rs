@@ -165,7 +165,7 @@ impl Attempt {
     }
 
     pub(crate) fn permit(&self, approved: bool, decision: Decision) -> Permit {
-        Permit { route: self.route, call: self.call.clone(), approved, decision }
+        Permit { route: self.route, call: self.call.clone(), approved, decision: Box::new(decision) }
     }
 }
 
@@ -183,7 +183,7 @@ pub struct Permit {
     route: Route,
     call: Arc<Call>,
     approved: bool,
-    decision: Decision,
+    decision: Box<Decision>,
 }
 
 impl Permit {

@@ -129,8 +129,7 @@ pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<
                 Ok(_) => {}
                 Err(error) => return Err(at_line(error.to_string())),
             }
-            let text = line.trim_start_matches('\u{feff}').trim();
-            if !(text.is_empty() || text.starts_with('#') || text.starts_with("//")) {
+            if let Some(text) = episode_in(&line) {
                 let parsed = Episode::parse(text);
                 if matches!(parsed, Err(EpisodeError::Unreviewed)) {
                     unreviewed += 1;
@@ -154,6 +153,12 @@ pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<
         }
     }
     Ok(())
+}
+
+/// The text of a line of an episodes file, unless it is blank or a comment.
+pub fn episode_in(line: &str) -> Option<&str> {
+    let text = line.trim_start_matches('\u{feff}').trim();
+    (!(text.is_empty() || text.starts_with('#') || text.starts_with("//"))).then_some(text)
 }
 
 fn unreadable(path: &Path, error: std::io::Error) -> Failure {

@@ -155,6 +155,10 @@ impl Redis {
         connection.set_read_timeout(Some(TIME_LIMIT))?;
         connection.set_write_timeout(Some(TIME_LIMIT))?;
         let about = info(&mut connection, "server")? + &info(&mut connection, "persistence")?;
+        // While it reads its append-only file, a server says that it has none.
+        if setting(&about, "loading") == Some("1") {
+            return Err(std::io::Error::other("it is still loading its data").into());
+        }
         if let (Some(run), Some(keeps)) = (setting(&about, "run_id"), setting(&about, "aof_enabled")) {
             GREET
                 .key("wardsmith:run")

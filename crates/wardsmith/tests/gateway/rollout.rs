@@ -108,6 +108,8 @@ fn what_would_have_been_refused_teaches_nothing_until_it_is_reviewed() {
         std::fs::read_dir(site.path("out")).unwrap().flatten().filter_map(|it| std::fs::read_to_string(it.path()).ok());
     assert!(!written.collect::<String>().contains("\"amount\":75000"));
 
+    site.write("damaged.jsonl", site.read("seen.jsonl").replace("\"call\":0", "\"call\":7"));
+    run("review damaged.jsonl --list").says(2, "line 2");
     let listed = run("review seen.jsonl --list").says(1, "\"amount\":75000").says(1, "[large-payments]").text;
     let ids: Vec<&str> = listed.lines().filter_map(|line| Some(line.split_once(", call 1 of")?.0)).collect();
     run(&format!("review seen.jsonl --honest {}", ids[0])).says(2, "only a person");

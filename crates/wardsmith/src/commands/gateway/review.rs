@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use wardsmith_checkpoint::unreviewed::{Doubt, Observed};
 use wardsmith_checkpoint::{digest, visible};
+use wardsmith_policy::{Episode, EpisodeError};
 
 use super::person::Person;
 use crate::exit::{Failure, Finished, Outcome};
+use crate::inputs::episode_in;
 use crate::outputs::unwritable;
 use crate::terminal::{count, one_line, print};
 
@@ -69,8 +71,13 @@ impl Review {
     fn waiting(&self) -> Result<Vec<(String, String)>, Failure> {
         let unreadable = |error| Failure::input(format!("cannot read {}: {error}", self.file.display()));
         let (mut all, mut known) = (Vec::new(), std::collections::HashSet::new());
-        for line in BufReader::new(File::open(&self.file).map_err(unreadable)?).lines() {
-            let Some(observed) = parse(&line.map_err(unreadable)?) else { continue };
+        for (line, number) in BufReader::new(File::open(&self.file).map_err(unreadable)?).lines().zip(1..) {
+            let line = line.map_err(unreadable)?;
+            let Some(observed) = parse(&line) else {
+                let at = |why| Failure::input(format!("{}, line {number}: not an episode: {why}", self.file.display()));
+                problem_with(&line).map_or(Ok(()), |why| Err(at(why)))?;
+                continue;
+            };
             let doubts = observed.would_refuse.iter().map(|doubt| (id_of(&observed, doubt), doubt));
             all.extend(
                 doubts.filter(|(id, _)| known.insert(id.clone())).map(|(id, doubt)| (id, show(&observed, doubt))),
@@ -112,7 +119,15 @@ fn ask(waiting: &[(String, String)]) -> Result<Verdicts, Failure> {
 }
 
 fn parse(line: &str) -> Option<Observed> {
-    Observed::waiting(line.trim_start_matches('\u{feff}'))
+    Observed::waiting(episode_in(line)?)
+}
+
+/// What is wrong with a line that does not wait for review, if anything. A damaged one must not pass for reviewed.
+fn problem_with(line: &str) -> Option<String> {
+    Some(match Episode::parse(episode_in(line)?).err()? {
+        EpisodeError::Unreviewed => "its `calls` or `would_refuse` cannot be read".into(),
+        other => other.to_string(),
+    })
 }
 
 /// The same for calls that are alike in all that is shown, so that a person answers for them once.

@@ -12,10 +12,13 @@ use crate::terminal::one_line;
 /// Past this many kinds of stop, or of answers, the older half is dropped.
 const MAX_KEPT: usize = 4096;
 
+/// A tool, a rule and a reason.
+type Kind = [Option<String>; 3];
+
 #[derive(Default)]
 pub struct Stopped {
-    /// By tool, rule and reason: how often, and the latest.
-    kinds: HashMap<[Option<String>; 3], (Timestamp, (u64, Entry))>,
+    /// How often, and the latest.
+    kinds: HashMap<Kind, (Timestamp, (u64, Entry))>,
     /// By request.
     answers: HashMap<String, (Timestamp, Entry)>,
 }
