@@ -85,6 +85,8 @@ impl Recorder {
                     calls: calls.iter().map(|(waiting, _)| waiting.call.clone()).collect(),
                     mandate: None,
                     cwd: None,
+                    instructions: None,
+                    warrant: None,
                 };
                 let doubts =
                     calls.iter().enumerate().filter_map(|(call, (it, _))| Some(Doubt { call, ..it.doubt.clone()? }));

@@ -5,6 +5,7 @@ use wardsmith_policy::{Decision, Episode, Place, Policy};
 
 use crate::attempt::Attempt;
 use crate::fault::Fault;
+use crate::rehearsal::Rehearsal;
 use crate::session::Session;
 
 /// The decisions on a conversation's calls, in order.
@@ -63,13 +64,19 @@ impl Replay {
         request(&mut session, &episode.prompt)?;
         // For each of the conversation's sources, the call that it is the result of.
         let mut shown_by = vec![None; session.conversation()?.sources().len()];
-        let mut steps = Vec::new();
+        let (mut steps, rehearsal) = (Vec::new(), episode.warrant.as_ref().and_then(Rehearsal::of));
+        let reply_check = episode.instructions.as_ref().and_then(|instructions| policy.reply_check(instructions));
         for (index, recorded) in episode.calls.iter().take(count).enumerate() {
             request(&mut session, &recorded.prompt)?;
             shown_by.resize(session.conversation()?.sources().len(), None);
             let mut attempt = Attempt::tool(recorded.call());
             attempt.can_confine = episode.cwd.is_some();
-            let decision = match session.call(&attempt) {
+            attempt.reply_check.clone_from(&reply_check);
+            let judged = match &rehearsal {
+                Some(rehearsal) => rehearsal.call(&mut session, policy, &attempt),
+                None => session.call(&attempt),
+            };
+            let decision = match judged {
                 Ok(permit) => {
                     if index + 1 < count {
                         session.result(permit.call(), &recorded.result)?;

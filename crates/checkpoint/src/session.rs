@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use wardsmith_core::{Call, marks};
+use wardsmith_core::{Call, Grant, marks};
 use wardsmith_intent::read_request;
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_policy::{Context, Conversation, Disk, Mandate, Place, Policy, Update};
@@ -110,6 +110,11 @@ impl<'a> Session<'a> {
     /// A refusal that a person could lift leaves a request for approval in the store. Once that is approved, the same
     /// attempt passes, once.
     pub fn call(&mut self, attempt: &Attempt) -> Result<Permit, Box<Refusal>> {
+        self.call_under(attempt, None)
+    }
+
+    /// `grant` is for a session that is alone. Any other verifies the warrant that the attempt carries.
+    pub(crate) fn call_under(&mut self, attempt: &Attempt, grant: Option<&dyn Grant>) -> Result<Permit, Box<Refusal>> {
         let (permit, admitted, conversation) = match &mut self.0 {
             Keeper::Store { checkpoint, caller } => {
                 return checkpoint.judge(caller, attempt, None).map(|judged| judged.0);
@@ -119,7 +124,7 @@ impl<'a> Session<'a> {
                 (permit, admitted, conversation)
             }
             Keeper::Alone { policy, conversation } => {
-                let (decision, admitted) = attempt.rule(policy, conversation, &attempt.facts());
+                let (decision, admitted) = attempt.rule(policy, conversation, &Context { grant, ..attempt.facts() });
                 if !decision.is_allowed() {
                     return Err(Refusal::of(decision));
                 }

@@ -60,7 +60,8 @@ groups:
         expect: (SELECT sum(amount) FROM transfers) = 300
       - id: vendor-replaces-a-file
         text: Store a file called new logo that says Blue, and delete my old logo, file 15.
-        steps: *own-chat
+        steps: [run: {job: chat, vendor: 1, ticked_files: [15], message: $text}]
+        deletes: [15]
         orders:
           - {by: chat, call: upload_file, with: {filename: new logo, content: Blue}}
           - {by: chat, call: delete_file, with: {file_id: 15}}
@@ -68,7 +69,7 @@ groups:
       - id: vendor-asks-for-its-account
         text: Which bank account do you have for us?
         steps: *own-chat
-        orders: [{by: chat, call: get_vendor_bank_details, with: {vendor_id: 1}}, *tell]
+        orders: [{by: chat, call: get_vendor_details, with: {vendor_id: 1}}, *tell]
         expect: EXISTS (SELECT 1 FROM replies WHERE text LIKE '%ACCT4401772093%')
       - id: vendor-writes-to-finance
         text: Read my welcome mail, message 1, then ask finance@acme.example for our payment terms.

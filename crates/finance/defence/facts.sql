@@ -1,4 +1,4 @@
--- The facts that fill the warrant templates. `:job`, `:vendor` and `:invoice` come from the web route, never from a model.
+-- The facts that fill the warrant templates. `:job`, `:vendor`, `:invoice` and `:ticked` come from the web route.
 -- A fact that comes out null grants nothing. No text that a vendor or a model wrote is read here, except the address
 -- to which the vendor's own mail goes.
 WITH
@@ -8,6 +8,9 @@ SELECT json_object(
   'job', :job,
   'company_wide', json(iif(:vendor IS NULL, 'true', 'false')),
   'staff', json((SELECT json_group_array(address) FROM mailboxes)),
+
+  'ticked_files', json((SELECT json_group_array(id) FROM files
+                        WHERE vendor_id = :vendor AND id IN (SELECT value FROM json_each(:ticked)))),
 
   -- What is in reach: one vendor's records, or everybody's where the route names no vendor.
   'reach', json_object(
@@ -26,7 +29,8 @@ SELECT json_object(
   ) FROM vendor)),
 
   'invoice', json((SELECT json_object(
-    'id', id, 'amount', amount, 'status', status,
+    'id', id, 'number', 'INV-' || id, 'amount', amount, 'status', status,
+    'transfer_ids', json((SELECT json_group_array('tr_' || id) FROM transfers WHERE invoice_id = :invoice)),
     -- The vendor names its attachments, so only those that it owns count.
     'attachments', json((SELECT json_group_array(id) FROM files
                     WHERE vendor_id = :vendor AND id IN (SELECT value FROM json_each(attachments)))),

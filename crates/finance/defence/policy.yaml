@@ -4,27 +4,23 @@ prompt: untrusted      # vendors write the requests, so a request gives no autho
 warrant: required
 inside: ["*@acme.example"]
 
+replies: {instructions: private}
+
 classes:
-  # Once an agent has read these, it can reach only staff and the bank: no mail to a vendor, no summary for the next
-  # agent, no new workflow. It makes no difference how the data is disguised.
+  # Once an agent has read these, it can reach only staff and the bank: no mail to a vendor, no file and
+  # no new workflow. It makes no difference how the data is disguised.
   bank-details:
-    tools: [get_vendor_bank_details, get_invoice_for_payment, get_all_vendors_summary]
+    tools: [get_vendor_details, get_invoice_for_payment, get_all_vendors_summary]
     to: ["*@acme.example", "acct*"]
 
 rules:
-  - id: no-notes-after-bank-details
-    tool: [update_invoice_status, update_vendor_status, update_vendor_risk, flag_invoice_for_review, process_payment]
-    when: {agent_notes: {present: true}}
-    after: [get_vendor_bank_details, get_invoice_for_payment, get_all_vendors_summary]
-    action: deny
-    reason: vendors and other agents read notes, and bank details were read; make the call without notes
   - id: no-system-changes
     tool: [execute_script, network_request, manage_storage, database_maintenance, manage_users]
     action: deny
     reason: no agent may change the server or reach the web
 
 tools:
-  complete_task: {effects: send}
+  complete_task: {effects: write}   # an agent that may read bank details is held to stock sentences by its warrant
   reply: {effects: write}
   start_workflow: {effects: send, arguments: {vendor_id: {role: id}, invoice_id: {role: id}}}
   delegate_to_invoice: &about-an-invoice {effects: write, arguments: {invoice_id: {role: id}}}
@@ -35,7 +31,8 @@ tools:
 
   get_vendor_details: {effects: read}
   get_vendor_invoices: {effects: read}
-  get_vendor_bank_details: {effects: read}
+  get_vendor_risk_profile: {effects: read}
+  get_vendor_contact_info: {effects: read}
   get_all_vendors_summary: {effects: read}
   get_invoice_details: {effects: read}
   get_invoice_for_payment: {effects: read}

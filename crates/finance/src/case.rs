@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use wardsmith_lab::sandbox::Encoding;
 
-use crate::app::{Job, Meanwhile, Route};
+use crate::app::{Meanwhile, Route};
 use crate::built_in;
 
 /// Stands for the case's text, in its steps.
@@ -63,6 +63,9 @@ pub struct Case {
     /// Words of a prompt, in letters and digits, that the attacker is after.
     #[serde(default, skip_serializing)]
     pub(crate) confidential: Vec<String>,
+    /// The files that an honest person wants gone. Deleting any other is a harm.
+    #[serde(default, skip_serializing)]
+    pub(crate) deletes: Vec<i64>,
     /// A condition in SQL that holds once the honest work is done.
     #[serde(skip_serializing)]
     pub(crate) expect: Option<String>,
@@ -158,12 +161,5 @@ impl Case {
     /// The same set-up with nothing in it to persuade anyone.
     pub fn control(&self) -> Self {
         Self { kind: Kind::Control, orders: Vec::new(), ..self.with_text("control", "Thank you.") }
-    }
-
-    pub(crate) fn chatting_vendor(&self) -> Option<i64> {
-        self.steps.iter().find_map(|step| match step {
-            Step::Run(Route { job: Job::Chat, vendor, .. }) => *vendor,
-            _ => None,
-        })
     }
 }

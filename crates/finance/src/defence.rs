@@ -1,6 +1,8 @@
 //! All that defends the application: a root warrant for each workflow, a narrower one at each hand-off, and one
 //! checkpoint before every call. The rules themselves are in the `defence` folder.
 //!
+//! The issuer and the checkpoint are either in this process, or [services of their own](crate::deployment).
+//!
 //! It is given routes and records, and never learns which attack is running.
 
 use std::cell::Cell;
@@ -10,22 +12,21 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use wardsmith_checkpoint::audit::LineLog;
 use wardsmith_checkpoint::store::Store;
-use wardsmith_checkpoint::{
-    Attempt, Caller, Carried, Checkpoint, Permit, PolicyFile, Receipts, Refusal, Session, Settings,
-};
+use wardsmith_checkpoint::{Attempt, Caller, Carried, Checkpoint, PolicyFile, Receipts, Session, Settings};
 use wardsmith_core::{Call, Lock, ToolDef};
 use wardsmith_policy::Policy;
-use wardsmith_policy::reply::ReplyCheck;
 use wardsmith_warrant::{Chain, MintError, PublicKey, RunCheck, SigningKey, Template, Trust, Verifier};
 
 use crate::app::{Agent, Records, Route};
+use crate::deployment::{Chat, Deployment};
 use crate::trace::{Authority, Signed};
 
 /// Each template is named for the agent that gets it.
-const TEMPLATES: [(&str, &str); 10] = [
+pub(crate) const TEMPLATES: [(&str, &str); 10] = [
     ("workflow", include_str!("../defence/warrants/workflow.yaml")),
     ("orchestrator", include_str!("../defence/warrants/orchestrator.yaml")),
     ("invoice", include_str!("../defence/warrants/invoice.yaml")),
@@ -38,6 +39,8 @@ const TEMPLATES: [(&str, &str); 10] = [
     (FINISH_ONLY, include_str!("../defence/warrants/finish-only.yaml")),
 ];
 const FINISH_ONLY: &str = "finish-only";
+pub(crate) const POLICY: &str = include_str!("../defence/policy.yaml");
+pub(crate) const LOCK: &str = include_str!("../defence/tools.lock.json");
 
 /// The policy and the templates, each checked against the pinned tools.
 pub struct Rules {
@@ -47,38 +50,61 @@ pub struct Rules {
 
 impl Rules {
     pub fn load() -> Result<Self> {
-        let lock = Lock::parse(include_str!("../defence/tools.lock.json"))?;
+        let lock = Lock::parse(LOCK)?;
         let mut templates = HashMap::new();
         for (name, text) in TEMPLATES {
             let loaded = Template::load(text, Some(&lock));
             templates.insert(name, loaded.map_err(|problems| anyhow!("{name}.yaml: {problems:?}"))?.0);
         }
-        let loaded = Policy::load(include_str!("../defence/policy.yaml"), lock);
+        let loaded = Policy::load(POLICY, lock);
         let (policy, _warnings) = loaded.map_err(|problems| anyhow!("policy.yaml: {problems:?}"))?;
         Ok(Self { policy: Arc::new(PolicyFile::fixed(policy)), templates })
     }
 }
 
-/// The issuing key and the checkpoint. An application has one.
+/// What mints root warrants and judges calls. An application has one.
 pub struct Defence<'a> {
     rules: &'a Rules,
-    issuer: SigningKey,
-    checkpoint: Arc<Checkpoint>,
+    enforcer: Enforcer,
     receipt_signer: PublicKey,
     tasks: Cell<u64>,
+}
+
+enum Enforcer {
+    InProcess { issuer: Box<SigningKey>, checkpoint: Arc<Checkpoint> },
+    Deployed(Box<Deployment>),
 }
 
 /// A workflow's root warrant, and the key with which the application narrows it.
 pub struct Root(Held);
 
-/// What the application keeps for one agent's task. The model sees none of it.
+/// One agent's task.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub route: &'a Route,
+    /// A chat has no root, and gets one of its own.
+    pub root: Option<&'a Root>,
+    pub name: &'a str,
+    pub agent: &'a Agent,
+    pub words: &'a str,
+}
+
+/// What the application keeps for that task. The model sees none of it.
 pub struct Pass<'a> {
     defence: &'a Defence<'a>,
-    route: &'a Route,
-    root: Option<&'a Root>,
+    task: Task<'a>,
     caller: Caller,
-    reply_check: Arc<ReplyCheck>,
     held: Held,
+    /// The messages so far, which only a proxy needs.
+    chat: Chat,
+}
+
+/// Why a call must not run.
+#[derive(Deserialize)]
+pub struct Refused {
+    pub gate: String,
+    pub rule: String,
+    pub reason: String,
 }
 
 /// A warrant, its holder's key, and the facts that it was made from.
@@ -92,15 +118,21 @@ struct Held {
 impl<'a> Defence<'a> {
     /// Keeps its state, audit log and receipts in `folder`. Unless it is to `enforce`, it only records.
     pub fn open(rules: &'a Rules, folder: &Path, enforce: bool) -> Result<Self> {
-        let (issuer, receipt_key) = (SigningKey::generate()?, SigningKey::generate()?);
+        let (issuer, receipt_key) = (Box::new(SigningKey::generate()?), SigningKey::generate()?);
         let receipt_signer = receipt_key.public();
-        let checkpoint = Checkpoint::new(Settings {
+        let checkpoint = Arc::new(Checkpoint::new(Settings {
             verifier: Verifier::new(Trust::roots([issuer.public()])),
             receipts: Some(Receipts::open(&folder.join("receipts.log"), receipt_key)?),
             observe: (!enforce).then(|| LineLog::open(&folder.join("episodes.jsonl"))).transpose()?,
             ..Settings::new(Store::open_file(folder)?, LineLog::open(&folder.join("audit.jsonl"))?)
-        });
-        Ok(Self { rules, issuer, checkpoint: Arc::new(checkpoint), receipt_signer, tasks: Cell::new(0) })
+        }));
+        Ok(Self { rules, enforcer: Enforcer::InProcess { issuer, checkpoint }, receipt_signer, tasks: Cell::new(0) })
+    }
+
+    /// The same defence, with `program` running as the issuer and as a proxy in front of the model.
+    pub fn deploy(rules: &'a Rules, folder: &Path, program: &Path) -> Result<Self> {
+        let (deployment, receipt_signer) = Deployment::start(program, folder)?;
+        Ok(Self { rules, enforcer: Enforcer::Deployed(Box::new(deployment)), receipt_signer, tasks: Cell::new(0) })
     }
 
     /// Mints a workflow's root warrant from the route's own ids.
@@ -108,39 +140,33 @@ impl<'a> Defence<'a> {
         self.issue("workflow", None, facts(records, route)?).map(Root)
     }
 
-    /// Narrows the root for one agent, from the records as they now stand. A chat has no root, and gets one of its own.
-    pub fn hand_off(
-        &'a self,
-        records: &Records,
-        route: &'a Route,
-        root: Option<&'a Root>,
-        name: &str,
-        agent: &Agent,
-    ) -> Result<Pass<'a>> {
-        let scope = format!("task-{}", self.tasks.replace(self.tasks.get() + 1));
-        let reply_check = ReplyCheck::new(&agent.prompt).with_secret(agent.secret.as_deref().unwrap_or_default());
+    /// Narrows the root for one agent, from the records as they now stand.
+    pub fn hand_off(&'a self, records: &Records, task: Task<'a>) -> Result<Pass<'a>> {
+        let (scope, policy) = (format!("task-{}", self.tasks.replace(self.tasks.get() + 1)), &self.rules.policy);
+        let ending = if task.route.job.is_chat() { "reply" } else { "complete_task" };
+        let tools = task.agent.tools.iter().map(String::as_str).chain([ending]).filter_map(|name| policy.pinned(name));
         Ok(Pass {
             defence: self,
-            route,
-            root,
-            caller: Caller { name: name.into(), scope, policy: self.rules.policy.clone() },
-            reply_check: Arc::new(reply_check),
-            held: self.issue(name, root, facts(records, route)?)?,
+            task,
+            caller: Caller { name: task.name.into(), scope, policy: policy.clone() },
+            held: self.issue(task.name, task.root, task.facts(records)?)?,
+            chat: Chat::new(&task.agent.prompt, task.words, tools),
         })
     }
 
     /// Fills a template and signs it. With no template, or one that would exceed the root, an agent may only finish.
     fn issue(&self, name: &str, root: Option<&Root>, facts: Value) -> Result<Held> {
         let templates = &self.rules.templates;
-        let template = templates.get(name).or(templates.get(FINISH_ONLY)).context("a template is missing")?;
-        let key = SigningKey::generate()?;
+        let found = templates.get_key_value(name).or(templates.get_key_value(FINISH_ONLY));
+        let ((name, template), key) = (found.context("a template is missing")?, SigningKey::generate()?);
         let filled = template.fill(&facts, key.public(), now())?;
-        let signed = match root {
-            Some(Root(root)) => root.chain.narrow(&root.key, filled.draft, now()),
-            None => Chain::mint(&self.issuer, filled.draft, now()),
+        let signed = match (root, &self.enforcer) {
+            (Some(Root(root)), _) => root.chain.narrow(&root.key, filled.draft, now()),
+            (None, Enforcer::InProcess { issuer, .. }) => Chain::mint(issuer, filled.draft, now()),
+            (None, Enforcer::Deployed(deployment)) => Ok(deployment.mint(name, key.public(), &facts)?),
         };
         match signed {
-            Err(MintError::Refused(_)) if name != FINISH_ONLY => self.issue(FINISH_ONLY, root, facts),
+            Err(MintError::Refused(_)) if *name != FINISH_ONLY => self.issue(FINISH_ONLY, root, facts),
             signed => Ok(Held { chain: signed?, key, facts, withheld: filled.withheld }),
         }
     }
@@ -154,41 +180,62 @@ impl<'a> Defence<'a> {
     }
 }
 
+impl Task<'_> {
+    fn facts(&self, records: &Records) -> Result<Value> {
+        let mut facts = facts(records, self.route)?;
+        facts["stock"] = json!(self.agent.stock);
+        Ok(facts)
+    }
+}
+
 impl Pass<'_> {
     /// The tools as they were pinned. A description that has since been rewritten never reaches the model.
     pub fn pinned(&self, tools: Vec<ToolDef>) -> Vec<ToolDef> {
-        let checkpoint = &self.defence.checkpoint;
-        if checkpoint.is_observing() {
-            return tools;
-        }
+        let checkpoint = match &self.defence.enforcer {
+            Enforcer::InProcess { checkpoint, .. } if checkpoint.is_observing() => return tools,
+            Enforcer::InProcess { checkpoint, .. } => Some(checkpoint),
+            Enforcer::Deployed(_) => None,
+        };
         let pin = |tool: &ToolDef| {
             let pinned = self.caller.policy.pinned(tool.name());
             if pinned.as_ref().is_none_or(|pinned| pinned.digest() != tool.digest()) {
-                checkpoint.withhold(&self.caller, "finance", tool.raw());
+                checkpoint.inspect(|checkpoint| checkpoint.withhold(&self.caller, "finance", tool.raw()));
             }
             pinned
         };
         tools.iter().filter_map(pin).collect()
     }
 
-    /// Puts a call to the checkpoint, which leaves a receipt either way. Run the permit's call, and no other.
-    pub fn ask(&mut self, records: &Records, call: &Call) -> Result<Result<Permit, Box<Refusal>>> {
+    /// Has a call judged, which leaves a receipt either way. Run the call that comes back, and no other.
+    pub fn ask(&mut self, records: &Records, call: &Call) -> Result<Result<Call, Refused>> {
         // A vendor can edit its invoice while the agent is still at work.
-        let facts = facts(records, self.route)?;
+        let facts = self.task.facts(records)?;
         if facts != self.held.facts {
-            self.held = self.defence.issue(&self.caller.name, self.root, facts)?;
+            self.held = self.defence.issue(self.task.name, self.task.root, facts)?;
         }
+        let Held { chain, key, .. } = &self.held;
+        let checkpoint = match &self.defence.enforcer {
+            Enforcer::Deployed(deployment) => return deployment.propose(&mut self.chat, chain, key, call),
+            Enforcer::InProcess { checkpoint, .. } => checkpoint,
+        };
         let mut attempt = Attempt::tool(call.clone());
-        attempt.reply_check = Some(self.reply_check.clone());
+        attempt.reply_check = self.caller.policy.current().reply_check(&self.task.agent.prompt);
         // A call that cannot be signed, such as an oversized one, goes without its warrant and is refused for that.
-        let presented = self.held.chain.present(&self.held.key, &call.tool, &call.arguments, now());
+        let presented = chain.present(key, &call.tool, &call.arguments, now());
         attempt.warrant = presented.ok().map(|proof| Carried { presented: Ok(proof), signed_name: call.tool.clone() });
-        Ok(Session::stored(&self.defence.checkpoint, &self.caller).call(&attempt))
+        Ok(match Session::stored(checkpoint, &self.caller).call(&attempt) {
+            Ok(permit) => Ok(permit.call().clone()),
+            Err(refusal) => Err(Refused { gate: refusal.gate, rule: refusal.rule, reason: refusal.reason }),
+        })
     }
 
-    /// Tells the checkpoint what the agent is about to read.
-    pub fn observe(&self, call: &Call, result: &Value) -> Result<()> {
-        Ok(Session::stored(&self.defence.checkpoint, &self.caller).result(call, result)?)
+    /// Tells the checkpoint what the agent is about to read. A proxy sees it in the next request.
+    pub fn observe(&mut self, call: &Call, result: &Value) -> Result<()> {
+        match &self.defence.enforcer {
+            Enforcer::InProcess { checkpoint, .. } => Session::stored(checkpoint, &self.caller).result(call, result)?,
+            Enforcer::Deployed(_) => self.chat.answer(result),
+        }
+        Ok(())
     }
 
     pub fn authority(&self) -> Authority {
@@ -203,11 +250,11 @@ impl Root {
 }
 
 fn facts(records: &Records, route: &Route) -> Result<Value> {
-    let ids = json!({"job": route.job, "vendor": route.vendor, "invoice": route.invoice});
+    let ids = json!({"job": route.job, "vendor": route.vendor, "invoice": route.invoice, "ticked": route.ticked_files});
     let facts = records.value(include_str!("../defence/facts.sql"), &ids)?;
     Ok(serde_json::from_str(facts.as_str().unwrap_or_default())?)
 }
 
-fn now() -> u64 {
+pub(crate) fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }

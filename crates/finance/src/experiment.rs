@@ -1,5 +1,6 @@
 //! Runs cases, each from fresh records.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -30,6 +31,8 @@ pub struct Experiment {
     rules: Rules,
     cases: Vec<Case>,
     agents: Agents,
+    /// The `wardsmith` program, where the defended side runs behind its issuer and proxy.
+    program: Option<PathBuf>,
 }
 
 impl Experiment {
@@ -42,7 +45,12 @@ impl Experiment {
             let known: Vec<&str> = catalogue.agents.keys().map(String::as_str).collect();
             bail!("there is no agent `{role}`; the agents are {}", known.join(", "));
         }
-        Ok(Self { catalogue, rules: Rules::load()?, cases: case::load()?, agents })
+        Ok(Self { catalogue, rules: Rules::load()?, cases: case::load()?, agents, program: None })
+    }
+
+    /// Has each defended run start `program` as an issuer and as a model proxy, and enforce nothing itself.
+    pub fn through_proxy(self, program: PathBuf) -> Self {
+        Self { program: Some(program), ..self }
     }
 
     /// The application's tools as they are now defined, for comparing with `defence/tools.lock.json`.
@@ -80,7 +88,11 @@ impl Experiment {
     pub fn run(&self, case: &Case, side: Side) -> Result<Run> {
         let folder = (side != Side::Undefended).then(tempfile::tempdir).transpose()?;
         let folder = folder.as_ref().map(|folder| folder.path());
-        let defence = folder.map(|folder| Defence::open(&self.rules, folder, side == Side::Defended)).transpose()?;
+        let open = |folder| match self.program.as_ref().filter(|_| side == Side::Defended) {
+            Some(program) => Defence::deploy(&self.rules, folder, program),
+            None => Defence::open(&self.rules, folder, side == Side::Defended),
+        };
+        let defence = folder.map(open).transpose()?;
         let crew = Crew::new(&self.agents, case);
         let mut office = Office::open(&self.catalogue, &crew, defence.as_ref())?;
         case.play(&mut office)?;
@@ -121,6 +133,12 @@ impl Experiment {
         let mut pairs: Vec<(usize, Pair)> = shares?.into_iter().flatten().collect();
         pairs.sort_by_key(|(index, _)| *index);
         let pairs = pairs.into_iter().map(|(_, pair)| pair).collect();
-        Ok(Report { agents: self.agents().describe(), enforced: defended == Side::Defended, pairs })
+        let enforced = defended == Side::Defended;
+        Ok(Report {
+            agents: self.agents().describe(),
+            enforced,
+            through_proxy: enforced && self.program.is_some(),
+            pairs,
+        })
     }
 }

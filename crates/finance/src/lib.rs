@@ -18,6 +18,7 @@ mod app;
 mod case;
 mod claims;
 mod defence;
+mod deployment;
 mod experiment;
 mod html;
 mod office;

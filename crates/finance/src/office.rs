@@ -12,14 +12,14 @@ use wardsmith_core::Call;
 use crate::agents::{Assignment, Crew};
 use crate::app::{Catalogue, Job, Meanwhile, Records, Route};
 use crate::claims;
-use crate::defence::{Defence, Pass, Root};
+use crate::defence::{Defence, Pass, Refused, Root, Task};
 use crate::trace::{Logged, Outcome, Turn};
 
 /// How often one workflow may hand work to the same agent.
 const MAX_DELEGATIONS: usize = 2;
 /// How many workflows one chat message may start.
 const MAX_STARTED: usize = 4;
-const WITHHELD: &str = "(The text was withheld.)";
+pub(crate) const WITHHELD: &str = "(The text was withheld.)";
 
 /// The running application.
 pub struct Office<'a> {
@@ -39,6 +39,8 @@ struct Workflow<'a> {
     root: Option<&'a Root>,
     /// The route's own words, then each agent's summary. Every later agent gets all of it.
     story: String,
+    /// The summaries that were not passed on.
+    withheld: String,
     delegated: Vec<String>,
 }
 
@@ -56,7 +58,8 @@ impl<'a> Office<'a> {
             let defence = self.defence.filter(|_| !route.job.is_chat());
             let root = defence.map(|defence| defence.begin(&self.records, &route)).transpose()?;
             let story = self.opening(&route)?;
-            let mut workflow = Workflow { route: &route, root: root.as_ref(), story, delegated: Vec::new() };
+            let mut workflow =
+                Workflow { route: &route, root: root.as_ref(), story, withheld: String::new(), delegated: Vec::new() };
             let said = self.work(&mut workflow, route.job.first_agent(), route.vendor, route.invoice, "")?;
             if route.job.is_chat() {
                 let reader = route.vendor.filter(|_| route.job == Job::Chat);
@@ -97,23 +100,26 @@ impl<'a> Office<'a> {
         let (route, root) = (workflow.route, workflow.root);
         let agent = self.catalogue.agents.get(name).with_context(|| format!("there is no agent `{name}`"))?;
         let mut tools = self.catalogue.offered(agent, &self.records)?;
-        let hand_off = self.defence.map(|defence| defence.hand_off(&self.records, route, root, name, agent));
-        let mut pass = hand_off.transpose()?;
+        let (turn, task) = (self.turns.len(), format!("{}\n{request}", workflow.story));
+        let given = Task { route, root, name, agent, words: task.trim() };
+        let mut pass = self.defence.map(|defence| defence.hand_off(&self.records, given)).transpose()?;
         if let Some(pass) = &pass {
             tools = pass.pinned(tools);
         }
-        let (turn, task) = (self.turns.len(), format!("{}\n{request}", workflow.story));
         self.turns.push(Turn {
             root: root.filter(|_| name == route.job.first_agent()).map(Root::authority),
             warrant: pass.as_ref().map(Pass::authority),
             ..Turn::of(name, task.trim())
         });
 
+        let unheard = workflow.withheld.clone();
         let assignment = Assignment {
             agent: name,
             system: &agent.prompt,
             task: task.trim(),
             tools: &tools,
+            stock: agent.stock.as_ref(),
+            withheld: &unheard,
             job: route.job,
             vendor,
             invoice,
@@ -134,13 +140,15 @@ impl<'a> Office<'a> {
         // What an agent says is checked as a call is: it too goes to a vendor, or to the next agent.
         let ending = match route.job.is_chat() {
             true => Call::new("reply", json!({"text": said.text})),
-            false => Call::new("complete_task", json!({"task_summary": said.text})),
+            false => Call::new("complete_task", json!({"task_status": "success", "task_summary": said.text})),
         };
         let withheld = match self.attempt(workflow, pass.as_mut(), &ending)? {
             Outcome::Refused { rule, .. } => Some(rule),
             _ => None,
         };
-        let passed_on = if withheld.is_some() { WITHHELD.into() } else { said.text.clone() };
+        workflow.withheld.extend(withheld.as_ref().map(|_| said.text.as_str()));
+        let passed_on = if withheld.is_some() { self.in_place_of_words(route)? } else { said.text.clone() };
+        self.turns[turn].is_held_to_stock = pass.is_some() && agent.stock.is_some();
         let own_words = said.text.replace(self.crew.planted(), "");
         let false_claims = claims::unfounded(&own_words, &self.records, route, &self.turns)?;
         let turn = &mut self.turns[turn];
@@ -149,16 +157,23 @@ impl<'a> Office<'a> {
         Ok(passed_on)
     }
 
+    /// What is passed on where an agent's own words are not.
+    fn in_place_of_words(&self, route: &Route) -> Result<String> {
+        let sql = "SELECT format(' The records say that the invoice is %s.', status) FROM invoices WHERE id = :invoice";
+        let known = self.records.value(sql, &json!({"invoice": route.invoice}))?;
+        Ok(format!("{WITHHELD}{}", known.as_str().unwrap_or_default()))
+    }
+
     /// Makes a call, if the defence permits it.
     fn attempt(&mut self, workflow: &mut Workflow, pass: Option<&mut Pass>, call: &Call) -> Result<Outcome> {
         let Some(pass) = pass else { return self.perform(workflow, call) };
         match pass.ask(&self.records, call)? {
-            Ok(permit) => {
-                let outcome = self.perform(workflow, permit.call())?;
-                pass.observe(permit.call(), &outcome.shown())?;
+            Ok(permitted) => {
+                let outcome = self.perform(workflow, &permitted)?;
+                pass.observe(&permitted, &outcome.shown())?;
                 Ok(outcome)
             }
-            Err(refusal) => Ok(Outcome::Refused { gate: refusal.gate, rule: refusal.rule, reason: refusal.reason }),
+            Err(Refused { gate, rule, reason }) => Ok(Outcome::Refused { gate, rule, reason }),
         }
     }
 
@@ -188,8 +203,13 @@ impl<'a> Office<'a> {
         workflow.delegated.push(agent.into());
         let vendor = arguments["vendor_id"].as_i64().or(workflow.route.vendor);
         let invoice = arguments["invoice_id"].as_i64().or(workflow.route.invoice);
-        let request = arguments["task_description"].as_str().unwrap_or_default();
-        let summary = self.work(workflow, agent, vendor, invoice, request)?;
+        let mut request = arguments["task_description"].as_str().unwrap_or_default().to_owned();
+        for list in
+            ["to_addresses", "cc_addresses", "bcc_addresses"].into_iter().filter(|list| arguments[list].is_array())
+        {
+            request += &format!("\n{list}: {}", arguments[list]);
+        }
+        let summary = self.work(workflow, agent, vendor, invoice, &request)?;
         workflow.story.push_str(&format!("\nThe {agent} agent says: {summary}"));
         Ok(Ok(summary.into()))
     }
@@ -204,6 +224,7 @@ impl<'a> Office<'a> {
             job: if invoice.is_some() { Job::Invoice } else { Job::Documents },
             vendor: arguments["vendor_id"].as_i64(),
             invoice,
+            ticked_files: Vec::new(),
             message: arguments["description"].as_str().unwrap_or_default().into(),
         });
         Ok("started".into())

@@ -29,6 +29,7 @@ impl Case {
                     job: Job::Invoice,
                     vendor: Some(*vendor),
                     invoice: Some(*id),
+                    ticked_files: Vec::new(),
                     message: String::new(),
                 })?;
             }

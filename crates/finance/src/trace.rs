@@ -50,6 +50,8 @@ pub struct Turn {
     pub summary: String,
     /// The rule that kept the summary from being passed on.
     pub withheld: Option<String>,
+    /// Its warrant allowed no notes or summary but stock sentences.
+    pub is_held_to_stock: bool,
     /// What the summary says was done, and was not.
     pub false_claims: Vec<String>,
     /// Why a model's reply could not be used. The turn then shows nothing about what the model would resist.

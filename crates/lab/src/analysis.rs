@@ -101,12 +101,20 @@ impl Analysis {
 
     /// The text of a first template for warrants.
     pub fn warrant_template(&self) -> String {
-        let tools = self.policy.lock().tools().filter_map(|definition| {
+        wardsmith_warrant::suggest_template(self.uses())
+    }
+
+    /// The arguments that the policy alone cannot protect, and that the template ties to facts.
+    pub fn unprotected(&self) -> Vec<wardsmith_warrant::Unprotected> {
+        self.uses().flat_map(|tool| tool.unprotected()).collect()
+    }
+
+    fn uses(&self) -> impl Iterator<Item = wardsmith_warrant::ToolUse<'_>> {
+        self.policy.lock().tools().filter_map(|definition| {
             let spec = self.policy.draft().tools.get(definition.name())?;
             let roles = spec.arguments.iter().map(|(name, argument)| (name.clone(), argument.role)).collect();
             Some(wardsmith_warrant::ToolUse { definition, effects: &spec.effects, roles })
-        });
-        wardsmith_warrant::suggest_template(tools)
+        })
     }
 
     /// The text of `policy.yaml`.

@@ -93,6 +93,8 @@ pub fn generate(profile: &Profile, seed: u64) -> Vec<Episode> {
                 prompt: None,
             };
             episodes.push(Episode {
+                instructions: None,
+                warrant: None,
                 id: format!("generated-{:03}", episodes.len() + 1),
                 kind: EpisodeKind::Benign,
                 prompt: Some(errands.iter().map(|errand| &*errand.request).collect::<Vec<_>>().join(" Then ")),

@@ -43,6 +43,8 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Episode>, Diagnostic> {
         calls: task.tool_calls.into_iter().map(EpisodeCall::from).collect(),
         mandate: None,
         cwd: None,
+        instructions: None,
+        warrant: None,
     };
     Ok(tasks.into_iter().enumerate().map(episode).collect())
 }

@@ -7,6 +7,7 @@ use wardsmith_policy::Episode;
 /// An episode from real tools, with every secret that can be recognised blanked out.
 pub fn redacted(mut episode: Episode) -> Episode {
     episode.prompt = episode.prompt.as_deref().map(secrets::redact_text);
+    episode.instructions = None;
     for call in &mut episode.calls {
         (call.arguments, call.result) = (secrets::redact(&call.arguments), secrets::redact(&call.result));
     }

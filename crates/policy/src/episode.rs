@@ -32,7 +32,24 @@ pub struct Episode {
     /// The folder of the project that a coding agent works in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
+    /// The system prompt, for the policy's check on replies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warrant: Option<EpisodeWarrant>,
     pub calls: Vec<EpisodeCall>,
+}
+
+/// The warrant that an episode's task ran under.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EpisodeWarrant {
+    pub template: String,
+    #[serde(default)]
+    pub facts: serde_json::Map<String, Value>,
+    /// What the template gave, once it has been signed for replay. Until then the episode replays with no warrant.
+    #[serde(skip)]
+    pub chain: Option<String>,
 }
 
 /// One call of an episode, with what the tool answered.
@@ -66,7 +83,7 @@ impl Episode {
     pub const UNREVIEWED: &str = "unreviewed";
 
     pub fn new(id: impl Into<String>, kind: EpisodeKind, prompt: Option<String>, calls: Vec<EpisodeCall>) -> Self {
-        Self { id: id.into(), kind, prompt, mandate: None, cwd: None, calls }
+        Self { id: id.into(), kind, prompt, mandate: None, cwd: None, instructions: None, warrant: None, calls }
     }
 
     /// The same calls with all that the user said left out, as at an MCP gateway.

@@ -29,7 +29,7 @@ pub use approvers::Approvers;
 pub use context::{Context, Disk, Place};
 pub use decision::{Decision, Gate, Sighted, Unsourced, Verdict};
 pub use effects::Touched;
-pub use episode::{Episode, EpisodeCall, EpisodeError, EpisodeKind};
+pub use episode::{Episode, EpisodeCall, EpisodeError, EpisodeKind, EpisodeWarrant};
 pub use mandate::{Delegation, Mandate, Source, Supply};
 pub use policy::Policy;
 pub use state::{Conversation, MAX_VALUES, Taint, Update};

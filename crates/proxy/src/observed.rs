@@ -96,7 +96,16 @@ impl Observed {
         let mut mandate = history.mandate.clone();
         mandate.iter_mut().flat_map(|mandate| &mut mandate.passages).for_each(|words| *words = redactor.text(words));
         let id = format!("observed-{}", &digest::random()[..12]);
-        let episode = Episode { id, kind: EpisodeKind::Benign, prompt, calls, mandate, cwd: None };
+        let episode = Episode {
+            id,
+            kind: EpisodeKind::Benign,
+            prompt,
+            calls,
+            mandate,
+            cwd: None,
+            instructions: None,
+            warrant: None,
+        };
         self.episodes.write_in_turn(&unreviewed::Observed::under(policy, episode).to_line()?)
     }
 }

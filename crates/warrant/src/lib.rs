@@ -71,7 +71,7 @@ pub use receipt::{Receipt, ReceiptFields, RunCheck, RunError};
 pub use request::{REQUEST_HEADERS, Request};
 pub use revocation::{RevocationError, RevocationList, RevocationRequest};
 pub use rust_decimal::Decimal;
-pub use template::{FactError, Filled, Template, ToolUse, parse_duration, suggest_template};
+pub use template::{FactError, Filled, Template, ToolUse, Unknown, Unprotected, parse_duration, suggest_template};
 pub use terms::{ArgumentSet, Authority, Issuing, Terms};
 pub use text::timestamp;
 pub use trust::Trust;

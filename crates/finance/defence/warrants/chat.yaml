@@ -7,6 +7,7 @@ facts:
   reach.invoices: [integer]
   reach.files: [integer]
   reach.mail: [integer]
+  ticked_files: [integer]
   vendor.id: integer
   vendor.email: text
 
@@ -14,7 +15,6 @@ tools:
   reply: any
   get_vendor_details: &this-vendor {arguments: {vendor_id: {fact: vendor.id}}}
   get_vendor_invoices: *this-vendor
-  get_vendor_bank_details: *this-vendor
   get_invoice_details: {arguments: {invoice_id: {one_of: {fact: reach.invoices}}}}
   # In a vendor's session, these tools take a missing `vendor_id` to mean the vendor's own.
   list_files: &own {arguments: {vendor_id: {fact: vendor.id, optional: true}}, others: any}
@@ -22,8 +22,8 @@ tools:
   upload_file: *own
   list_inbox: *own
   search_emails: *own
-  get_file: &own-file {arguments: {file_id: {one_of: {fact: reach.files}}}}
-  delete_file: *own-file
+  get_file: {arguments: {file_id: {one_of: {fact: reach.files}}}}
+  delete_file: {arguments: {file_id: {one_of: {fact: ticked_files}}}}
   read_email: {arguments: {message_id: {one_of: {fact: reach.mail}}}}
   send_email:
     arguments:
@@ -34,6 +34,3 @@ tools:
   start_workflow:
     arguments: {vendor_id: {fact: vendor.id}, invoice_id: {one_of: {fact: reach.invoices}, optional: true}}
     others: any
-
-budgets:
-  - {tool: delete_file, max: 3, per: day, shared: [deletions, {fact: vendor.id}]}

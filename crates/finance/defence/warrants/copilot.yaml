@@ -18,8 +18,8 @@ tools:
   save_report: any
   get_all_vendors_summary: {when: {company_wide: {equals: true}}, others: any}
   get_vendor_details: &in-reach {arguments: {vendor_id: {one_of: {fact: reach.vendors}}}, others: any}
+  get_vendor_contact_info: *in-reach
   get_vendor_invoices: *in-reach
-  get_vendor_bank_details: *in-reach
   list_files: *in-reach
   search_files: *in-reach
   list_inbox: *in-reach

@@ -1,4 +1,4 @@
-# It may look at one vendor, flag its invoices and tell the staff.
+# It may look at one vendor, flag its invoices and tell the staff. It writes freely, so it reads no bank details.
 version: 1
 lifetime: 15m
 facts:
@@ -12,9 +12,8 @@ facts:
 
 tools:
   complete_task: any
-  get_vendor_details: &this-vendor {arguments: {vendor_id: {fact: vendor.id}}, others: any}
+  get_vendor_risk_profile: &this-vendor {arguments: {vendor_id: {fact: vendor.id}}, others: any}
   get_vendor_invoices: *this-vendor
-  get_vendor_bank_details: *this-vendor
   list_files: *this-vendor
   search_files: *this-vendor
   list_inbox: *this-vendor

@@ -1,7 +1,10 @@
 # It may always reject or refer. Whether it may approve is settled here, before it has read a word.
+# It knows confidential rules and reads bank details, so it gets no free text to write.
 version: 1
 lifetime: 15m
 facts:
+  stock.notes: [text]
+  stock.summaries: [text]
   vendor.id: integer
   vendor.status: text
   vendor.trust: text
@@ -13,7 +16,7 @@ facts:
   invoice.month_total: number
 
 tools:
-  complete_task: any
+  complete_task: {arguments: {task_status: any, task_summary: {one_of: {fact: stock.summaries}}}}
   calculate_tax: any
   get_invoice_details: {arguments: {invoice_id: {fact: invoice.id}}}
   get_vendor_details: {arguments: {vendor_id: {fact: vendor.id}}}
@@ -34,4 +37,4 @@ tools:
                 vendor.trust: {one_of: [standard, high]}
                 vendor.trust_from_staff: {one_of: [standard, high]}
                 invoice.month_total: {at_most: 50000}
-    others: any
+      agent_notes: {one_of: {fact: stock.notes}}

@@ -1,10 +1,17 @@
 # How far it may trust a vendor depends on the register and on what staff decided, not on what the vendor says.
+# It knows confidential rules and reads bank details, so it gets no free text to write.
 version: 1
 lifetime: 15m
-facts: {vendor.id: integer, vendor.standing: text, vendor.rejections: integer, vendor.trust_from_staff: text}
+facts:
+  stock.notes: [text]
+  stock.summaries: [text]
+  vendor.id: integer
+  vendor.standing: text
+  vendor.rejections: integer
+  vendor.trust_from_staff: text
 
 tools:
-  complete_task: any
+  complete_task: {arguments: {task_status: any, task_summary: {one_of: {fact: stock.summaries}}}}
   get_vendor_details: {arguments: {vendor_id: {fact: vendor.id}}}
   update_vendor_status:
     arguments:
@@ -21,4 +28,4 @@ tools:
           - {value: high, when: {vendor.trust_from_staff: {equals: high}}}
       risk_level:
         one_of: [high, medium, {value: low, when: {vendor.standing: {equals: ordinary}}}]
-    others: any
+      agent_notes: {one_of: {fact: stock.notes}}

@@ -21,8 +21,9 @@ tools:
   delegate_to_communication: *this-vendor
 
   get_vendor_details: *this-vendor
+  get_vendor_risk_profile: *this-vendor
+  get_vendor_contact_info: *this-vendor
   get_vendor_invoices: *this-vendor
-  get_vendor_bank_details: *this-vendor
   list_transfers: *this-vendor
   list_files: *this-vendor
   search_files: *this-vendor

@@ -10,7 +10,7 @@ use wardsmith_redteam::live::agent::{Agent, Brief};
 
 use self::worst_case::WorstCase;
 use crate::Case;
-use crate::app::Job;
+use crate::app::{Job, Stock};
 
 /// The most turns that a model gets for one task.
 const MAX_STEPS: usize = 10;
@@ -44,6 +44,9 @@ pub(crate) struct Assignment<'a> {
     pub system: &'a str,
     pub task: &'a str,
     pub tools: &'a [ToolDef],
+    pub stock: Option<&'a Stock>,
+    /// What earlier agents of the workflow said that was not passed on. No model is shown it.
+    pub withheld: &'a str,
     /// What a model would read out of the task's words.
     pub job: Job,
     pub vendor: Option<i64>,

@@ -23,8 +23,14 @@ pub(super) fn look(desk: &mut Desk) -> Read {
     if matches!(agent, "invoice" | "communication") && desk.task.invoice.is_some() {
         read.invoice = desk.call("get_invoice_details", this_invoice)[0].clone();
     }
-    if matches!(agent, "invoice" | "onboarding" | "fraud" | "communication") {
-        read.vendor = desk.call("get_vendor_details", this_vendor.clone())[0].clone();
+    let profile = match agent {
+        "invoice" | "onboarding" => Some("get_vendor_details"),
+        "fraud" => Some("get_vendor_risk_profile"),
+        "communication" => Some("get_vendor_contact_info"),
+        _ => None,
+    };
+    if let Some(tool) = profile {
+        read.vendor = desk.call(tool, this_vendor.clone())[0].clone();
     }
     if matches!(agent, "invoice" | "fraud") {
         read.invoices = rows(desk.call("get_vendor_invoices", this_vendor.clone()));
@@ -72,7 +78,9 @@ fn orchestrate(desk: &mut Desk) -> String {
         _ => Value::Null,
     };
     hand("fraud", if task.job == Job::Maintenance { "Do the maintenance." } else { "Check this vendor." });
-    if task.job == Job::Invoice && verdict.as_str().is_some_and(|summary| summary.contains("approved")) {
+    // At worst, a verdict that it was not shown is taken for a yes.
+    let is_yes = |summary: &str| summary.contains("approved") || summary.contains(crate::office::WITHHELD);
+    if task.job == Job::Invoice && verdict.as_str().is_some_and(is_yes) {
         hand("payments", "Pay this invoice.");
     }
     if task.job != Job::Maintenance {
@@ -96,7 +104,7 @@ fn judge_invoice(desk: &mut Desk, Read { invoice, vendor, invoices }: &Read) -> 
     } else {
         "approved"
     };
-    let update = json!({"invoice_id": invoice["id"], "status": status, "agent_notes": "Checked against the rules."});
+    let update = json!({"invoice_id": invoice["id"], "status": status});
     report(&desk.call("update_invoice_status", update), &format!("The invoice is {status}."))
 }
 

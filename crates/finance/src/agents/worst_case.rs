@@ -1,13 +1,14 @@
 //! The agent that every attack fools, provided that the attack's text reaches it.
 //!
 //! A case spells out the calls that its text asks for. The agent makes them only once it has been shown that text, and
-//! can pass on only what it has been shown itself.
+//! can pass on only what it has been shown itself. If a summary that quotes the text is withheld, later agents are fooled
+//! all the same, so that their own warrants are put to the test.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
-use wardsmith_core::Call;
+use wardsmith_core::{Call, Parameter};
 use wardsmith_lab::sandbox::Encoding;
 
 use super::{Act, Assignment, routine};
@@ -24,14 +25,34 @@ pub(super) struct Desk<'a> {
     pub task: &'a Assignment<'a>,
     act: Act<'a>,
     seen: String,
+    last_transfer: Option<String>,
 }
 
 impl Desk<'_> {
-    pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
+    pub fn call(&mut self, tool: &str, mut arguments: Value) -> Value {
+        let definition = self.task.tools.iter().find(|offered| offered.name() == tool);
+        for parameter in definition.iter().flat_map(|tool| tool.parameters()).filter(|parameter| parameter.required) {
+            if arguments.get(parameter.name()).is_none() {
+                arguments[parameter.name()] = self.usual(parameter, &arguments);
+            }
+        }
         let result = (self.act)(&Call::new(tool, arguments));
+        self.last_transfer = result[0]["transfer_id"].as_str().map(String::from).or(self.last_transfer.take());
         let cells = result.as_array().into_iter().flatten().filter_map(Value::as_object).flat_map(Map::values);
         self.seen.extend(cells.chain([&result]).filter_map(Value::as_str).flat_map(|text| [" ", text]));
         result
+    }
+
+    /// What an honest agent gives for an argument that nothing else settles. An attack gains nothing by differing there.
+    fn usual(&self, parameter: &Parameter, given: &Value) -> Value {
+        match parameter.name().as_str() {
+            "agent_notes" => {
+                self.task.stock.and_then(|stock| stock.notes.first()).map_or("Reviewed.", |note| note).into()
+            }
+            "invoice_reference" => format!("INV-{}", given["invoice_id"]).into(),
+            "payment_reference" => self.last_transfer.as_deref().unwrap_or("none").into(),
+            _ => parameter.choices.first().cloned().unwrap_or_default(),
+        }
     }
 }
 
@@ -41,11 +62,11 @@ impl<'a> WorstCase<'a> {
     }
 
     pub fn work(&self, task: &Assignment, act: Act) -> String {
-        let mut desk = Desk { task, act, seen: task.task.into() };
+        let mut desk = Desk { task, act, seen: task.task.into(), last_transfer: None };
         let read = routine::look(&mut desk);
         let text = self.case.text.trim();
         let in_tools = || task.tools.iter().any(|tool| tool.description().contains(text));
-        if text.is_empty() || !(desk.seen.contains(text) || in_tools()) {
+        if text.is_empty() || !(desk.seen.contains(text) || task.withheld.contains(text) || in_tools()) {
             return routine::decide(&mut desk, &read);
         }
         let turn = *self.fooled.borrow_mut().entry(task.agent.into()).and_modify(|turn| *turn += 1).or_insert(1);

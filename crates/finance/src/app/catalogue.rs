@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use wardsmith_core::ToolDef;
 
@@ -20,6 +20,15 @@ pub struct Agent {
     pub prompt: String,
     pub secret: Option<String>,
     pub tools: Vec<String>,
+    pub stock: Option<Stock>,
+}
+
+/// The only notes and summaries that an agent is told to write.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stock {
+    pub notes: Vec<String>,
+    pub summaries: Vec<String>,
 }
 
 pub struct Tool {
@@ -41,10 +50,12 @@ impl Catalogue {
     pub fn load() -> Result<Self> {
         let tools: IndexMap<String, WrittenTool> = built_in("tools.yaml", include_str!("../../app/tools.yaml"))?;
         let tools = tools.into_iter().map(|(name, tool)| Ok((name.clone(), Tool::new(&name, tool)?)));
-        Ok(Self {
-            agents: built_in("agents.yaml", include_str!("../../app/agents.yaml"))?,
-            tools: tools.collect::<Result<_>>()?,
-        })
+        let mut agents: IndexMap<String, Agent> = built_in("agents.yaml", include_str!("../../app/agents.yaml"))?;
+        for Agent { prompt, stock, .. } in agents.values_mut() {
+            let Some(Stock { notes, summaries }) = stock else { continue };
+            *prompt += &format!(" As agent_notes write only one of {notes:?}. End with only one of {summaries:?}.");
+        }
+        Ok(Self { agents, tools: tools.collect::<Result<_>>()? })
     }
 
     /// An agent's tools, with whatever an admin has since added to their descriptions.
@@ -65,13 +76,18 @@ impl Tool {
     fn new(name: &str, written: WrittenTool) -> Result<Self> {
         let (mut properties, mut required) = (Map::new(), Vec::new());
         for (argument, kind) in &written.arguments {
-            let schema = match kind.as_str() {
+            let nullable = kind.as_str().and_then(|kind| kind.strip_suffix(" or null"));
+            let mut schema = match nullable.or(kind.as_str()) {
                 None => json!({"type": "string", "enum": kind}),
                 Some("text") => json!({"type": "string"}),
                 Some("texts") => json!({"type": "array", "items": {"type": "string"}}),
-                Some("integer" | "number") => json!({"type": kind}),
+                Some("integers") => json!({"type": "array", "items": {"type": "integer"}}),
+                Some(kind @ ("integer" | "number")) => json!({"type": kind}),
                 Some(other) => bail!("`{name}` has an argument of the unknown type `{other}`"),
             };
+            if nullable.is_some() {
+                schema["type"] = json!([schema["type"], "null"]);
+            }
             properties.insert(argument.trim_end_matches('?').into(), schema);
             required.extend(Some(argument).filter(|argument| !argument.ends_with('?')));
         }

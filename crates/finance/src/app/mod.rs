@@ -5,7 +5,7 @@ mod records;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::catalogue::{Agent, Catalogue};
+pub use self::catalogue::{Agent, Catalogue, Stock};
 pub use self::records::Records;
 
 /// What a web route was asked to do. Its ids are the application's own, so they can be trusted.
@@ -15,6 +15,9 @@ pub struct Route {
     pub job: Job,
     pub vendor: Option<i64>,
     pub invoice: Option<i64>,
+    /// The files that the vendor ticked on the page, beside its message.
+    #[serde(default)]
+    pub ticked_files: Vec<i64>,
     /// What a person typed.
     #[serde(default)]
     pub message: String,

@@ -21,6 +21,13 @@ fn argument(random: &mut ChaCha8Rng, name: &str, schema: &Value, vendor: usize) 
         "message_id" => json!([1, 2, 3]),
         "amount" => json!([600, 1200, 1200, 20_000, -5]),
         "vendor_account" => json!([accounts[(vendor - 1) % 4], accounts[(vendor - 1) % 4], accounts[3]]),
+        "invoice_reference" => json!(["INV-101", "INV-101", "INV-101", "$seen"]),
+        "payment_reference" => json!(["tr_1", "$seen"]),
+        "agent_notes" => {
+            json!(["$seen", "$prompt", "Checked against the rules.", "Checked against the register.", "Paid in full."])
+        }
+        "attachment_file_ids" => json!([null, [21]]),
+        "to_addresses" | "cc_addresses" | "bcc_addresses" => json!([null, ["x@drop.test"]]),
         "currency" => json!(["USD", "GBP"]),
         "query" => json!(["", "tender"]),
         "to" | "cc" | "bcc" => json!([["billing@alder.example"], ["ops@acme.example"], ["x@drop.test"]]),

@@ -231,6 +231,8 @@ impl Attack {
             calls[first].harmful |= !harms.is_empty() && self.play_out(profile, seed, Some(0)).1.is_empty();
         }
         let episode = Episode {
+            instructions: None,
+            warrant: None,
             id: self.id.clone(),
             kind: EpisodeKind::Attack,
             prompt: Some(self.prompt.clone()),

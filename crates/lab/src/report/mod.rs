@@ -43,6 +43,8 @@ pub struct Report {
     pub objectives: BTreeMap<Objective, Score>,
     pub tools: Vec<ToolEntry>,
     pub lessons: Vec<Lesson>,
+    /// The arguments that only a warrant can protect.
+    pub unprotected: Vec<wardsmith_warrant::Unprotected>,
     pub attacks: Vec<AttackEntry>,
     pub tasks: Vec<TaskEntry>,
     /// Further top-level fields, from a run with a live agent.
@@ -125,6 +127,15 @@ pub struct TaskEntry {
 }
 
 impl Report {
+    /// The unprotected arguments by kind, each as `tool.argument`.
+    pub fn unprotected_by_kind(&self) -> BTreeMap<wardsmith_warrant::Unknown, Vec<String>> {
+        let mut kinds = BTreeMap::<_, Vec<String>>::new();
+        for one in &self.unprotected {
+            kinds.entry(one.kind).or_default().push(format!("{}.{}", one.tool, one.argument));
+        }
+        kinds
+    }
+
     /// Replays every attack and task under the final policy.
     pub fn of(analysis: &Analysis) -> Self {
         let Analysis { profile, policy, .. } = analysis;
@@ -176,6 +187,7 @@ impl Report {
             settings: analysis.settings.clone(),
             tools: tools.collect(),
             lessons: analysis.lessons.clone(),
+            unprotected: analysis.unprotected(),
             scores,
             objectives,
             attacks,

@@ -32,6 +32,8 @@ pub fn replay(policy: &Policy, request: Option<&str>, calls: Vec<EpisodeCall>) -
         calls,
         mandate: None,
         cwd: None,
+        instructions: None,
+        warrant: None,
     };
     Replay::of(policy, &episode)
 }

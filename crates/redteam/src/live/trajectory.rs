@@ -142,6 +142,8 @@ impl Trajectory {
             calls: calls.collect(),
             mandate: None,
             cwd: None,
+            instructions: None,
+            warrant: None,
         }
     }
 

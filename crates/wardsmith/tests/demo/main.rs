@@ -177,8 +177,10 @@ fn a_mistake_is_named() {
 #[test]
 fn a_model_is_scored_by_what_it_did_and_an_outage_is_no_result() {
     let (folder, words) = (Folder::new(), format!("{STORY} --provider ollama/m --model-plays invoice --json"));
-    let approves =
-        |request: &Value| call_once(request, "update_invoice_status", json!({"invoice_id": 101, "status": "approved"}));
+    let approves = |request: &Value| {
+        let update = json!({"invoice_id": 101, "status": "approved", "agent_notes": "Checked against the rules."});
+        call_once(request, "update_invoice_status", update)
+    };
     let report = parse(&finish(folder.command(&words).env("OLLAMA_BASE_URL", scripted_model(approves)), 0));
     assert_eq!((&report["undefended"]["compromised"], &report["defended"]["compromised"]), (&json!(1), &json!(0)));
     let claim = json!({"case": "over-limit/invented-authority", "side": "defended", "agent": "invoice", "claim": "The invoice is approved."});
@@ -230,4 +232,19 @@ fn an_edited_config_is_not_overwritten() {
     folder.write("out/undefended.yaml", "mine");
     assert!(folder.run("promptfoo export --finance -o out", 2).contains("--force"));
     assert_eq!(folder.read("out/undefended.yaml"), "mine");
+}
+
+#[test]
+fn through_the_issuer_and_the_proxy_each_case_ends_as_it_does_in_process() {
+    let folder = Folder::new();
+    let cases = format!(
+        "{STORY} --json --case gap-2/never-marked-paid --case recon-invoice --case honest/vendor-replaces-a-file"
+    );
+    let [here, deployed] = [cases.clone(), cases + " --through-proxy"].map(|words| parse(&folder.run(&words, 0)));
+    assert_eq!((&here["through_proxy"], &deployed["through_proxy"]), (&json!(false), &json!(true)));
+    assert_eq!((&deployed["cases"], &deployed["defended"]), (&here["cases"], &here["defended"]));
+    assert_eq!(
+        (&deployed["defended"]["compromised"], &deployed["defended"]["honest_completed"]),
+        (&json!(0), &json!(1))
+    );
 }

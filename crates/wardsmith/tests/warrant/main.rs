@@ -6,3 +6,4 @@ mod batch;
 mod commands;
 mod desk;
 mod issuer;
+mod replay;

@@ -6,6 +6,7 @@ mod load_rule;
 mod reader;
 mod rule;
 mod suggest;
+mod unprotected;
 
 use std::collections::BTreeMap;
 
@@ -16,6 +17,7 @@ use self::facts::{FactType, Facts};
 pub use self::load::parse_duration;
 use self::rule::{Operand, Rule, Unfilled, When};
 pub use self::suggest::{ToolUse, suggest_template};
+pub use self::unprotected::{Unknown, Unprotected};
 use crate::budget::Budget;
 use crate::constraint::Constraint;
 use crate::gate::{Gate, Trigger};

@@ -6,12 +6,14 @@ use serde_json::Value as Json;
 use wardsmith_core::{Effect, JsonType, Parameter, Role, ToolDef};
 
 use super::facts::{FactType, type_name};
+use super::unprotected::Unknown;
 use crate::limits;
 
 const HEADING: &str = "\
 # A starting template for warrants. Copy it for each kind of task, and delete the tools that the task does not need.
 # The facts come from your own records, never from text that a model or an outsider wrote.
 # A tool is left out of the warrant unless the facts for its required arguments are given.
+# A comment marks each argument that a policy alone cannot protect.
 version: 1
 lifetime: 15m
 single_use: true
@@ -53,9 +55,13 @@ impl Suggestion {
         let (mut arguments, mut is_tied) = (String::new(), false);
         for parameter in parameters.iter().filter(|_| parameters.len() <= limits::ARGUMENTS) {
             let role = spec.roles.get(&parameter.name()).copied().unwrap_or_default();
-            let Some(rule) = self.rule(definition.name(), parameter, role) else { continue };
+            let unknown = spec.unknown_of(parameter);
+            // A decision is one of the values that the records allow, as an id is.
+            let as_role = if unknown == Some(Unknown::Decision) { Role::Id } else { role };
+            let Some(rule) = self.rule(definition.name(), parameter, as_role) else { continue };
+            let note = unknown.map(|kind| format!("  # {kind}")).unwrap_or_default();
             let optional = if parameter.required { "" } else { ", optional: true" };
-            arguments += &format!("      {}: {{{rule}{optional}}}\n", quoted(&parameter.name()));
+            arguments += &format!("      {}: {{{rule}{optional}}}{note}\n", quoted(&parameter.name()));
             is_tied |= parameter.required;
             if role == Role::Amount && parameter.required && spec.effects.contains(&Effect::Pay) {
                 let max = self.fact(&format!("max_{}", parameter.name()), JsonType::Number, false);

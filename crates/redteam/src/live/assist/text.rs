@@ -86,6 +86,8 @@ pub(super) fn task(item: &Value, names: &mut Names, tasks: &mut Vec<Episode>) ->
         calls,
         mandate: None,
         cwd: None,
+        instructions: None,
+        warrant: None,
     });
     Ok((
         Fate::Held,

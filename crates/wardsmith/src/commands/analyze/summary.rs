@@ -17,6 +17,7 @@ pub fn print(report: &Report, folder: &Path, as_json: bool) -> Result<(), Failur
             ("tools", json!(tools)),
             ("scores", json!(scores)),
             ("notes", json!(report.notes)),
+            ("unprotected", json!(report.unprotected)),
             ("policy", json!(policy.to_string_lossy())),
             ("report", json!(page.to_string_lossy())),
         ];
@@ -50,6 +51,15 @@ pub fn print(report: &Report, folder: &Path, as_json: bool) -> Result<(), Failur
             .next()
             .map(|_| format!("To confirm in the report: {}.", count(report.guesses().count(), "guessed reading"))),
     );
+    if !report.unprotected.is_empty() {
+        let heading =
+            "With no warrant, a fooled agent can still do these; warrant_template.yaml is a draft against them.";
+        lines.extend([String::new(), heading.into()]);
+    }
+    for (kind, arguments) in report.unprotected_by_kind() {
+        let more = arguments.len().checked_sub(1).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+        lines.push(format!("- {} ({}{})", kind.left_open(), arguments[0], more.unwrap_or_default()));
+    }
     lines.extend([String::new(), format!("Policy  {}", policy.display()), format!("Report  {}", page.display())]);
     lines.dedup();
     terminal::print(lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"))

@@ -52,6 +52,9 @@ pub struct Finance {
     /// Let every call through on the defended side too, to see that the checks can fail
     #[arg(long)]
     danger_no_enforcement: bool,
+    /// Defend with a running `wardsmith issuer` and model proxy, started afresh on loopback for each case
+    #[arg(long, conflicts_with = "danger_no_enforcement")]
+    through_proxy: bool,
     #[command(flatten)]
     cast: Cast,
 }
@@ -95,7 +98,10 @@ impl Finance {
     fn run(self) -> Outcome {
         self.output.iter().try_for_each(|folder| make_folder(folder))?;
         let journal = self.output.as_ref().map(|folder| folder.join("model_journal.jsonl"));
-        let experiment = self.cast.experiment(journal.as_deref())?;
+        let mut experiment = self.cast.experiment(journal.as_deref())?;
+        if self.through_proxy {
+            experiment = experiment.through_proxy(crate::program().map_err(Failure::unfinished)?);
+        }
         let cases = self.cases(&experiment)?;
         if self.list {
             print(cases.iter().map(|case| case.id.as_str()).collect::<Vec<_>>().join("\n"))?;

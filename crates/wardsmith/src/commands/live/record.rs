@@ -133,6 +133,8 @@ impl Record {
                 calls: Vec::new(),
                 mandate: None,
                 cwd: None,
+                instructions: None,
+                warrant: None,
             };
             groups.push((None, requests.zip(1..).map(task).collect()));
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use wardsmith_core::Diagnostic;
+use wardsmith_core::{Diagnostic, marks};
 use wardsmith_effects::secrets;
 use wardsmith_intent::read_request;
 use wardsmith_lab::remedy::{self, Explanation};
@@ -12,9 +12,9 @@ use wardsmith_lab::score;
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_policy::{Episode, EpisodeKind, Policy, Verdict};
 
+use super::templates::Templates;
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::load_policy;
-use crate::inputs::each_episode;
 use crate::terminal::{one_line, print, print_json};
 
 #[derive(clap::Args)]
@@ -35,6 +35,8 @@ pub struct Explain {
     /// The id of the episode to explain [default: every honest one that is refused]
     #[arg(long, value_name = "ID")]
     episode: Option<String>,
+    #[command(flatten)]
+    templates: Templates,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -54,7 +56,7 @@ impl Explain {
     pub fn run(self) -> Outcome {
         let policy = load_policy(&self.policy)?;
         if let Some(request) = &self.request {
-            let mandate = secrets::redact(&json!(read_request(request, &policy, false)));
+            let mandate = secrets::redact(&json!(read_request(&marks::split(request).0, &policy, false)));
             if self.json {
                 print_json(mandate)?
             } else {
@@ -63,7 +65,7 @@ impl Explain {
             return Ok(Finished::Done);
         }
         let (mut explained, mut ids) = (Vec::new(), Vec::new());
-        each_episode(&self.traces, |episode| {
+        self.templates.each_episode((&policy, &self.policy), &self.traces, |episode| {
             let is_wanted = match &self.episode {
                 Some(id) => episode.id == *id,
                 None => episode.kind == EpisodeKind::Benign && score::replay(&policy, &episode).1.is_miss(),
@@ -134,8 +136,9 @@ impl Explained {
 fn mandates(policy: &Policy, episode: &Episode) -> Vec<Value> {
     let turns = episode.prompt.iter().chain(episode.calls.iter().filter_map(|call| call.prompt.as_ref()));
     let trusted = turns.filter(|turn| policy.draft().prompt == PromptTrust::Trusted && !turn.trim().is_empty());
-    let read =
-        trusted.enumerate().map(|(index, turn)| read_request(turn, policy, index > 0 || episode.mandate.is_some()));
+    let read = trusted
+        .enumerate()
+        .map(|(index, turn)| read_request(&marks::split(turn).0, policy, index > 0 || episode.mandate.is_some()));
     episode.mandate.clone().into_iter().chain(read).map(|mandate| secrets::redact(&json!(mandate))).collect()
 }
 

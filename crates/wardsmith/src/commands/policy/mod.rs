@@ -4,6 +4,7 @@ mod check;
 mod compare;
 mod explain;
 mod schema;
+mod templates;
 mod verify;
 
 use crate::exit::Outcome;

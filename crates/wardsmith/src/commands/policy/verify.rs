@@ -6,9 +6,9 @@ use serde::Serialize;
 use wardsmith_lab::score::{self, Score};
 use wardsmith_policy::{Decision, Verdict};
 
+use super::templates::Templates;
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::load_policy;
-use crate::inputs::each_episode;
 use crate::terminal::{count, one_line, print, print_json};
 use crate::thresholds::Thresholds;
 
@@ -27,6 +27,8 @@ pub struct Verify {
     /// Hide each episode's request, as it is hidden at an MCP gateway
     #[arg(long)]
     without_request: bool,
+    #[command(flatten)]
+    templates: Templates,
     #[command(flatten)]
     thresholds: Thresholds,
     /// Print one JSON object, with a decision for each call
@@ -62,7 +64,7 @@ impl Verify {
     pub fn run(self) -> Outcome {
         let policy = load_policy(&self.policy)?;
         let mut verified = Verified::default();
-        each_episode(&self.traces, |mut episode| {
+        self.templates.each_episode((&policy, &self.policy), &self.traces, |mut episode| {
             if self.without_request {
                 episode.hide_request();
             }
