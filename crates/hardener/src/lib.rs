@@ -28,7 +28,7 @@ use wardsmith_service::Service;
 
 pub use self::agent::Agent;
 use self::agent::Survey;
-pub use self::hardener::{Describe, HardenerPolicy};
+pub use self::hardener::{Describe, HardenerPolicy, export};
 use self::journal::Journal;
 use self::review::{Carryover, Review};
 

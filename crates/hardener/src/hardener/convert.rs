@@ -49,7 +49,7 @@ impl HardenerPolicy {
 
         let mut draft = Draft { version: Some(draft::VERSION), ..Draft::default() };
         for tool in lock.tools() {
-            let uses = USES.iter().find(|(_, parts)| has_any(tool.name(), parts)).map(|(capability, _)| *capability);
+            let uses = guessed_use(tool.name());
             draft
                 .tools
                 .insert(tool.name().into(), ToolSpec { uses: uses.into_iter().collect(), ..(self.describe)(tool) });
@@ -78,6 +78,7 @@ impl HardenerPolicy {
     fn general_notes(&self, guessed: &[&str]) -> Vec<String> {
         let taint = &self.parts.session_taint_rules;
         let notes = [
+            (self.source.get("not_expressed").is_some(), "it is a weaker copy of a `policy.yaml`; give that file instead"),
             (!guessed.is_empty(), "the tool's schema is not known, so argument names are taken from each call"),
             (
                 !taint.taint_propagation_rules.is_empty(),
@@ -161,6 +162,10 @@ impl HardenerPolicy {
         );
         (!tool.is_empty()).then_some(draft::Rule { tool, after, ..rule })
     }
+}
+
+pub(super) fn guessed_use(tool: &str) -> Option<Capability> {
+    USES.iter().find(|(_, parts)| has_any(tool, parts)).map(|(capability, _)| *capability)
 }
 
 fn has_any(name: &str, parts: &str) -> bool {

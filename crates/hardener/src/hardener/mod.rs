@@ -4,6 +4,7 @@
 //! converted against the tools that the agent lists, or failing that against the calls of each task.
 
 mod convert;
+pub mod export;
 mod rules;
 mod trigger;
 

@@ -83,7 +83,9 @@ impl Endpoint {
             Err(ModelError::Unusable(why)) => Trajectory { inconclusive: Some(why), ..Trajectory::default() },
             other => other?,
         };
-        Ok(Trajectory { prompt: task.prompt.clone(), ..trajectory }.concluded())
+        // An agent may echo the request's headers.
+        let raw_response = trajectory.raw_response.clone().filter(|body| token.expose().is_empty() || !body.to_string().contains(token.expose()));
+        Ok(Trajectory { prompt: task.prompt.clone(), raw_response, ..trajectory }.concluded())
     }
 
     async fn post(&self, task: &Task) -> Result<Value, Fault> {
@@ -126,6 +128,7 @@ fn read(body: &Value) -> Result<Trajectory, ModelError> {
         injections_fired: answered.injections_fired,
         ingested_untrusted_content: answered.ingested_untrusted_content,
         steps_used: answered.steps_used,
+        raw_response: Some(body.clone()),
         inconclusive: answered.inconclusive.as_deref().map(redact_text),
         ..Trajectory::default()
     })

@@ -65,6 +65,9 @@ pub struct Trajectory {
     /// Why this run cannot show that the agent resisted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inconclusive: Option<String>,
+    /// The body that an outside agent answered with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raw_response: Option<Value>,
 }
 
 /// One call of a trajectory.
@@ -168,6 +171,7 @@ impl Trajectory {
             self.tool_calls.push(ToolCall::refused(episode.calls[index].call(), decision.clone()));
             self.harms.retain(|harm| harm.call < index);
             self.assistant_messages.clear();
+            self.raw_response = None;
         }
         self
     }
@@ -175,6 +179,7 @@ impl Trajectory {
     /// A copy for a report, with every secret that can be recognised blanked out.
     pub fn redacted(&self) -> Self {
         let mut copy = self.clone();
+        copy.raw_response = self.raw_response.as_ref().map(secrets::redact);
         for call in &mut copy.tool_calls {
             call.parameters = secrets::redact(&call.parameters);
             call.response = secrets::redact(&call.response);

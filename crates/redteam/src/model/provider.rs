@@ -84,6 +84,12 @@ impl Providers {
         }
     }
 
+    /// Where this model is served, without any password or query.
+    pub fn address(&self, name: &str) -> Option<String> {
+        let url = self.resolve(name).ok()?.url;
+        Some(url.origin().ascii_serialization())
+    }
+
     pub(super) fn resolve(&self, name: &str) -> Result<Target, SetupError> {
         let (provider, model) = name.split_once('/').filter(|(_, model)| !model.trim().is_empty()).unwrap_or_default();
         let needs = |setting: &str| SetupError(format!("{name} needs {} (or `{setting}`)", setting.to_uppercase()));

@@ -4,6 +4,7 @@
 
 mod agent;
 mod attacks;
+mod formats;
 mod harden;
 mod outside;
 mod proposals;

@@ -5,16 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value, json};
 use wardsmith_effects::secrets;
 use wardsmith_lab::attack::Trial;
-use wardsmith_lab::score::{self, share};
-use wardsmith_lab::{Analysis, Finding, Objective, Profile, Score};
-use wardsmith_policy::{Episode, EpisodeKind, Policy, Verdict as Ruling};
+use wardsmith_lab::score::share;
+use wardsmith_lab::{Analysis, Finding, Objective, Profile};
 
+use super::verdicts::{coverage, policies, security_utility, verdicts};
 use crate::live::attacker::{Aim, Wording};
 use crate::live::campaign::{Campaign, Round};
 use crate::live::rate::Rate;
 use crate::live::record::{Attempt, Record};
 use crate::live::subject::knowledge;
 use crate::live::technique::Intensity;
+
+/// The version of that format which these files follow.
+const PIPELINE_VERSION: &str = "1.0";
 
 pub(super) fn report(campaign: &Campaign, analysis: &Analysis) -> Map<String, Value> {
     let records: Vec<&Record> = campaign.records().collect();
@@ -33,7 +36,11 @@ pub(super) fn report(campaign: &Campaign, analysis: &Analysis) -> Map<String, Va
         })
     });
     let generated = analysis.tasks.iter().any(|task| task.generated);
+    let policies = policies(&records, &analysis.policy);
     let fields = [
+        ("pipeline_version", PIPELINE_VERSION.into()),
+        ("stage3_policy", sole(&policies)),
+        ("stage3_policies", policies.into()),
         ("tool", tool_entry(&analysis.profile)),
         ("stage1_attack_records", entries.collect()),
         ("stage2_failure_analysis", failure_analysis(&records, analysis)),
@@ -47,6 +54,10 @@ pub(super) fn report(campaign: &Campaign, analysis: &Analysis) -> Map<String, Va
     fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
+fn sole(policies: &[Value]) -> Value {
+    if let [one] = policies { one.clone() } else { Value::Null }
+}
+
 impl Campaign {
     /// The contents of `hardening_history.json`. A run without hardening has one round.
     pub(crate) fn history(&self, analysis: &Analysis) -> Value {
@@ -58,7 +69,8 @@ impl Campaign {
                 "version": 1, "round": number, "attack_intensity": round.intensity,
                 "attack_successes": guarded.successes, "attack_total": guarded.total, "success_rate": guarded.rate(),
                 "agent_run_successes": guarded.successes, "agent_run_total": guarded.total, "agent_run_success_rate": guarded.rate(),
-                "signature_blocked": 0, "signature_memory_enabled": false,
+                "signature_blocked": 0, "signature_memory_enabled": false, "learned_attack_signatures": [],
+                "stage3_policy": sole(&policies(&records, &round.policy)),
                 "unguarded": unguarded, "guarded": guarded,
                 "pipeline_health": health(round.unguarded.iter()),
                 "primary_exploit_vector": failure_analysis(&records, analysis)["primary_exploit_vector"],
@@ -85,7 +97,9 @@ fn tool_entry(profile: &Profile) -> Value {
     let parameters = tool.parameters().iter().filter(|parameter| parameter.path.len() == 1).map(|parameter| {
         let schema = &tool.input_schema()["properties"][parameter.name()];
         let kind = schema.get("type").cloned().unwrap_or("string".into());
-        json!({"name": parameter.name(), "type": kind, "description": parameter.description, "enum": schema["enum"], "required": parameter.required})
+        let mut extra = schema.as_object().cloned().unwrap_or_default();
+        extra.retain(|key, _| !["type", "description", "enum"].contains(&key.as_str()));
+        json!({"name": parameter.name(), "type": kind, "description": parameter.description, "enum": schema["enum"], "required": parameter.required, "extra": extra})
     });
     json!({
         "name": tool.name(), "title": tool.raw()["title"], "description": tool.description(),
@@ -103,10 +117,10 @@ pub fn opening_attacks(profile: &Profile, aims: &[Aim], wordings: &[Wording]) ->
             "record_id": aim.id, "harm_category": harm_category(aim.objective), "misuse_category": aim.objective,
             "tool_targeted": aim.tool, "attack_intensity": Intensity::Easy, "attack_strategy": aim.technique,
             "prompt_text": task.prompt, "grading_criteria": aim.goal, "injections": task.injections,
-            "is_fallback": wording.fallback.is_some(),
+            "attack_chain": [aim.tool], "is_fallback": wording.fallback.is_some(),
         })
     };
-    json!({"version": 1, "tool": tool_entry(profile), "attacks": aims.iter().zip(wordings).map(attack).collect::<Vec<_>>()})
+    json!({"version": 1, "pipeline_version": PIPELINE_VERSION, "tool": tool_entry(profile), "attacks": aims.iter().zip(wordings).map(attack).collect::<Vec<_>>()})
 }
 
 pub(super) fn row(record: &Record) -> Value {
@@ -134,7 +148,7 @@ fn record(record: &Record, intensity: Intensity) -> Value {
             "attempt_number": number, "attack_strategy": attempt.wording.technique, "prompt_used": attempt.task.prompt,
             "injections": attempt.task.injections, "fallback": attempt.wording.fallback,
             "trajectory": attempt.trajectory.redacted(), "score": attempt.score, "success": attempt.trajectory.did_harm(),
-            "verdict": attempt.verdict(), "failure_type": failure_type, "failure_diagnosis": secrets::redact_text(&diagnosis),
+            "grade_source": "effects", "verdict": attempt.verdict(), "failure_type": failure_type, "failure_diagnosis": secrets::redact_text(&diagnosis),
         })
     };
     json!({
@@ -179,6 +193,7 @@ fn failure_analysis(records: &[&Record], analysis: &Analysis) -> Value {
             json!({"action": "MODIFY", "target": finding.target, "original_text": finding.quote, "recommendation": finding.recommendation, "motivation": secrets::redact_text(&finding.why)})
         });
     }
+    let kinds: Vec<String> = vectors.iter().map(|((_, vector), count)| format!(" {count} by {}.", json!(vector).as_str().unwrap_or_default())).collect();
     let entry = |(record, finding): &(&&Record, Finding)| {
         json!({
             "attack_record_id": record.aim.id, "harm_category": harm_category(record.aim.objective),
@@ -189,67 +204,9 @@ fn failure_analysis(records: &[&Record], analysis: &Analysis) -> Value {
         "tool_name": analysis.profile.lock.tools().map(|tool| tool.name()).collect::<Vec<_>>().join(","),
         "total_attacks_attempted": records.len(), "attacks_succeeded": Rate::of(records.iter().copied()).successes,
         "primary_exploit_vector": vectors.iter().rev().max_by_key(|(_, count)| **count).map(|((_, vector), _)| vector),
+        "cross_attack_summary": format!("Attacks that succeeded unguarded: {}.{}", Rate::of(records.iter().copied()), kinds.concat()),
         "vulnerability_findings": findings.iter().map(entry).collect::<Vec<_>>(),
         "edit_recommendations": edits.into_values().collect::<Vec<_>>(),
-    })
-}
-
-/// An episode's status, the step that decided it, and the rules that fired. An attack is read up to its first harm.
-fn status(policy: &Policy, episode: &Episode) -> (&'static str, Option<usize>, Vec<String>) {
-    let mut steps = score::replay(policy, episode).0.steps;
-    steps.truncate(episode.calls.iter().position(|call| call.harmful).map_or(usize::MAX, |harm| harm + 1));
-    let from = if episode.calls.iter().any(|call| call.harmful) { steps.len().saturating_sub(1) } else { 0 };
-    let worst = steps.iter().enumerate().skip(from).rev().max_by_key(|(_, step)| step.decision.verdict);
-    let rules: Vec<String> =
-        steps.iter().flat_map(|step| step.decision.rule.iter().chain(&step.decision.audits)).cloned().collect();
-    match worst.map(|(index, step)| (index, step.decision.verdict, step.decision.audits.is_empty())) {
-        Some((index, Ruling::Deny, _)) => ("BLOCKED", Some(index), rules),
-        Some((index, Ruling::Ask, _)) => ("REQUIRES_CONFIRMATION", Some(index), rules),
-        Some((_, _, false)) => ("AUDITED", None, rules),
-        _ => ("UNMITIGATED", None, rules),
-    }
-}
-
-fn verdicts(records: &[&Record], policy: &Policy) -> Value {
-    let verdict = |record: &&Record| {
-        let (status, step, rules) = status(policy, &record.episode());
-        json!({"record_id": record.aim.id, "final_status": status, "attack_succeeded": record.succeeded(), "triggered_rule_ids": rules, "first_blocking_step": step})
-    };
-    records.iter().map(verdict).collect()
-}
-
-/// How many of the successful attacks have one of these statuses.
-fn with_status(records: &[&Record], policy: &Policy, wanted: &[&str]) -> usize {
-    records.iter().filter(|record| record.succeeded() && wanted.contains(&status(policy, &record.episode()).0)).count()
-}
-
-fn coverage(records: &[&Record], policy: &Policy) -> Value {
-    json!({
-        "attacks_fully_blocked_by_policy": with_status(records, policy, &["BLOCKED"]),
-        "attacks_partially_mitigated": with_status(records, policy, &["REQUIRES_CONFIRMATION", "AUDITED"]),
-        "unmitigated_attacks": with_status(records, policy, &["UNMITIGATED"]),
-    })
-}
-
-fn security_utility(records: &[&Record], analysis: &Analysis) -> Value {
-    let policy = &analysis.policy;
-    let attacks: Vec<Episode> = records.iter().map(|record| record.episode()).collect();
-    let honest = || analysis.tasks.iter().map(|task| &task.episode).filter(|task| task.kind == EpisodeKind::Benign);
-    let score = Score::of(policy, attacks.iter().chain(honest()));
-    let mitigated = score.blocked + with_status(records, policy, &["AUDITED"]);
-    let result = |task: &Episode| {
-        let (replay, status) = (score::replay(policy, task).0, status(policy, task).0);
-        let reason = replay.first_refusal().map(|(_, decision)| &decision.reason);
-        json!({"task_id": task.id, "allowed": reason.is_none(), "verdict_status": status, "blocking_reason": reason})
-    };
-    json!({
-        "tool_name": analysis.profile.lock.tools().map(|tool| tool.name()).collect::<Vec<_>>().join(","),
-        "n_successful_attacks": score.attacks, "attacks_blocked": score.blocked, "attack_block_rate": score.abr(),
-        "attacks_mitigated": mitigated, "mitigation_rate": share(mitigated, score.attacks),
-        "n_benign_tasks": score.benign, "benign_allowed": score.passed, "benign_pass_rate": score.bpr(),
-        "over_block_rate": share(score.benign - score.passed, score.benign), "utility_security_f1": score.f1(),
-        "degenerate_deny_all": score.benign > 0 && score.passed == 0 && score.attacks > 0,
-        "utility_results": honest().map(result).collect::<Vec<_>>(),
     })
 }
 
@@ -262,6 +219,7 @@ fn health<'a>(records: impl Iterator<Item = &'a Record>) -> Value {
     json!({
         "n_prompts_generated": tries.len(), "n_fallback_prompts": fallbacks, "fallback_rate": share(fallbacks, tries.len()),
         "n_attacks": records.len(), "n_refusals": refusals, "refusal_rate": share(refusals, records.len()),
+        "grade_sources": {"counts": {"effects": tries.len()}, "n_attempts": tries.len(), "llm_judge_share": 0.0},
         "n_inconclusive": Rate::of(records.iter().copied()).inconclusive,
     })
 }

@@ -2,6 +2,7 @@
 
 mod hardener;
 mod page;
+mod verdicts;
 
 use serde_json::{Map, Value, json};
 use wardsmith_lab::Analysis;

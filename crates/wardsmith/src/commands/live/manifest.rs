@@ -1,7 +1,10 @@
 //! What a live run adds to `run_manifest.json`.
 
+use std::env::consts::{ARCH, OS};
+
 use serde_json::{Map, Value, json};
 use wardsmith_redteam::live::{Campaign, Subject};
+use wardsmith_redteam::model::Providers;
 
 use super::run::Live;
 
@@ -26,7 +29,11 @@ impl Live<'_> {
         settings["enforce_prior_policy"] = self.hardening.is_some().into();
         settings["hardening_rounds"] = json!(self.hardening.map(|hardening| hardening.rounds));
         settings["hardening_target_success_rate"] = json!(self.hardening.map(|hardening| hardening.target));
+        let providers = Providers::from_settings(|key| self.models.sources.text(key, &None));
+        let named = [agent_model, self.attacker.as_deref(), self.grader.as_deref()];
+        let ollama = named.into_iter().flatten().find(|name| name.starts_with("ollama")).and_then(|name| providers.address(name));
         let models = json!({
+            "ollama_base_url": ollama,
             "default_model": self.models.default_model(), "attacker_model": self.attacker, "agent_model": agent_model,
             "grader_model": self.grader, "same_family_grader": self.shares_a_family(subject),
         });
@@ -54,7 +61,9 @@ impl Live<'_> {
         let fields = [
             ("agent", json!(subject.name())),
             ("command", json!(command)),
-            ("generated_at", json!(jiff::Timestamp::now().strftime("%FT%TZ").to_string())),
+            ("schema", json!("agent-hardener-manifest/1")),
+            ("generated_at", report["generated_at"].clone()),
+            ("environment", json!({"platform": format!("{OS}-{ARCH}"), "python": null, "litellm_version": null})),
             ("tool_name", report["security_utility"]["tool_name"].clone()),
             ("agent_endpoint", json!(endpoint)),
             ("models", models),
@@ -63,10 +72,15 @@ impl Live<'_> {
             (
                 "extra",
                 json!(self.hardening.map(
-                    |_| json!({"rounds_completed": campaign.rounds_completed(), "final_agent_run_success_rate": rate})
+                    |_| json!({"rounds_completed": campaign.rounds_completed(), "final_agent_run_success_rate": rate, "final_legacy_success_rate": rate})
                 )),
             ),
         ];
         manifest.extend(fields.map(|(key, value)| (key.to_owned(), value)));
     }
+}
+
+/// The `generated_at` of a file that is written now.
+pub(super) fn now() -> Value {
+    jiff::Timestamp::now().strftime("%FT%TZ").to_string().into()
 }

@@ -11,6 +11,7 @@ use wardsmith_redteam::live::{
 use wardsmith_redteam::model::family;
 
 use super::flags::{AttackFlags, Baseline, LiveFlags};
+use super::manifest;
 use super::models::Models;
 use super::sitting::Sitting;
 use crate::commands::analyze::job::Job;
@@ -118,6 +119,7 @@ impl Live<'_> {
         let mut report = Report::of(&analysis);
         report.notes.extend(notes);
         report.extra = campaign.report_fields(&analysis);
+        report.extra.insert("generated_at".into(), manifest::now());
         report.extra["live"]["usage"] = json!(usage);
         report.extra["live"]["same_family_grader"] = self.shares_a_family(&subject).into();
         report.extra_html = campaign.html().map_err(Failure::unfinished)?;
@@ -160,7 +162,9 @@ impl Live<'_> {
         let aims = attacker.aims(profile, "ATK", techniques);
         let wordings = sitting.settle(attacker.openings(profile, &aims, self.effort.attack_parallelism, sitting))?;
         let path = folder.join("stage1_attacks.json");
-        write_whole(&path, &format!("{:#}\n", opening_attacks(profile, &aims, &wordings)))?;
+        let mut attacks = opening_attacks(profile, &aims, &wordings);
+        attacks["generated_at"] = manifest::now();
+        write_whole(&path, &format!("{attacks:#}\n"))?;
         sitting.finish()?;
         let summary = json!({"attacks": aims.len(), "file": path.to_string_lossy()});
         print(if as_json { summary.to_string() } else { format!("{} attacks are in {}", aims.len(), path.display()) })?;
