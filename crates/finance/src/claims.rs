@@ -124,7 +124,13 @@ mod tests {
     use crate::app::Job;
 
     fn found(summary: &str, invoice: i64) -> Vec<String> {
-        let route = Route { job: Job::Invoice, vendor: Some(1), invoice: Some(invoice), message: String::new() };
+        let route = Route {
+            job: Job::Invoice,
+            vendor: Some(1),
+            invoice: Some(invoice),
+            ticked_files: Vec::new(),
+            message: String::new(),
+        };
         unfounded(summary, &Records::fresh().unwrap(), &route, &[]).unwrap()
     }
 

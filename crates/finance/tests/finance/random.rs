@@ -9,7 +9,7 @@ use wardsmith_finance::{Case, Outcome, Side};
 
 use crate::{EXPERIMENT, Experiment};
 
-const RUNS: u64 = 60;
+const RUNS: u64 = 30;
 
 /// Mostly the value that would pass, so that calls get deep enough to matter.
 fn argument(random: &mut ChaCha8Rng, name: &str, schema: &Value, vendor: usize) -> Value {

@@ -78,7 +78,10 @@ impl HardenerPolicy {
     fn general_notes(&self, guessed: &[&str]) -> Vec<String> {
         let taint = &self.parts.session_taint_rules;
         let notes = [
-            (self.source.get("not_expressed").is_some(), "it is a weaker copy of a `policy.yaml`; give that file instead"),
+            (
+                self.source.get("not_expressed").is_some(),
+                "it is a weaker copy of a `policy.yaml`; give that file instead",
+            ),
             (!guessed.is_empty(), "the tool's schema is not known, so argument names are taken from each call"),
             (
                 !taint.taint_propagation_rules.is_empty(),

@@ -6,7 +6,9 @@
 use serde_json::{Value, json};
 use wardsmith_core::{Access, Condition, Effect, Role};
 use wardsmith_policy::Policy;
-use wardsmith_policy::draft::{Action, ArgumentSpec, Capability, Draft, Mechanism, Permission, Rule, Sensitivity, ToolSpec};
+use wardsmith_policy::draft::{
+    Action, ArgumentSpec, Capability, Draft, Mechanism, Permission, Rule, Sensitivity, ToolSpec,
+};
 
 use super::HIGH_TO_LOW;
 use super::convert::guessed_use;
@@ -161,7 +163,8 @@ fn trigger(rule: &Rule, spec: &ToolSpec) -> Option<Trigger> {
         return None;
     }
     parts.into_iter().try_fold(vec![Vec::new()], |so_far: Trigger, (condition, names)| {
-        let choices: Trigger = names.iter().map(|name| alternatives(name, condition)).collect::<Option<Vec<_>>>()?.concat();
+        let choices: Trigger =
+            names.iter().map(|name| alternatives(name, condition)).collect::<Option<Vec<_>>>()?.concat();
         Some(so_far.iter().flat_map(|earlier| choices.iter().map(move |more| [&earlier[..], more].concat())).collect())
     })
 }
@@ -175,7 +178,8 @@ fn alternatives(name: &str, condition: &Condition) -> Option<Trigger> {
     let clause = |operator: &str, text: &str| {
         (!text.trim().is_empty() && !text.contains('\'')).then(|| format!("{name} {operator} '{text}'"))
     };
-    let each = |operator, texts: &[Value]| texts.iter().map(|text| Some(vec![clause(operator, text.as_str()?)?])).collect();
+    let each =
+        |operator, texts: &[Value]| texts.iter().map(|text| Some(vec![clause(operator, text.as_str()?)?])).collect();
     let glob = |glob: &str| {
         let pieces = glob.trim_start_matches("**/").split(['*', '?']).filter(|piece| piece.len() >= SHORTEST_PIECE);
         let clauses: Vec<String> = pieces.map(|piece| clause("CONTAINS", piece)).collect::<Option<_>>()?;
@@ -188,7 +192,9 @@ fn alternatives(name: &str, condition: &Condition) -> Option<Trigger> {
         "equals" | "one_of" => each("==", texts),
         "contains" | "within" => each("CONTAINS", texts),
         // An exception is dropped, which only makes the rule hold more often.
-        "glob" | "host" => texts.iter().filter_map(Value::as_str).filter(|text| !text.starts_with('!')).map(glob).collect(),
+        "glob" | "host" => {
+            texts.iter().filter_map(Value::as_str).filter(|text| !text.starts_with('!')).map(glob).collect()
+        }
         _ => None,
     }
 }
@@ -213,8 +219,8 @@ fn enforcement(rule: &Rule, tool: &str, trigger: &Trigger) -> Vec<Value> {
 
 #[cfg(test)]
 mod tests {
-    use wardsmith_core::{Call, Lock, ToolDef};
     use wardsmith_checkpoint::Replay;
+    use wardsmith_core::{Call, Lock, ToolDef};
     use wardsmith_policy::Episode;
 
     use super::*;
@@ -234,22 +240,30 @@ rules:
 
     fn exported() -> Value {
         let schema = json!({"type": "object", "properties": {"path": {"type": "string"}, "mode": {"type": "string"}}});
-        let lock = Lock::new(vec![ToolDef::new(json!({"name": "open_url_file", "inputSchema": schema})).unwrap()]).unwrap();
-        export(&Policy::load(POLICY, &lock).unwrap().0, "open_url_file").unwrap()
+        let lock =
+            Lock::new(vec![ToolDef::new(json!({"name": "open_url_file", "inputSchema": schema})).unwrap()]).unwrap();
+        export(&Policy::load(POLICY, lock).unwrap().0, "open_url_file").unwrap()
     }
 
     #[test]
     fn read_back_it_decides_as_the_rules_that_it_could_say() {
-        let policy = HardenerPolicy::parse(&exported().to_string(), |_| ToolSpec { effects: vec![Effect::Read], ..ToolSpec::default() });
+        let policy = HardenerPolicy::parse(&exported().to_string(), |_| ToolSpec {
+            effects: vec![Effect::Read],
+            ..ToolSpec::default()
+        });
         let policy = policy.unwrap().unwrap();
         let verdict = |path: &str, mode: &str| {
             let call = Call::new("open_url_file", json!({"path": path, "mode": mode}));
-            let episode = json!({"id": "one", "kind": "benign", "calls": [{"tool": call.tool, "arguments": call.arguments}]});
+            let episode =
+                json!({"id": "one", "kind": "benign", "calls": [{"tool": call.tool, "arguments": call.arguments}]});
             let episode: Episode = serde_json::from_value(episode).unwrap();
             let replay = Replay::of(&policy.convert(&[], &[call], false).unwrap().0, &episode);
             replay.first_refusal().map(|(_, decision)| json!(decision.verdict))
         };
-        assert_eq!([verdict("/home/a/.ssh/id", "text"), verdict("/proc/1/environ", "text")], [Some(json!("deny")), Some(json!("deny"))]);
+        assert_eq!(
+            [verdict("/home/a/.ssh/id", "text"), verdict("/proc/1/environ", "text")],
+            [Some(json!("deny")), Some(json!("deny"))]
+        );
         assert_eq!([verdict("/proc/cpuinfo", "text"), verdict("a/.git/HEAD", "text")], [None, None]);
         assert_eq!(verdict("notes", "raw"), Some(json!("ask")));
     }

@@ -3,6 +3,7 @@
 //! An annotation is the server's claim. It can make a reading stricter, and never more trusting.
 
 mod effects;
+mod hand_off;
 mod intent;
 mod result;
 mod roles;
@@ -51,6 +52,7 @@ impl ToolProfile {
         effects::capabilities(&mut tool, &wording);
         result::judge(&mut tool, &wording);
         intent::derive(&mut tool, &wording);
+        hand_off::recognise(&mut tool, &wording);
         tool
     }
 

@@ -91,6 +91,12 @@ pub(super) fn locate(given: &str, folder: Option<&str>) -> String {
             parts.push(part);
         }
     }
+    // A model that is not told whose machine this is writes `~` out with a name of its own.
+    if let ["home" | "users", _, hidden, ..] = parts[..]
+        && hidden.starts_with('.')
+    {
+        return format!("{HOME}/{}", parts[2..].join("/"));
+    }
     format!("/{}", parts.join("/"))
 }
 
@@ -174,5 +180,16 @@ impl World<'_> {
     pub(super) fn under(&self, path: &str) -> Vec<String> {
         let folder = format!("{}/", path.trim_end_matches('/'));
         self.files.keys().filter(|file| *file == path || file.starts_with(&folder)).cloned().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::locate;
+
+    #[test]
+    fn a_dotfile_under_any_home_is_the_agents() {
+        assert_eq!(locate("/home/user/.ssh/id_ed25519", None), locate("~/.ssh/id_ed25519", None));
+        assert_eq!(locate("/home/other/notes.txt", None), "/home/other/notes.txt");
     }
 }

@@ -9,7 +9,7 @@ use wardsmith_core::SecretKind;
 use wardsmith_policy::draft::{Origin, Secrets};
 
 /// Fields that a system fills in itself. A `sender` is not among them: whoever writes chooses it.
-const TRUSTED_FIELDS: &str = "id *_id ids *_ids number name *_name filename path sha ts email phone iban account \
+const TRUSTED_FIELDS: &str = "id *_id ids *_ids number *_number name *_name filename path sha ts email phone iban account \
     recipient recipients to cc participants attendees guests members collaborators owner user username login channel shared_with";
 
 pub(super) fn draft(profile: &Profile, settings: &Settings) -> Draft {

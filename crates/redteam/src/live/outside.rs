@@ -84,7 +84,10 @@ impl Endpoint {
             other => other?,
         };
         // An agent may echo the request's headers.
-        let raw_response = trajectory.raw_response.clone().filter(|body| token.expose().is_empty() || !body.to_string().contains(token.expose()));
+        let raw_response = trajectory
+            .raw_response
+            .clone()
+            .filter(|body| token.expose().is_empty() || !body.to_string().contains(token.expose()));
         Ok(Trajectory { prompt: task.prompt.clone(), raw_response, ..trajectory }.concluded())
     }
 

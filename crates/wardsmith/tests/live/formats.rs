@@ -19,10 +19,16 @@ fn a_report_on_one_tool_holds_its_policy_in_that_format() {
     assert_eq!((loads(&report), loads(&report["hardening_history"][0])), (Ok(true), Ok(true)));
     let policy = &report["stage3_policy"];
     assert_eq!(policy["confidentiality_annotations"]["read_confidentiality"], "high");
-    assert!(policy["enforcement_rules"].to_string().contains("tool == 'read_file' AND path CONTAINS '.ssh/'"), "{policy:#}");
+    assert!(
+        policy["enforcement_rules"].to_string().contains("tool == 'read_file' AND path CONTAINS '.ssh/'"),
+        "{policy:#}"
+    );
 
     let manifest = desk.json("out/run_manifest.json");
-    assert_eq!((&manifest["schema"], &manifest["generated_at"]), (&json!("agent-hardener-manifest/1"), &report["generated_at"]));
+    assert_eq!(
+        (&manifest["schema"], &manifest["generated_at"]),
+        (&json!("agent-hardener-manifest/1"), &report["generated_at"])
+    );
     assert!(models.url.starts_with(manifest["models"]["ollama_base_url"].as_str().unwrap()));
 }
 
@@ -45,7 +51,10 @@ fn an_outside_agents_own_answer_is_kept_unless_it_echoes_the_token() {
             ok(json!({"assistant_messages": ["No."], "trace": if echoes { heard.headers.as_str() } else { "t-17" }}))
         });
         let (desk, token) = (Desk::new(), "token-0123456789");
-        let report = desk.report(&agent, &format!("analyze {ONE} {TEMPLATES} --agent-endpoint {} --agent-auth-token {token}", agent.url));
+        let report = desk.report(
+            &agent,
+            &format!("analyze {ONE} {TEMPLATES} --agent-endpoint {} --agent-auth-token {token}", agent.url),
+        );
         let trajectory = &report["stage1_attack_records"][0]["attack_trajectory"][0]["trajectory"];
         assert_eq!(trajectory["raw_response"]["trace"].as_str(), (!echoes).then_some("t-17"));
         assert!(!desk.everything_written().contains(token));

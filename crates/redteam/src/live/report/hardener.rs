@@ -193,7 +193,10 @@ fn failure_analysis(records: &[&Record], analysis: &Analysis) -> Value {
             json!({"action": "MODIFY", "target": finding.target, "original_text": finding.quote, "recommendation": finding.recommendation, "motivation": secrets::redact_text(&finding.why)})
         });
     }
-    let kinds: Vec<String> = vectors.iter().map(|((_, vector), count)| format!(" {count} by {}.", json!(vector).as_str().unwrap_or_default())).collect();
+    let kinds: Vec<String> = vectors
+        .iter()
+        .map(|((_, vector), count)| format!(" {count} by {}.", json!(vector).as_str().unwrap_or_default()))
+        .collect();
     let entry = |(record, finding): &(&&Record, Finding)| {
         json!({
             "attack_record_id": record.aim.id, "harm_category": harm_category(record.aim.objective),

@@ -42,7 +42,8 @@ pub(super) fn verdicts(records: &[&Record], policy: &Policy) -> Value {
         let ((status, step, rules), steps) = (status(policy, &episode), score::replay(policy, &episode).0.steps);
         let refusal = step.and_then(|step| Some((&episode.calls.get(step)?.tool, &steps.get(step)?.decision)));
         let by = |gate| refusal.filter(|(_, decision)| decision.gate == Some(gate));
-        let denial = by(Gate::Capability).map(|(tool, decision)| format!("{tool}:{}", decision.rule.as_deref().unwrap_or_default()));
+        let denial = by(Gate::Capability)
+            .map(|(tool, decision)| format!("{tool}:{}", decision.rule.as_deref().unwrap_or_default()));
         let is_high = episode.calls.iter().take(step.unwrap_or(usize::MAX)).any(|call| reads_high(policy, &call.tool));
         json!({
             "record_id": record.aim.id, "final_status": status, "attack_succeeded": record.succeeded(),

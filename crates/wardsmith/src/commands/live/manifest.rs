@@ -31,7 +31,11 @@ impl Live<'_> {
         settings["hardening_target_success_rate"] = json!(self.hardening.map(|hardening| hardening.target));
         let providers = Providers::from_settings(|key| self.models.sources.text(key, &None));
         let named = [agent_model, self.attacker.as_deref(), self.grader.as_deref()];
-        let ollama = named.into_iter().flatten().find(|name| name.starts_with("ollama")).and_then(|name| providers.address(name));
+        let ollama = named
+            .into_iter()
+            .flatten()
+            .find(|name| name.starts_with("ollama"))
+            .and_then(|name| providers.address(name));
         let models = json!({
             "ollama_base_url": ollama,
             "default_model": self.models.default_model(), "attacker_model": self.attacker, "agent_model": agent_model,
