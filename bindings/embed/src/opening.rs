@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pyo3::PyResult;
+use serde::Deserialize;
 use tokio::sync::oneshot;
 use wardsmith_checkpoint::audit::LineLog;
 use wardsmith_checkpoint::store::Store;
@@ -12,22 +12,24 @@ use wardsmith_issuer::key_file;
 use wardsmith_service::{Config, keep_trust_current};
 use wardsmith_warrant::{PublicKey, Verifier};
 
-use crate::errors::{in_file, invalid, unavailable};
+use crate::error::{Result, in_file, invalid, unavailable};
 
 /// What a `Guard` was given.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Plan {
     pub policy: PathBuf,
-    pub file: Arc<PolicyFile>,
     pub roots: Vec<PublicKey>,
     pub config: Option<PathBuf>,
     pub state: Option<String>,
     pub audit_log: Option<PathBuf>,
     pub caller: String,
     pub observe: Option<PathBuf>,
+    /// The flags with which a person's commands find its state.
     pub flags: String,
 }
 
-pub struct Open {
+pub(crate) struct Open {
     pub checkpoint: Arc<Checkpoint>,
     process: u32,
     /// Dropping it ends the thread that does the upkeep.
@@ -35,15 +37,15 @@ pub struct Open {
 }
 
 impl Plan {
-    pub fn open(&self) -> PyResult<Open> {
+    pub(crate) fn open(&self, policy: &Arc<PolicyFile>) -> Result<Open> {
         let mut config = self.config.as_deref().map(Config::read).transpose().map_err(invalid)?.unwrap_or_default();
         config.warrants.roots.extend_from_slice(&self.roots);
         let checkpoint = Arc::new(Checkpoint::new(self.settings(&config)?));
-        checkpoint.watch(&self.file);
+        checkpoint.watch(policy);
         self.config.as_deref().into_iter().chain(config.key_files()).for_each(|path| checkpoint.protected().hide(path));
         config.trust_files().for_each(|path| checkpoint.protected().freeze(path));
 
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(unavailable)?;
         runtime.block_on(config.warrants.load_revocations(checkpoint.verifier()));
         if let Some(path) = self.config.clone() {
             let (checkpoint, roots) = (checkpoint.clone(), self.roots.clone());
@@ -56,11 +58,14 @@ impl Plan {
                 kept.upkeep();
             }
         };
-        std::thread::Builder::new().name("wardsmith".into()).spawn(move || runtime.block_on(upkeep))?;
+        std::thread::Builder::new()
+            .name("wardsmith".into())
+            .spawn(move || runtime.block_on(upkeep))
+            .map_err(unavailable)?;
         Ok(Open { checkpoint, process: std::process::id(), running: Some(running) })
     }
 
-    fn settings(&self, config: &Config) -> PyResult<Settings> {
+    fn settings(&self, config: &Config) -> Result<Settings> {
         let home = || Home::of(Some(&self.policy)).map_err(in_file(&self.policy));
         let log = |path: &PathBuf| LineLog::open(path).map_err(in_file(path));
         let store = match &self.state {

@@ -30,6 +30,12 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
+    #[pyo3(signature = (text, *, source = ""))]
+    fn untrusted(text: &str, source: &str) -> String {
+        wardsmith_core::marks::untrusted(text, source)
+    }
+
+    #[pyfunction]
     fn run(py: Python<'_>, words: Vec<OsString>, launcher: PathBuf) -> PyResult<u8> {
         let status = py.detach(|| wardsmith::run(words, Some(launcher)));
         Ok(std::io::stdout().flush().map(|()| status)?)

@@ -1,13 +1,9 @@
-//! Python's values as JSON and back, and the clock.
-
-use std::time::SystemTime;
+//! Python's values as JSON and back.
 
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 use serde_json::{Number, Value};
-
-use crate::errors::unavailable;
 
 /// What JSON cannot hold, such as NaN or deep nesting, comes as one text: as arguments that is refused, and as a
 /// result it is still read.
@@ -48,8 +44,4 @@ fn plain(value: &Bound<'_, PyAny>, levels: u8) -> Option<Value> {
 pub fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     static LOADS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     LOADS.import(py, "json", "loads")?.call1((value.to_string(),))
-}
-
-pub fn now() -> PyResult<u64> {
-    SystemTime::UNIX_EPOCH.elapsed().map(|since| since.as_secs()).map_err(unavailable)
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
-use wardsmith_warrant::{self as core, Denial, Ledger, Trust};
+use wardsmith_core::Call;
+use wardsmith_embed::warrants;
+use wardsmith_warrant::{self as core, Denial, Trust};
 
-use crate::errors::{denied, invalid};
-use crate::keys::public_keys;
-use crate::values::{from_python, now, to_python};
+use crate::errors::raised;
+use crate::values::{from_python, to_python};
 
 /// What could not be read is kept as its denial, so that a checkpoint refuses and audits it like any other.
 #[pyclass(frozen, module = "wardsmith")]
@@ -47,16 +48,12 @@ impl Presented {
 
 impl Presented {
     fn readable(&self) -> PyResult<&core::Presented> {
-        self.0.as_ref().map_err(|denial| denied(denial.clone()))
+        self.0.as_ref().map_err(|denial| raised(denial.clone()))
     }
 }
 
 #[pyclass(frozen, module = "wardsmith")]
-pub struct Verifier {
-    verifier: core::Verifier,
-    ledger: Ledger,
-    trust: Trust,
-}
+pub struct Verifier(warrants::Verifier);
 
 #[pymethods]
 impl Verifier {
@@ -68,22 +65,20 @@ impl Verifier {
         single_use: bool,
         clearances: Option<BTreeMap<String, u8>>,
     ) -> PyResult<Self> {
-        let clearances = clearances.unwrap_or_default();
-        let trust = Trust { max_list_age, single_use, clearances, ..Trust::roots(public_keys(&roots)?) };
-        Ok(Self { verifier: core::Verifier::new(trust.clone()), ledger: Ledger::default(), trust })
+        let (roots, clearances) = (warrants::public_keys(&roots).map_err(raised)?, clearances.unwrap_or_default());
+        Ok(Self(warrants::Verifier::new(Trust { max_list_age, single_use, clearances, ..Trust::roots(roots) })))
     }
 
     fn check(&self, py: Python<'_>, presented: &Presented, tool: &str, arguments: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (presented, arguments, now) = (presented.readable()?, from_python(arguments)?, now()?);
-        py.detach(|| self.ledger.spend(self.verifier.check(presented, tool, &arguments, now).outcome()?, now))
-            .map_err(denied)
+        let (presented, call) = (presented.readable()?, Call::new(tool, from_python(arguments)?));
+        py.detach(|| self.0.check(presented, &call)).map_err(raised)
     }
 
     fn set_roots(&self, roots: Vec<String>) -> PyResult<()> {
-        public_keys(&roots).map(|roots| self.verifier.set_trust(Trust { roots, ..self.trust.clone() }))
+        self.0.set_roots(&roots).map_err(raised)
     }
 
     fn set_revocations(&self, signed_list: &str) -> PyResult<()> {
-        self.verifier.set_revocations(signed_list.parse().map_err(invalid)?, now()?).map_err(invalid)
+        self.0.set_revocations(signed_list).map_err(raised)
     }
 }

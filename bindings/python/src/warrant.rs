@@ -1,21 +1,20 @@
 //! Templates, and the chains that are minted from them.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use serde_json::json;
-use wardsmith_core::{Diagnostic, Lock};
-use wardsmith_warrant as core;
-use wardsmith_warrant::{Chain, Draft, Filled, MintError, Terms, limits};
+use wardsmith_core::Call;
+use wardsmith_embed::warrants::{self, Narrowing};
+use wardsmith_warrant::Request;
 
-use crate::errors::{in_file, invalid, unsigned};
+use crate::errors::raised;
 use crate::keys::Key;
-use crate::values::{from_python, now};
+use crate::values::from_python;
 use crate::verifier::Presented;
 
 #[pyclass(frozen, module = "wardsmith")]
-pub struct Template(core::Template);
+pub struct Template(wardsmith_warrant::Template);
 
 #[pymethods]
 impl Template {
@@ -23,13 +22,13 @@ impl Template {
     #[pyo3(signature = (source, *, tools))]
     fn new(source: &Bound<'_, PyAny>, tools: Option<PathBuf>) -> PyResult<Self> {
         let text = source.extract().or_else(|_| from_python(source).map(|mapping| format!("{mapping:#}")))?;
-        Self::check("the template", &text, tools)
+        warrants::check_template("the template", &text, tools.as_deref()).map(Self).map_err(raised)
     }
 
     #[staticmethod]
     #[pyo3(signature = (path, *, tools))]
     fn load(path: PathBuf, tools: Option<PathBuf>) -> PyResult<Self> {
-        Self::check(&path.display().to_string(), &read(&path)?, tools)
+        warrants::load_template(&path, tools.as_deref()).map(Self).map_err(raised)
     }
 
     #[pyo3(signature = (root, *, holder, facts = None, lifetime = None))]
@@ -40,64 +39,43 @@ impl Template {
         facts: Option<&Bound<'_, PyAny>>,
         lifetime: Option<u64>,
     ) -> PyResult<Warrant> {
-        let now = now()?;
-        Warrant::signed(self.fill(holder, facts, now)?, lifetime, |draft| Chain::mint(&root.0, draft, now))
+        let facts = facts.map(from_python).transpose()?;
+        warrants::Warrant::mint(&self.0, &root.0, holder, facts, lifetime).map(Warrant).map_err(raised)
     }
-}
-
-impl Template {
-    fn check(name: &str, text: &str, tools: Option<PathBuf>) -> PyResult<Self> {
-        let lock =
-            tools.map(|path| Lock::parse(&read(&path)?).map_err(|why| invalid(format!("{}: {why}", path.display()))));
-        let listed =
-            |problems: Vec<Diagnostic>| problems.iter().map(|problem| format!("\n  {problem}")).collect::<String>();
-        let loaded = core::Template::load(text, lock.transpose()?.as_ref());
-        loaded
-            .map(|(template, _)| Self(template))
-            .map_err(|problems| invalid(format!("{name} does not load:{}", listed(problems))))
-    }
-
-    fn fill(&self, holder: &str, facts: Option<&Bound<'_, PyAny>>, now: u64) -> PyResult<Filled> {
-        let facts = facts.map_or(Ok(json!({})), from_python)?;
-        self.0.fill(&facts, holder.parse().map_err(invalid)?, now).map_err(invalid)
-    }
-}
-
-fn read(path: &Path) -> PyResult<String> {
-    Ok(std::fs::read_to_string(path).map_err(in_file(path))?.trim_start_matches('\u{feff}').into())
 }
 
 #[pyclass(frozen, module = "wardsmith")]
-pub struct Warrant {
-    pub chain: Chain,
-    #[pyo3(get)]
-    withheld: BTreeMap<String, String>,
-}
+pub struct Warrant(pub warrants::Warrant);
 
 #[pymethods]
 impl Warrant {
     #[new]
     fn new(text: &str) -> PyResult<Self> {
-        Ok(Self { chain: text.parse().map_err(invalid)?, withheld: BTreeMap::new() })
+        warrants::Warrant::parse(text).map(Self).map_err(raised)
     }
 
     #[getter]
     fn id(&self) -> String {
-        self.chain.leaf().id.to_string()
+        self.0.chain.leaf().id.to_string()
     }
 
     #[getter]
     fn holder(&self) -> String {
-        self.chain.leaf().holder.to_string()
+        self.0.chain.leaf().holder.to_string()
     }
 
     #[getter]
     fn expires_at(&self) -> u64 {
-        self.chain.leaf().expires_at
+        self.0.chain.leaf().expires_at
+    }
+
+    #[getter]
+    fn withheld(&self) -> BTreeMap<String, String> {
+        self.0.withheld.clone()
     }
 
     fn has_tool(&self, name: &str) -> bool {
-        self.chain.leaf().terms.authority.set_for(name).is_some()
+        self.0.has_tool(name)
     }
 
     #[pyo3(signature = (key, *, holder = None, keep = None, template = None, facts = None, lifetime = None))]
@@ -110,27 +88,29 @@ impl Warrant {
         facts: Option<&Bound<'_, PyAny>>,
         lifetime: Option<u64>,
     ) -> PyResult<Self> {
-        let (holder, now, own) = (holder.unwrap_or_else(|| self.holder()), now()?, &self.chain.leaf().terms.authority);
-        let filled = match (template, keep, facts) {
-            (Some(template), None, _) => template.fill(&holder, facts, now)?,
-            (None, keep, None) => {
-                let authority = keep.map_or_else(|| Ok(own.clone()), |tools| own.keeping(&tools)).map_err(invalid)?;
-                let terms = Terms { authority, ..Terms::default() };
-                Filled {
-                    draft: Draft::new(terms, holder.parse().map_err(invalid)?, limits::LIFETIME),
-                    withheld: BTreeMap::new(),
-                }
-            }
-            _ => return Err(invalid("give either `keep`, or `template` with its `facts`")),
-        };
-        Self::signed(filled, lifetime, |draft| self.chain.narrow(&key.0, draft, now))
+        let (template, facts) = (template.map(|template| &template.0), facts.map(from_python).transpose()?);
+        self.0.narrow(&key.0, Narrowing { holder, keep, template, facts, lifetime }).map(Self).map_err(raised)
     }
 
     #[pyo3(signature = (key, tool, arguments, *, approvals = Vec::new()), text_signature = "($self, key, tool, arguments, *, approvals=())")]
     fn sign(&self, key: &Key, tool: &str, arguments: &Bound<'_, PyAny>, approvals: Vec<String>) -> PyResult<Presented> {
-        let mut presented = self.chain.present(&key.0, tool, &from_python(arguments)?, now()?).map_err(unsigned)?;
-        presented.approvals = approvals;
-        Ok(Presented(Ok(presented)))
+        let presented = self.0.sign(&key.0, &Call::new(tool, from_python(arguments)?), approvals);
+        Ok(Presented(Ok(presented.map_err(raised)?)))
+    }
+
+    #[pyo3(
+        signature = (key, path, body, *, mandate = "", approvals = Vec::new()),
+        text_signature = "($self, key, path, body, *, mandate='', approvals=())"
+    )]
+    fn prove(
+        &self,
+        key: &Key,
+        path: &str,
+        body: &[u8],
+        mandate: &str,
+        approvals: Vec<String>,
+    ) -> PyResult<BTreeMap<&'static str, String>> {
+        self.0.prove(&key.0, Request { path, body, mandate: mandate.as_bytes() }, &approvals).map_err(raised)
     }
 
     fn __getnewargs__(&self) -> (String,) {
@@ -138,22 +118,10 @@ impl Warrant {
     }
 
     fn __str__(&self) -> String {
-        self.chain.to_string()
+        self.0.chain.to_string()
     }
 
     fn __repr__(&self) -> String {
         format!("<Warrant {}>", self.id())
-    }
-}
-
-impl Warrant {
-    fn signed(
-        filled: Filled,
-        lifetime: Option<u64>,
-        sign: impl FnOnce(Draft) -> Result<Chain, MintError>,
-    ) -> PyResult<Self> {
-        let Filled { mut draft, withheld } = filled;
-        draft.lifetime = draft.lifetime.min(lifetime.unwrap_or(u64::MAX));
-        Ok(Self { chain: sign(draft).map_err(unsigned)?, withheld })
     }
 }

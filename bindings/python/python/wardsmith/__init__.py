@@ -10,7 +10,8 @@ from ._functions import definitions
 from ._guard import Guard, HeldCall
 from ._mandate import Delegation, Mandate, Source
 from ._native import VERSION as __version__
-from ._native import Key, Presented, Template, Verifier, Warrant
+from ._native import Key, Presented, Template, Verifier, Warrant, untrusted
+from ._proxy import signing_hooks
 from ._warrants import current_warrant, sign_call, use_approvals, use_narrowed, use_warrant
 
 __all__ = [
@@ -33,6 +34,8 @@ __all__ = [
     "current_warrant",
     "definitions",
     "sign_call",
+    "signing_hooks",
+    "untrusted",
     "use_approvals",
     "use_narrowed",
     "use_warrant",

@@ -40,13 +40,14 @@ class Permit:
 class Conversation:
     """All that one model has read. Get one from `Guard.conversation`."""
 
-    def __init__(self, checkpoint: _native.Checkpoint, scope: str, *, remote_store: bool) -> None:
+    def __init__(self, checkpoint: _native.Checkpoint, scope: str, *, remote_store: bool, instructions: str = "") -> None:
+        self._instructions = instructions
         self._checkpoint = checkpoint
         self._remote_store = remote_store
         self.scope = scope
 
     def add_request(self, text: str) -> None:
-        """Records a turn of the user's. The values in it gain a trusted origin, so give only what the user wrote."""
+        """Records a turn of the user's. The values in it gain a trusted origin, so mark what the user did not write."""
         self._checkpoint.observe_request(self.scope, text)
 
     def add_mandate(self, mandate: Mandate) -> None:
@@ -65,7 +66,16 @@ class Conversation:
         It is signed with the warrant in force, unless another party has `presented` one. `local` says that the tool
         works on this machine, so that the links in its paths are followed and judged too.
         """
-        return Permit(self._checkpoint.judge(self.scope, tool, arguments, presented or held.get(), local))
+        return Permit(self._checkpoint.judge(self.scope, tool, arguments, presented or held.get(), local, self._instructions))
+
+    def check_reply(self, text: str) -> str:
+        """Gives back the agent's words, or raises `Denied` if they repeat what the policy's `replies` keep private."""
+        self._checkpoint.check_reply(self.scope, text, self._instructions)
+        return text
+
+    def follow(self, scope: str) -> None:
+        """Records a hand-off: whatever the conversation with that scope has read, this one has read."""
+        self._checkpoint.follow(self.scope, scope)
 
     def call(self, tool: str, arguments: Any, run: Callable[[], T], *, shown: Callable[[T], Any] | None = None) -> T:
         """Judges a call, runs it, and records its result, or the part of it that is `shown` to the model."""

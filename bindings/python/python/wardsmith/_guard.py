@@ -80,16 +80,30 @@ class Guard:
 
     @contextmanager
     def conversation(
-        self, request: str | None = None, *, mandate: Mandate | None = None, scope: str | None = None
+        self,
+        request: str | None = None,
+        *,
+        mandate: Mandate | None = None,
+        scope: str | None = None,
+        instructions: str = "",
+        after: Sequence[str] | None = None,
     ) -> Iterator[Conversation]:
         """Judges the calls in the block, and in the tasks that it starts, as one conversation.
 
         `request` is what the user wrote, and `mandate` is what they asked for as data; give either, or both. Giving the
         `scope` of an earlier conversation goes on from what that one read, in any process on the same store; without
-        it, the conversation starts clean.
+        it, the conversation starts clean. `instructions` is the system prompt, for the policy's `replies`.
+
+        Opened inside another, it is a helper: it has read what that one has, and that one what it has by its end.
+        `after` names the scopes that it takes over from instead, and may be empty.
         """
+        if isinstance(after, str):
+            raise TypeError("`after` is a list of scopes")
         name = uuid.uuid4().hex if scope is None else scope
-        conversation = Conversation(self._checkpoint, name, remote_store=self._remote_store)
+        conversation = Conversation(self._checkpoint, name, remote_store=self._remote_store, instructions=instructions)
+        outer = self._current.get() if after is None else None
+        for giver in [outer.scope] if outer else after or ():
+            conversation.follow(giver)
         if request and not request.isspace():
             conversation.add_request(request)
         if mandate is not None:
@@ -99,6 +113,8 @@ class Guard:
             yield conversation
         finally:
             self._current.reset(token)
+            if outer:
+                outer.follow(name)
 
     @property
     def current(self) -> Conversation:
@@ -158,6 +174,14 @@ class Guard:
     ) -> bool:
         """Records a person's answer to a held call, which is then made again. False if it no longer waits."""
         return self._checkpoint.answer(approval_id, answer, by)
+
+    def spent(self) -> list[dict[str, Any]]:
+        """What each call has spent of its warrant's budgets, oldest first, as `wardsmith spent list --json` has it."""
+        return self._checkpoint.spent()
+
+    def release(self, spent_id: str, *, by: str, reason: str, danger_unknown_outcome: bool = False) -> None:
+        """Gives back what a call spent, on a person's word that it failed. With no result on record, a `ValueError`."""
+        self._checkpoint.release(spent_id, by, reason, danger_unknown_outcome)
 
     def close(self) -> None:
         """Writes out observed episodes and lets go of the store, as happens at exit. A later call opens it again."""

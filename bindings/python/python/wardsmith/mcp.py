@@ -37,7 +37,7 @@ class GuardMiddleware:
         # A warrant that was in force when the server started is not this caller's.
         token = held.set(None)
         try:
-            with self._guard.conversation(scope=scope) as conversation:
+            with self._guard.conversation(scope=scope, after=()) as conversation:
                 name, passed_on = str(params.get("name")), replace(ctx, params=params)
                 return await conversation._acall(
                     Layer(self), name, params.get("arguments"), lambda: call_next(passed_on), _shown, presented
