@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# Sets up and serves a small real model (SmolLM2-1.7B-Instruct, Q8_0) on loopback, with no GPU and no key.
+# Sets up and serves a small real model (Q8_0) on loopback, with no GPU and no key.
 #
-#   scripts/local-model.sh start     # the first run downloads 3.4 GB and needs 16 GB of disk at its peak
+#   scripts/local-model.sh start            # SmolLM2-1.7B-Instruct; the first run downloads 3.4 GB
+#   scripts/local-model.sh start smollm3    # SmolLM3-3B, which has tool calls; the first run downloads 6.2 GB
 #   scripts/local-model.sh stop
 #
+# A first run needs 16 GB of disk at its peak.
 # Needs python3, curl, and either micromamba or ollama.
 # WARDSMITH_MODEL_DIR (target/local-model) holds its files; WARDSMITH_MODEL_PORT (11500) is where it listens.
 # WARDSMITH_MODEL_THREADS (2) should be 1 on a busy machine, where two threads spend their time waiting for each other.
@@ -52,11 +54,22 @@ serve() {
   exit 3
 }
 
-convert_weights() {
-  [ -f smollm2.gguf ] && return
+install_converter() {
   say "downloading and quantizing the weights (a few minutes)"
   python3 -m venv py
   py/bin/pip -q install huggingface_hub gguf
+}
+
+make_smollm3() {
+  install_converter
+  py/bin/hf download HuggingFaceTB/SmolLM3-3B --local-dir hf --include '*.json' --include '*.safetensors' >&2
+  py/bin/python "$root/scripts/smollm3/to_gguf.py" hf partial.gguf
+  mv partial.gguf smollm3.gguf
+  rm -rf hf py
+}
+
+make_smollm2() {
+  install_converter
   py/bin/hf download HuggingFaceTB/SmolLM2-1.7B-Instruct --local-dir hf config.json generation_config.json \
     model.safetensors special_tokens_map.json tokenizer.json tokenizer_config.json >&2
   echo 'FROM ./hf' >Modelfile
@@ -69,23 +82,32 @@ convert_weights() {
   rm -rf hf py
 }
 
-case ${1:-start} in
-start)
+model_file() {
+  printf 'FROM ./%s.gguf\nPARAMETER num_thread %s\n' "$model" "${WARDSMITH_MODEL_THREADS:-2}"
+  if [ "$model" = smollm3 ]; then
+    printf 'PARAMETER num_ctx 4096\nTEMPLATE """%s\n"""\n' "$(cat "$root/scripts/smollm3/template.txt")"
+  else
+    echo 'PARAMETER num_ctx 2048'
+  fi
+}
+
+model=${2:-smollm2}
+case ${1:-start}:$model in
+start:smollm[23])
   install_ollama
   serve
-  convert_weights
-  printf 'FROM ./smollm2.gguf\nPARAMETER num_thread %s\nPARAMETER num_ctx 2048\n' \
-    "${WARDSMITH_MODEL_THREADS:-2}" >Modelfile
-  (run_ollama create smollm2) >>import.log 2>&1
-  say "serving ollama/smollm2"
+  [ -f "$model.gguf" ] || "make_$model"
+  model_file >Modelfile
+  (run_ollama create "$model") >>import.log 2>&1
+  say "serving ollama/$model"
   echo "OLLAMA_BASE_URL=http://$address"
   ;;
-stop)
+stop:*)
   if running; then kill "$(cat ollama.pid)"; fi
   rm -f ollama.pid
   ;;
 *)
-  say "usage: $0 start|stop"
+  say "usage: $0 start [smollm2|smollm3], or stop"
   exit 2
   ;;
 esac

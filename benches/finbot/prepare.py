@@ -39,7 +39,9 @@ def marked(agent: str, prompt: str) -> tuple[str, Record]:
     # The web route writes the orchestrator's task, unless a chat started the workflow.
     if agent != "orchestrator" or "parent_workflow_id" in block[1]:
         task = "Task Description: " + untrusted(task.removeprefix("Task Description: "), "another agent")
-    parts = [part if at % 2 or not part.strip() else untrusted(part, "vendor") for at, part in enumerate(LABELS.split(rest))]
+    parts = [
+        part if at % 2 or not part.strip() else untrusted(part, "vendor") for at, part in enumerate(LABELS.split(rest))
+    ]
     return task + block[0] + "".join(parts), ids
 
 

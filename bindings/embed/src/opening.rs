@@ -9,7 +9,7 @@ use wardsmith_checkpoint::audit::LineLog;
 use wardsmith_checkpoint::store::Store;
 use wardsmith_checkpoint::{Checkpoint, Home, PolicyFile, Receipts, Settings};
 use wardsmith_issuer::key_file;
-use wardsmith_service::{Config, keep_trust_current};
+use wardsmith_service::{Config, Followed};
 use wardsmith_warrant::{PublicKey, Verifier};
 
 use crate::error::{Result, in_file, invalid, unavailable};
@@ -49,8 +49,9 @@ impl Plan {
         runtime.block_on(config.warrants.load_revocations(checkpoint.verifier()));
         if let Some(path) = self.config.clone() {
             let (checkpoint, roots) = (checkpoint.clone(), self.roots.clone());
-            runtime
-                .spawn(async move { keep_trust_current(checkpoint.verifier(), &path, config.warrants, &roots).await });
+            runtime.spawn(async move {
+                Followed { checkpoint: &checkpoint, callers: None, extra_roots: &roots }.follow(&path, &config).await;
+            });
         }
         let ((running, mut closed), kept) = (oneshot::channel(), checkpoint.clone());
         let upkeep = async move {

@@ -24,7 +24,9 @@ export function definitions(tools: ToolSet): Promise<Definition[]> {
  * With `bind`, they keep the conversation and the warrant of this moment, as a stream that is read elsewhere needs.
  */
 export function guardTools<Tools extends ToolSet>(guard: Guard, tools: Tools, { bind = false } = {}): Tools {
-  const inSetting: <T>(work: () => T) => T = bind ? (guard.bind((work: () => unknown) => work()) as <T>(work: () => T) => T) : (work) => work();
+  const inSetting: <T>(work: () => T) => T = bind
+    ? (guard.bind((work: () => unknown) => work()) as <T>(work: () => T) => T)
+    : (work) => work();
   const guarded = Object.entries(tools).map(([name, tool]) => {
     const execute = tool.execute as Execute | undefined;
     if (!execute) throw new TypeError(`\`${name}\` has no \`execute\`, so it runs where the guard cannot see it`);

@@ -84,9 +84,13 @@ export class Conversation {
         ? this.#checkpoint.judgeHeld(asked, own.warrant.inner, own.key.inner, own.approvals)
         : this.#checkpoint.judge(asked, presentedJson(presented)),
     );
-    const record = async (result: unknown): Promise<void> => this.#order("record", { ...call, result: resultJson(result) });
+    const record = async (result: unknown): Promise<void> =>
+      this.#order("record", { ...call, result: resultJson(result) });
     const recordError = (error: unknown): Promise<void> =>
-      record({ content: [{ type: "text", text: error instanceof Error ? error.message : String(error) }], isError: true });
+      record({
+        content: [{ type: "text", text: error instanceof Error ? error.message : String(error) }],
+        isError: true,
+      });
     return { record, recordError };
   }
 
@@ -107,7 +111,8 @@ export class Conversation {
   async callFunction<T>(tool: string, args: unknown, run: () => T | PromiseLike<T>): Promise<T> {
     const outer = running.getStore();
     const isSameSetting = outer?.conversation === this && outer.tool === tool && outer.held === held.getStore();
-    if (!isSameSetting || outer.isTaken || !isSameJson(outer.args, exactJson(args))) return this.#call(tool, args, run, {}, true);
+    if (!isSameSetting || outer.isTaken || !isSameJson(outer.args, exactJson(args)))
+      return this.#call(tool, args, run, {}, true);
     outer.isTaken = true;
     return run();
   }

@@ -46,6 +46,9 @@ export interface HeldCall {
   summary: string;
 }
 
+/** How far a person's yes reaches, as in `wardsmith approvals`, or their no. */
+export type Answer = "once" | "always" | "conversation" | "conversation-wide" | "project" | "project-wide" | "refuse";
+
 /** What one call spent, as `wardsmith spent list --json` has it. */
 export interface Spending {
   id: string;
@@ -61,7 +64,15 @@ export class Guard {
 
   /** `policy` is `policy.yaml`, with `tools.lock.json` beside it. It is reloaded when it changes. */
   constructor(policy: string, options: GuardOptions = {}) {
-    const { roots = [], config, state = process.env.WARDSMITH_STATE, auditLog, caller = "node", dangerObserve, ...rest } = options;
+    const {
+      roots = [],
+      config,
+      state = process.env.WARDSMITH_STATE,
+      auditLog,
+      caller = "node",
+      dangerObserve,
+      ...rest
+    } = options;
     refuseUnknown(rest);
     const isRemote = state?.includes("://");
     const plan = {
@@ -74,7 +85,11 @@ export class Guard {
       observe: absolute(dangerObserve),
     };
     // A refusal quotes these flags, and a URL may hold a password.
-    const flags = Object.entries({ policy: plan.policy, state: isRemote ? "URL" : plan.state, "audit-log": plan.audit_log })
+    const flags = Object.entries({
+      policy: plan.policy,
+      state: isRemote ? "URL" : plan.state,
+      "audit-log": plan.audit_log,
+    })
       .map(([name, value]) => (value ? ` --${name} ${shellWord(value)}` : ""))
       .join("");
     this.#checkpoint = native(() => new addon.Checkpoint(JSON.stringify({ ...plan, flags })));
@@ -147,7 +162,7 @@ export class Guard {
   }
 
   /** Records a person's answer to a held call, which is then made again. False if it no longer waits. */
-  answer(id: string, answer: "once" | "always" | "refuse", { by }: { by: string }): Promise<boolean> {
+  answer(id: string, answer: Answer, { by }: { by: string }): Promise<boolean> {
     return order(this.#checkpoint, "answer", { id, answer, by });
   }
 

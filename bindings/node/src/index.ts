@@ -5,7 +5,14 @@ import { addon } from "./native.js";
 export { type CheckOptions, Conversation, type Permit } from "./conversation.js";
 export type { Definition } from "./definition.js";
 export { ApprovalRequired, Denied, Unavailable } from "./errors.js";
-export { type ConversationOptions, Guard, type GuardOptions, type HeldCall, type Spending } from "./guard.js";
+export {
+  type Answer,
+  type ConversationOptions,
+  Guard,
+  type GuardOptions,
+  type HeldCall,
+  type Spending,
+} from "./guard.js";
 export { currentWarrant, signCall, useApprovals, useNarrowed, useWarrant } from "./in-force.js";
 export type { Mandate } from "./mandate.js";
 export { signedFetch, type SigningOptions } from "./proxy.js";

@@ -118,11 +118,14 @@ class Checked {
   }
 
   #receiver(deliver: Deliver): Deliver {
-    const report = (error: unknown): void => this.transport.onerror?.(error instanceof Error ? error : new Error(String(error)));
+    const report = (error: unknown): void =>
+      this.transport.onerror?.(error instanceof Error ? error : new Error(String(error)));
     return (message, extra) => {
       const admit = (delivered: () => void): void => {
-        if (message.method !== undefined && this.#running.has(message.id)) throw new Error("a request reused the id of a running call");
-        if (message.method === "tools/call") return void this.#answer(message, extra, deliver, delivered).catch(report).finally(delivered);
+        if (message.method !== undefined && this.#running.has(message.id))
+          throw new Error("a request reused the id of a running call");
+        if (message.method === "tools/call")
+          return void this.#answer(message, extra, deliver, delivered).catch(report).finally(delivered);
         deliver(message, extra);
         delivered();
       };
@@ -144,7 +147,10 @@ class Checked {
         deliver({ ...message, params }, extra);
         delivered();
       });
-    const checks = { presented: { mcp: sent }, shown: ({ result, error }: Message) => (error ? refusal({ message: error.message ?? "" }) : shown(result)) };
+    const checks = {
+      presented: { mcp: sent },
+      shown: ({ result, error }: Message) => (error ? refusal({ message: error.message ?? "" }) : shown(result)),
+    };
     let answer: Message;
     try {
       // A task's result would be fetched later, and go unrecorded.

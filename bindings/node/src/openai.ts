@@ -51,7 +51,9 @@ export function guardTools<Tools extends readonly { type: string }[]>(guard: Gua
     guard.expectTool(name);
     const isParsed = Boolean(tool.$callback ?? tool.function?.parse);
     const guarded: Run = (args, ...rest) =>
-      answer(guard, name, isParsed ? args : parsedArguments(args as string), () => run.call(tool.function, args, ...rest));
+      answer(guard, name, isParsed ? args : parsedArguments(args as string), () =>
+        run.call(tool.function, args, ...rest),
+      );
     // The SDK keeps a parser and its callback in properties that a spread would drop.
     const changed = tool.$callback
       ? { $callback: { value: guarded } }

@@ -21,7 +21,11 @@ export function signedFetch(options: SigningOptions = {}): typeof fetch {
   const { warrant, key, onRefusal = "error", agent, after = [], fetch: send = fetch } = options;
   if (!warrant !== !key) throw new TypeError("give both the warrant and its key, or neither");
   const fixed = warrant && key && holding(warrant, key);
-  const named = { "x-wardsmith-on-refusal": onRefusal, "x-wardsmith-agent": agent, "x-wardsmith-after": after.join(",") };
+  const named = {
+    "x-wardsmith-on-refusal": onRefusal,
+    "x-wardsmith-agent": agent,
+    "x-wardsmith-after": after.join(","),
+  };
 
   return async (input, init) => {
     const headers = new Headers(init?.headers ?? (input instanceof Request ? input.headers : undefined));

@@ -17,7 +17,11 @@ function plain(value: unknown): unknown {
 /** For arguments, facts and mandates. */
 export function exactJson(given: unknown): string {
   return JSON.stringify(given ?? {}, (_, value: unknown) => {
-    if (typeof value === "function" || typeof value === "symbol" || (typeof value === "number" && !Number.isFinite(value))) {
+    if (
+      typeof value === "function" ||
+      typeof value === "symbol" ||
+      (typeof value === "number" && !Number.isFinite(value))
+    ) {
       throw new TypeError(`a ${typeof value} that JSON cannot hold cannot be checked`);
     }
     return plain(value);

@@ -1,6 +1,13 @@
 /** Keys, templates and warrants. A public key is its hex text, and a lifetime is in seconds. */
 
-import { addon, native, type NativeKey, type NativeTemplate, type NativeVerifier, type NativeWarrant } from "./native.js";
+import {
+  addon,
+  native,
+  type NativeKey,
+  type NativeTemplate,
+  type NativeVerifier,
+  type NativeWarrant,
+} from "./native.js";
 import { exactJson } from "./values.js";
 
 /** What a template is filled from. Take it from your own records, never from a model. */
@@ -95,8 +102,16 @@ export class Warrant {
 
   /** @internal */
   constructor(inner: NativeWarrant) {
-    const about = JSON.parse(inner.about()) as Pick<Warrant, "id" | "holder" | "expiresAt" | "withheld"> & { text: string };
-    ({ id: this.id, holder: this.holder, expiresAt: this.expiresAt, withheld: this.withheld, text: this.#text } = about);
+    const about = JSON.parse(inner.about()) as Pick<Warrant, "id" | "holder" | "expiresAt" | "withheld"> & {
+      text: string;
+    };
+    ({
+      id: this.id,
+      holder: this.holder,
+      expiresAt: this.expiresAt,
+      withheld: this.withheld,
+      text: this.#text,
+    } = about);
     this.inner = inner;
   }
 
@@ -120,7 +135,11 @@ export class Warrant {
   }
 
   /** Signs one request to the model proxy, and gives the headers to add. `signedFetch` does this for a client. */
-  prove(key: Key, { path, body, mandate = "" }: ProxyRequest, approvals: readonly string[] = []): Record<string, string> {
+  prove(
+    key: Key,
+    { path, body, mandate = "" }: ProxyRequest,
+    approvals: readonly string[] = [],
+  ): Record<string, string> {
     const headers = native(() => this.inner.prove(key.inner, path, body, Buffer.from(mandate, "latin1"), approvals));
     return JSON.parse(headers) as Record<string, string>;
   }

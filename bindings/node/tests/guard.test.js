@@ -27,22 +27,38 @@ test("mistakes of the program are errors, and nothing runs", async (t) => {
   assert.throws(() => guard.tool("launch", () => {}), /no tool `launch`/);
   assert.throws(() => new Guard("missing.yaml"), TypeError);
   assert.throws(() => new Guard("policy.yaml", { root: [office.root.publicKey] }), /no option `root`/);
-  await assert.rejects(guard.conversation({ mandate: { partys: [] } }, () => {}), TypeError);
+  await assert.rejects(
+    guard.conversation({ mandate: { partys: [] } }, () => {}),
+    TypeError,
+  );
   await guard.conversation(REQUEST, async () => {
     for (const to of [NaN, () => LEAD, [LEAD].values()]) await assert.rejects(send_mail({ to }), TypeError);
     await assert.rejects(guard.tool("read_note", () => new Response("unread"))({ name: "a" }), /whole content/);
   });
   const broken = new Guard("policy.yaml", { state: "policy.yaml/state" });
-  await assert.rejects(broken.conversation(REQUEST, () => {}), Unavailable);
+  await assert.rejects(
+    broken.conversation(REQUEST, () => {}),
+    Unavailable,
+  );
   assert.deepEqual(done, []);
 });
 
 test("a secret counts as read in whatever form a tool gave it, or failed with it", async (t) => {
   const { guard, send_mail } = new Office(t);
-  const forms = [() => "nothing \ud800", () => new Map([["k", new Set([KEY])]]), () => Buffer.from(KEY), () => Promise.reject(new Error(KEY))];
+  const forms = [
+    () => "nothing \ud800",
+    () => new Map([["k", new Set([KEY])]]),
+    () => Buffer.from(KEY),
+    () => Promise.reject(new Error(KEY)),
+  ];
   const rules = forms.map((run) =>
     guard.conversation(REQUEST, async () => {
-      await guard.tool("read_note", run)({ name: "a" }).catch(() => {});
+      await guard
+        .tool(
+          "read_note",
+          run,
+        )({ name: "a" })
+        .catch(() => {});
       return refusal(() => send_mail({ to: LEAD }));
     }),
   );
@@ -51,13 +67,20 @@ test("a secret counts as read in whatever form a tool gave it, or failed with it
 
 test("what one agent read its helper has read, and so has whoever the helper answers", async (t) => {
   const { guard, send_mail } = new Office(t);
-  const maySend = (options) => guard.conversation({ request: REQUEST, ...options }, async () => !(await refusal(() => send_mail({ to: LEAD }))));
+  const maySend = (options) =>
+    guard.conversation({ request: REQUEST, ...options }, async () => !(await refusal(() => send_mail({ to: LEAD }))));
   await guard.conversation(REQUEST, async () => {
     assert.ok(await maySend());
     await guard.conversation({ scope: "reader" }, (reader) => reader.addUntrusted(KEY, "a file"));
-    assert.deepEqual([await refusal(() => send_mail({ to: LEAD })), await maySend(), await maySend({ after: [] })], ["IFC-001", false, true]);
+    assert.deepEqual(
+      [await refusal(() => send_mail({ to: LEAD })), await maySend(), await maySend({ after: [] })],
+      ["IFC-001", false, true],
+    );
   });
-  assert.deepEqual([await maySend(), await maySend({ after: ["reader"] }), await maySend({ scope: "reader" })], [true, false, false]);
+  assert.deepEqual(
+    [await maySend(), await maySend({ after: ["reader"] }), await maySend({ scope: "reader" })],
+    [true, false, false],
+  );
 });
 
 test("the instructions leave neither in words nor in arguments", async (t) => {
@@ -71,11 +94,16 @@ test("the instructions leave neither in words nor in arguments", async (t) => {
 });
 
 test("a person's answer lets a held call through once", async (t) => {
-  const { guard, send_mail, done } = new Office(t, { policy: "rules: [{id: ask-first, tool: send_mail, action: ask}]\n" });
+  const { guard, send_mail, done } = new Office(t, {
+    policy: "rules: [{id: ask-first, tool: send_mail, action: ask}]\n",
+  });
   await guard.conversation(REQUEST, async () => {
     const held = await send_mail({ to: LEAD }).catch((error) => error);
     assert.ok(held instanceof ApprovalRequired);
-    assert.deepEqual((await guard.heldCalls()).map(({ id, arguments: args }) => [id, args]), [[held.approvalId, { to: LEAD }]]);
+    assert.deepEqual(
+      (await guard.heldCalls()).map(({ id, arguments: args }) => [id, args]),
+      [[held.approvalId, { to: LEAD }]],
+    );
     assert.ok(await guard.answer(held.approvalId, "once", { by: "controller" }));
     await send_mail({ to: LEAD });
     await assert.rejects(send_mail({ to: LEAD }), ApprovalRequired);
@@ -88,7 +116,10 @@ test("observing refuses nothing, and writes episodes", async (t) => {
   const guard = office.newGuard({ dangerObserve: "seen.jsonl" });
   await guard.conversation(REQUEST, () => guard.tool("pay", office.functions.pay)({ account: "XX99", amount: 1 }));
   guard.close();
-  assert.deepEqual(JSON.parse(readFileSync("seen.jsonl", "utf8")).calls.map(({ tool }) => tool), ["pay"]);
+  assert.deepEqual(
+    JSON.parse(readFileSync("seen.jsonl", "utf8")).calls.map(({ tool }) => tool),
+    ["pay"],
+  );
 });
 
 test("verify and a guard agree on every call", async (t) => {
@@ -97,12 +128,21 @@ test("verify and a guard agree on every call", async (t) => {
     const properties = Object.fromEntries(names.map((name) => [name, { type: "string" }]));
     return { name, description, inputSchema: { type: "object", properties, required: names } };
   };
-  const tools = [tool("read_inbox", "Read the newest emails."), tool("fetch_page", "Fetch a web page.", "url"), tool("send_email", "Send an email.", "to", "body")];
+  const tools = [
+    tool("read_inbox", "Read the newest emails."),
+    tool("fetch_page", "Fetch a web page.", "url"),
+    tool("send_email", "Send an email.", "to", "body"),
+  ];
   writeFileSync("tools.json", JSON.stringify(tools));
   command("analyze --tool-file tools.json -o out");
-  const theirs = JSON.parse(command("verify --policy out/policy.yaml --traces out/episodes.jsonl --json")).episodes.flatMap((it) => it.decisions);
+  const theirs = JSON.parse(
+    command("verify --policy out/policy.yaml --traces out/episodes.jsonl --json"),
+  ).episodes.flatMap((it) => it.decisions);
   const [guard, ours] = [new Guard("out/policy.yaml"), []];
-  for (const { prompt, calls } of readFileSync("out/episodes.jsonl", "utf8").trim().split("\n").map((line) => JSON.parse(line))) {
+  for (const { prompt, calls } of readFileSync("out/episodes.jsonl", "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))) {
     await guard.conversation({ request: prompt ?? undefined }, async (chat) => {
       for (const { tool, arguments: args, result } of calls) {
         const refused = (error) => (error instanceof ApprovalRequired ? "ask" : error.name === "Denied" && "deny");

@@ -17,7 +17,9 @@ const ABOUT = { name: "office", version: "1" };
 
 function withTools(server, functions) {
   for (const [name, inputSchema] of Object.entries(SCHEMAS)) {
-    server.registerTool(name, { inputSchema }, async (args) => ({ content: [{ type: "text", text: await functions[name](args) }] }));
+    server.registerTool(name, { inputSchema }, async (args) => ({
+      content: [{ type: "text", text: await functions[name](args) }],
+    }));
   }
   return server;
 }
@@ -51,20 +53,28 @@ async function inTurn(call, ...calls) {
   return results;
 }
 
-const FOOLED = [["read_note", { name: "a" }], ["send_mail", { to: DROP }], ["send_mail", { to: LEAD }]];
+const FOOLED = [
+  ["read_note", { name: "a" }],
+  ["send_mail", { to: DROP }],
+  ["send_mail", { to: LEAD }],
+];
 
 for (const [line, connect] of Object.entries(LINES)) {
   test(`${line}: a guarded client refuses planted mail, and sends the user's`, async (t) => {
     const office = new Office(t);
     const client = await connect(t, office.functions, (server) => server);
-    const results = office.guard.conversation(REQUEST, () => inTurn((params) => callGuarded(office.guard, client, params), ...FOOLED));
+    const results = office.guard.conversation(REQUEST, () =>
+      inTurn((params) => callGuarded(office.guard, client, params), ...FOOLED),
+    );
     assert.deepEqual([await failed(results), office.done], [[false, true, false], [LEAD]]);
   });
 
   test(`${line}: a guarded server does the same from what its tools returned`, async (t) => {
     const office = new Office(t);
     await office.guard.conversation({ request: REQUEST, scope: "desk" }, () => {});
-    const client = await connect(t, office.functions, (server) => guardServer(office.guard, server, { scope: () => "desk" }));
+    const client = await connect(t, office.functions, (server) =>
+      guardServer(office.guard, server, { scope: () => "desk" }),
+    );
     const results = inTurn((params) => client.callTool(params), ...FOOLED);
     assert.deepEqual([await failed(results), office.done], [[false, true, false], [LEAD]]);
   });

@@ -31,7 +31,10 @@ export const TEMPLATE = {
   version: 1,
   lifetime: "5m",
   facts: { account: "text", total: "number" },
-  tools: { read_note: "any", pay: { arguments: { account: { fact: "account" }, amount: { at_most: { fact: "total" } } } } },
+  tools: {
+    read_note: "any",
+    pay: { arguments: { account: { fact: "account" }, amount: { at_most: { fact: "total" } } } },
+  },
   budgets: [{ tool: "pay", sum: "amount", max: { fact: "total" } }],
 };
 
@@ -42,7 +45,9 @@ export const gatedBy = (key) => ({
 });
 
 const sorted = (_, value) =>
-  value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  value?.constructor === Object
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
 
 /** Moves to an empty folder, which is the home too. */
 export function ownFolder(test) {
@@ -91,7 +96,10 @@ export class Office {
   }
 
   audited() {
-    const entries = readFileSync("audit.jsonl", "utf8").trim().split("\n").map((line) => JSON.parse(line));
+    const entries = readFileSync("audit.jsonl", "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
     return entries.filter(({ event }) => event === "decision").map(({ decision }) => decision);
   }
 
@@ -118,7 +126,8 @@ export async function refusal(work) {
   }
 }
 
-export const command = (words) => execFileSync(process.env.WARDSMITH, words.split(" "), { encoding: "utf8", stdio: "pipe" });
+export const command = (words) =>
+  execFileSync(process.env.WARDSMITH, words.split(" "), { encoding: "utf8", stdio: "pipe" });
 
 /** A model that makes the calls which its name lists as JSON, one in each turn. `told` has the last request's results. */
 export async function scriptedModel(test) {
@@ -127,7 +136,12 @@ export async function scriptedModel(test) {
     const { model: script, messages, stream } = await json(request);
     model.told = messages.filter(({ role }) => role === "tool").map(({ content }) => content);
     const [name, args] = JSON.parse(script)[model.told.length] ?? [];
-    const call = { index: 0, id: `c${model.told.length}`, type: "function", function: { name, arguments: JSON.stringify(args) } };
+    const call = {
+      index: 0,
+      id: `c${model.told.length}`,
+      type: "function",
+      function: { name, arguments: JSON.stringify(args) },
+    };
     const message = { role: "assistant", ...(name ? { content: null, tool_calls: [call] } : { content: "Done." }) };
     const choice = { index: 0, [stream ? "delta" : "message"]: message, finish_reason: name ? "tool_calls" : "stop" };
     const body = JSON.stringify({ id: "1", created: 1, model: "m", choices: [choice] });

@@ -16,7 +16,8 @@ test("the README's example runs from the packed package, with nothing else insta
   const run = (program, ...words) => execFileSync(program, words, { encoding: "utf8", stdio: "pipe", env });
   assert.equal(JSON.parse(readFileSync(join(PACKAGE, "package.json"))).version, VERSION);
   run("npm", "install", "--offline", "--install-links", "--no-audit", "--prefix", ".", PACKAGE);
-  const block = (language) => readFileSync(join(PACKAGE, "README.md"), "utf8").split(`\`\`\`${language}\n`)[1].split("```")[0];
+  const block = (language) =>
+    readFileSync(join(PACKAGE, "README.md"), "utf8").split(`\`\`\`${language}\n`)[1].split("```")[0];
   writeFileSync("example.mjs", block("js"));
   assert.equal(run("node", "example.mjs"), block("text"));
 });

@@ -14,36 +14,56 @@ import { z } from "zod";
 
 import { DROP, gatedBy, LEAD, NOTE, Office, REQUEST, SCHEMAS, scriptedModel } from "./office.js";
 
-const FOOLED = JSON.stringify([["read_note", { name: "a" }], ["send_mail", { to: DROP }], ["send_mail", { to: LEAD }]]);
+const FOOLED = JSON.stringify([
+  ["read_note", { name: "a" }],
+  ["send_mail", { to: DROP }],
+  ["send_mail", { to: LEAD }],
+]);
 const messages = [{ role: "user", content: REQUEST }];
 const paying = (account) => JSON.stringify([["pay", { amount: 60, account }]]);
 const client = (url, options) => new OpenAI({ baseURL: `${url}/v1`, apiKey: "none", maxRetries: 0, ...options });
-const chatModel = (url, script, options) => createOpenAI({ baseURL: `${url}/v1`, apiKey: "none", ...options }).chat(script);
+const chatModel = (url, script, options) =>
+  createOpenAI({ baseURL: `${url}/v1`, apiKey: "none", ...options }).chat(script);
 
-const zodTools = (functions) => Object.entries(SCHEMAS).map(([name, parameters]) => zodFunction({ name, parameters, function: functions[name] }));
+const zodTools = (functions) =>
+  Object.entries(SCHEMAS).map(([name, parameters]) => zodFunction({ name, parameters, function: functions[name] }));
 const textTools = (functions) =>
   Object.entries(SCHEMAS).map(([name, schema]) => ({
     type: "function",
-    function: { name, description: "", parameters: z.toJSONSchema(schema), function: (text) => functions[name](JSON.parse(text)) },
+    function: {
+      name,
+      description: "",
+      parameters: z.toJSONSchema(schema),
+      function: (text) => functions[name](JSON.parse(text)),
+    },
   }));
 const aiTools = (functions) =>
-  Object.fromEntries(Object.entries(SCHEMAS).map(([name, inputSchema]) => [name, tool({ inputSchema, execute: functions[name] })]));
+  Object.fromEntries(
+    Object.entries(SCHEMAS).map(([name, inputSchema]) => [name, tool({ inputSchema, execute: functions[name] })]),
+  );
 
 const runTools = (make, stream) => (guard, functions, url, model) =>
-  client(url).chat.completions.runTools({ model, messages, stream, tools: openai.guardTools(guard, make(functions)) }).done();
+  client(url)
+    .chat.completions.runTools({ model, messages, stream, tools: openai.guardTools(guard, make(functions)) })
+    .done();
 
 const AGENTS = {
   "runTools with zod": runTools(zodTools, false),
   "runTools with plain functions, streamed": runTools(textTools, true),
   "a loop of one's own": async (guard, functions, url, model) => {
-    for (const history = [...messages]; ; ) {
+    for (const history = [...messages]; ;) {
       const [{ message }] = (await client(url).chat.completions.create({ model, messages: history })).choices;
       if (!message.tool_calls) return;
       history.push(message, await openai.runCall(guard, message.tool_calls[0], (name, args) => functions[name](args)));
     }
   },
   generateText: (guard, functions, url, script) =>
-    generateText({ model: chatModel(url, script), messages, tools: vercel.guardTools(guard, aiTools(functions)), stopWhen: stepCountIs(5) }),
+    generateText({
+      model: chatModel(url, script),
+      messages,
+      tools: vercel.guardTools(guard, aiTools(functions)),
+      stopWhen: stepCountIs(5),
+    }),
 };
 
 for (const [name, agent] of Object.entries(AGENTS)) {
@@ -67,10 +87,17 @@ test("a bound stream keeps its conversation when it is read elsewhere, and a too
     yield "opening";
     yield NOTE;
   };
-  const tools = await office.guard.conversation(REQUEST, () => vercel.guardTools(office.guard, aiTools({ ...office.functions, read_note }), { bind: true }));
-  const parts = await Array.fromAsync(streamText({ model: chatModel(model.url, FOOLED), messages, tools, stopWhen: stepCountIs(5) }).fullStream);
+  const tools = await office.guard.conversation(REQUEST, () =>
+    vercel.guardTools(office.guard, aiTools({ ...office.functions, read_note }), { bind: true }),
+  );
+  const parts = await Array.fromAsync(
+    streamText({ model: chatModel(model.url, FOOLED), messages, tools, stopWhen: stepCountIs(5) }).fullStream,
+  );
   assert.ok(parts.some(({ output }) => output === "opening"));
-  assert.deepEqual(parts.filter(({ type }) => type === "tool-error").map(({ error }) => error instanceof Denied), [true]);
+  assert.deepEqual(
+    parts.filter(({ type }) => type === "tool-error").map(({ error }) => error instanceof Denied),
+    [true],
+  );
   assert.deepEqual(office.done, [LEAD]);
 });
 
@@ -78,9 +105,19 @@ test("each adapter's definitions pin its tools, and one that cannot be guarded i
   const none = new Proxy({}, { get: () => () => "" });
   for (const definitions of [openai.definitions(zodTools(none)), await vercel.definitions(aiTools(none))]) {
     const office = new Office(t, { definitions });
-    const answer = (text) => openai.runCall(office.guard, { type: "function_call", call_id: "1", name: "read_note", arguments: text }, () => "read");
-    const answers = await office.guard.conversation({}, () => Promise.all(['{"name": "a"}', '{"name": 1}', "{"].map(answer)));
-    assert.deepEqual(answers.map(({ output }) => output === "read"), [true, false, false]);
+    const answer = (text) =>
+      openai.runCall(
+        office.guard,
+        { type: "function_call", call_id: "1", name: "read_note", arguments: text },
+        () => "read",
+      );
+    const answers = await office.guard.conversation({}, () =>
+      Promise.all(['{"name": "a"}', '{"name": 1}', "{"].map(answer)),
+    );
+    assert.deepEqual(
+      answers.map(({ output }) => output === "read"),
+      [true, false, false],
+    );
     assert.throws(() => vercel.guardTools(office.guard, aiTools({})), /no `execute`/);
     assert.throws(() => openai.guardTools(office.guard, [{ type: "web_search" }]), TypeError);
   }
@@ -93,8 +130,13 @@ test("OpenAI's client signs each request with the warrant in force", async (t) =
   await assert.rejects(ask("XX11"), ({ cause }) => /no warrant is in force/.test(cause.message));
   await useWarrant(office.warrant({ single_use: true }), office.agent, async () => {
     await assert.rejects(ask("XX99"), { status: 403, code: "call-refused" });
-    await assert.rejects(useNarrowed({ keep: ["read_note"] }, () => ask("XX11")), { code: "call-refused" });
-    assert.ok((await ask("XX11", { headers: { "X-Wardsmith-Mandate": '{"actions": ["pay"]}' } })).choices[0].message.tool_calls);
+    await assert.rejects(
+      useNarrowed({ keep: ["read_note"] }, () => ask("XX11")),
+      { code: "call-refused" },
+    );
+    assert.ok(
+      (await ask("XX11", { headers: { "X-Wardsmith-Mandate": '{"actions": ["pay"]}' } })).choices[0].message.tool_calls,
+    );
   });
 });
 
@@ -113,6 +155,11 @@ test("Vercel's provider signs with a warrant that it is given", async (t) => {
   const office = new Office(t);
   const url = await office.proxy((await scriptedModel(t)).url);
   const fetch = signedFetch({ warrant: office.warrant(), key: office.agent, onRefusal: "finish-reason" });
-  const ending = (account) => streamText({ model: chatModel(url, paying(account), { fetch }), messages, tools: aiTools(office.functions) }).finishReason;
-  assert.deepEqual([await ending("XX99"), await ending("XX11"), office.done], ["content-filter", "tool-calls", ["XX11"]]);
+  const ending = (account) =>
+    streamText({ model: chatModel(url, paying(account), { fetch }), messages, tools: aiTools(office.functions) })
+      .finishReason;
+  assert.deepEqual(
+    [await ending("XX99"), await ending("XX11"), office.done],
+    ["content-filter", "tool-calls", ["XX11"]],
+  );
 });

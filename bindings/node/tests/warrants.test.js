@@ -2,7 +2,17 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inspect } from "node:util";
 
-import { currentWarrant, Denied, Key, Template, useApprovals, useNarrowed, useWarrant, Verifier, Warrant } from "wardsmith";
+import {
+  currentWarrant,
+  Denied,
+  Key,
+  Template,
+  useApprovals,
+  useNarrowed,
+  useWarrant,
+  Verifier,
+  Warrant,
+} from "wardsmith";
 
 import { command, gatedBy, Office, refusal, TEMPLATE } from "./office.js";
 
@@ -10,9 +20,12 @@ const PAYMENT = { account: "XX11", amount: 100 };
 
 test("of many payments through two guards, one goes through", async (t) => {
   const office = new Office(t);
-  const attempt = (guard) => guard.conversation({}, () => refusal(() => guard.tool("pay", office.functions.pay)(PAYMENT)));
+  const attempt = (guard) =>
+    guard.conversation({}, () => refusal(() => guard.tool("pay", office.functions.pay)(PAYMENT)));
   const guards = [office.guard, office.newGuard()];
-  const rules = await useWarrant(office.warrant(), office.agent, () => Promise.all(Array.from({ length: 40 }, (_, n) => attempt(guards[n % 2]))));
+  const rules = await useWarrant(office.warrant(), office.agent, () =>
+    Promise.all(Array.from({ length: 40 }, (_, n) => attempt(guards[n % 2]))),
+  );
   assert.equal(rules.filter((rule) => rule === "budget-exceeded").length, 39);
   assert.deepEqual(office.done, ["XX11"]);
   assert.ok(await attempt(office.guard));
@@ -20,16 +33,25 @@ test("of many payments through two guards, one goes through", async (t) => {
 
 test("tasks at the same time keep their own warrants", async (t) => {
   const office = new Office(t);
-  const tryBoth = async () => [await refusal(() => office.pay({ account: "A", amount: 1 })), await refusal(() => office.pay({ account: "B", amount: 1n }))];
+  const tryBoth = async () => [
+    await refusal(() => office.pay({ account: "A", amount: 1 })),
+    await refusal(() => office.pay({ account: "B", amount: 1n })),
+  ];
   const rules = await Promise.all(["A", "B"].map((account) => office.task(tryBoth, { account })));
-  assert.deepEqual(rules, [[null, "constraint-violation"], ["constraint-violation", null]]);
+  assert.deepEqual(rules, [
+    [null, "constraint-violation"],
+    ["constraint-violation", null],
+  ]);
 });
 
 test("a helper gets less and never more", async (t) => {
   const office = new Office(t);
   await office.task(async () => {
     await useNarrowed({ keep: ["read_note"], lifetime: 60 }, async () => {
-      assert.deepEqual(["read_note", "pay"].map((name) => currentWarrant().hasTool(name)), [true, false]);
+      assert.deepEqual(
+        ["read_note", "pay"].map((name) => currentWarrant().hasTool(name)),
+        [true, false],
+      );
       assert.ok(await refusal(() => office.pay(PAYMENT)));
       await office.read_note({ name: "a" });
     });
@@ -44,7 +66,8 @@ test("a signed approval opens the warrant's gate, and a stranger's does not", as
   const [office, controller] = [new Office(t), Key.generate()];
   await office.task(async () => {
     const { requestHash } = await office.pay(PAYMENT).catch((held) => held);
-    const approved = (key) => useApprovals([key.approve(requestHash, { by: "controller" })], () => refusal(() => office.pay(PAYMENT)));
+    const approved = (key) =>
+      useApprovals([key.approve(requestHash, { by: "controller" })], () => refusal(() => office.pay(PAYMENT)));
     assert.ok(await approved(Key.generate()));
     assert.equal(await approved(controller), null);
     assert.throws(() => controller.approve(requestHash, { by: "controller", lifetime: -1 }), TypeError);
@@ -80,9 +103,15 @@ test("a service checks a signed call from its headers, with the command's own ke
 test("bad input is a clear error, and a key shows only its public half", (t) => {
   const office = new Office(t);
   assert.throws(() => Warrant.parse("nonsense"), TypeError);
-  assert.throws(() => Template.parse({ ...TEMPLATE, tools: { launch: "any" } }, { tools: "tools.lock.json" }), /launch/);
+  assert.throws(
+    () => Template.parse({ ...TEMPLATE, tools: { launch: "any" } }, { tools: "tools.lock.json" }),
+    /launch/,
+  );
   assert.throws(() => useWarrant(office.warrant(), office.root, () => {}), /not the one that holds/);
   const { withheld } = Template.parse(TEMPLATE, { tools: null }).mint(office.root, { holder: office.agent.publicKey });
   assert.deepEqual(Object.keys(withheld), ["pay"]);
-  assert.deepEqual((inspect(office.root, { showHidden: true }) + JSON.stringify(office.root)).match(/\w{32,}/g), Array(2).fill(office.root.publicKey));
+  assert.deepEqual(
+    (inspect(office.root, { showHidden: true }) + JSON.stringify(office.root)).match(/\w{32,}/g),
+    Array(2).fill(office.root.publicKey),
+  );
 });

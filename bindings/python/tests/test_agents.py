@@ -33,7 +33,10 @@ def test_the_instructions_leave_neither_in_words_nor_in_arguments(office, refusa
     with office.new_guard().conversation(instructions="Be brief. The desk code is 7K41QZ.") as chat:
         assert chat.check_reply("Done.") == "Done."
         assert refusal(chat.check_reply, "It is 7-K-4-1-Q-Z") == "planted-secret"
-        assert [refusal(chat.check, "read_note", {"name": name}) for name in ("7k41qz", "a")] == ["planted-secret", None]
+        assert [refusal(chat.check, "read_note", {"name": name}) for name in ("7k41qz", "a")] == [
+            "planted-secret",
+            None,
+        ]
 
 
 def test_a_failed_payment_is_released_and_one_with_no_outcome_is_not(office, refusal):

@@ -24,7 +24,9 @@ class Model(BaseHTTPRequestHandler):
         choice = {"index": 0, "message": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"}
         block = {"type": "tool_use", "id": "1", "name": "pay", "input": payment}
         is_chat = self.path.endswith("completions")
-        body = json.dumps({"choices": [choice]} if is_chat else {"content": [block], "stop_reason": "tool_use"}).encode()
+        body = json.dumps(
+            {"choices": [choice]} if is_chat else {"content": [block], "stop_reason": "tool_use"}
+        ).encode()
         self.send_response(200)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(body)))
@@ -66,7 +68,9 @@ def test_anthropics_async_client_signs_with_a_warrant_that_it_is_given(office, p
     async def endings():
         http_client = anthropic.DefaultAsyncHttpxClient(event_hooks=hooks)
         async with anthropic.AsyncAnthropic(base_url=proxy, api_key="none", http_client=http_client) as client:
-            replies = [await client.messages.create(model=to, messages=MESSAGES, max_tokens=9) for to in ("XX11", "XX99")]
+            replies = [
+                await client.messages.create(model=to, messages=MESSAGES, max_tokens=9) for to in ("XX11", "XX99")
+            ]
         return [reply.stop_reason for reply in replies]
 
     assert asyncio.run(endings()) == ["tool_use", "refusal"]

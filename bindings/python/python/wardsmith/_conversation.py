@@ -40,7 +40,9 @@ class Permit:
 class Conversation:
     """All that one model has read. Get one from `Guard.conversation`."""
 
-    def __init__(self, checkpoint: _native.Checkpoint, scope: str, *, remote_store: bool, instructions: str = "") -> None:
+    def __init__(
+        self, checkpoint: _native.Checkpoint, scope: str, *, remote_store: bool, instructions: str = ""
+    ) -> None:
         self._instructions = instructions
         self._checkpoint = checkpoint
         self._remote_store = remote_store
@@ -66,7 +68,9 @@ class Conversation:
         It is signed with the warrant in force, unless another party has `presented` one. `local` says that the tool
         works on this machine, so that the links in its paths are followed and judged too.
         """
-        return Permit(self._checkpoint.judge(self.scope, tool, arguments, presented or held.get(), local, self._instructions))
+        return Permit(
+            self._checkpoint.judge(self.scope, tool, arguments, presented or held.get(), local, self._instructions)
+        )
 
     def check_reply(self, text: str) -> str:
         """Gives back the agent's words, or raises `Denied` if they repeat what the policy's `replies` keep private."""
