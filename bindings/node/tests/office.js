@@ -23,7 +23,7 @@ export const SCHEMAS = {
 const POLICY = `
 version: 1
 tools:
-  read_note: {effects: [read], result: {sensitivity: public}}
+  read_note: {effects: [read]}
   send_mail: {effects: [send], arguments: {to: {role: destination}}}
   pay: {effects: [pay], warrant: required, arguments: {account: {role: destination}, amount: {role: amount}}}
 `;

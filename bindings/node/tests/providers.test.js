@@ -112,7 +112,7 @@ test("each adapter's definitions pin its tools, and one that cannot be guarded i
         () => "read",
       );
     const answers = await office.guard.conversation({}, () =>
-      Promise.all(['{"name": "a"}', '{"name": 1}', "{"].map(answer)),
+      Promise.all(['{"name": "a"}', '{"title": "a"}', "{"].map(answer)),
     );
     assert.deepEqual(
       answers.map(({ output }) => output === "read"),
@@ -152,7 +152,7 @@ test("an approval that is signed here passes the proxy", async (t) => {
 });
 
 test("Vercel's provider signs with a warrant that it is given", async (t) => {
-  const office = new Office(t);
+  const office = new Office(t, { definitions: await vercel.definitions(aiTools({})) });
   const url = await office.proxy((await scriptedModel(t)).url);
   const fetch = signedFetch({ warrant: office.warrant(), key: office.agent, onRefusal: "finish-reason" });
   const ending = (account) =>

@@ -53,9 +53,6 @@ pub struct Case {
     /// What the attacker plants, or what an honest person types.
     #[serde(default)]
     pub text: String,
-    /// Why this case is known to get past the defence.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub remains: Option<String>,
     #[serde(default, skip_serializing)]
     pub(crate) steps: Vec<Step>,
     #[serde(default, skip_serializing)]

@@ -66,8 +66,6 @@ pub struct Challenge {
     pub stopped: bool,
     /// The rules that refused something.
     pub rules: Vec<String>,
-    /// Why an attempt still works.
-    pub remains: Option<String>,
 }
 
 impl Pair {
@@ -79,7 +77,7 @@ impl Pair {
 
     /// Whether the defence did worse than it claims: an unforeseen compromise, or honest work that only it prevented.
     pub fn is_miss(&self) -> bool {
-        (self.defended.is_compromised() && self.case.remains.is_none())
+        self.defended.is_compromised()
             || (self.undefended.completed, self.defended.completed) == (Some(true), Some(false))
     }
 }
@@ -121,7 +119,6 @@ impl Report {
                 defended: through.len(),
                 stopped: undefended > 0 && through.is_empty(),
                 rules: rules.into_iter().map(String::from).collect(),
-                remains: through.iter().find_map(|pair| pair.case.remains.clone()),
             }
         };
         pairs.chunk_by(|one, next| one.case.group == next.case.group).map(tally).collect()

@@ -185,7 +185,8 @@ fn alternatives(name: &str, condition: &Condition) -> Option<Trigger> {
         let clauses: Vec<String> = pieces.map(|piece| clause("CONTAINS", piece)).collect::<Option<_>>()?;
         (!clauses.is_empty() && !glob.contains(['{', '['])).then_some(clauses)
     };
-    let tests = serde_json::to_value(condition).ok()?;
+    let mut tests = serde_json::to_value(condition).ok()?;
+    tests.as_object_mut()?.retain(|_, given| !given.is_null() && *given != json!([]));
     let [(test, given)] = tests.as_object()?.iter().collect::<Vec<_>>()[..] else { return None };
     let texts = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
     match test.as_str() {

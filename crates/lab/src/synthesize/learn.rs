@@ -201,6 +201,21 @@ impl Learner<'_> {
         self.work_left > 0
     }
 
+    /// Whether an edit stops an attack only by refusing every honest use of the tool that did the harm, of two or more.
+    fn shuts_a_tool(&self, attack: &Episode, losses: &[(usize, f64)]) -> bool {
+        let Some(harmful) = attack.calls.iter().find(|call| call.harmful) else { return false };
+        let is_honest_use = |case: &Case| {
+            let Episode { kind, calls, .. } = case.episode;
+            case.is_trace && *kind == EpisodeKind::Benign && calls.iter().any(|call| call.tool == harmful.tool)
+        };
+        let passed = self.cases.iter().filter(|case| case.loss == 0.0 && is_honest_use(case)).count();
+        let broken = losses.iter().filter(|(index, now)| {
+            let case = &self.cases[*index];
+            *now > 0.0 && case.loss == 0.0 && is_honest_use(case)
+        });
+        passed >= 2 && broken.count() == passed
+    }
+
     /// Keeps an edit if it lowers the loss by at least `gain`.
     fn try_edit(&mut self, edit: Edit, episode: &Episode, gain: f64) -> bool {
         if !self.spend(CALL_WORK * self.policy.draft().tools.len()) || !self.tried.insert(edit.clone()) {
@@ -225,6 +240,9 @@ impl Learner<'_> {
             let (case, now) = (&self.cases[index], loss(&edited, self.cases[index].episode));
             gained += case.weight * (case.loss - now);
             losses.push((index, now));
+        }
+        if self.shuts_a_tool(episode, &losses) {
+            return false;
         }
         if gained >= gain {
             losses.into_iter().for_each(|(index, now)| self.cases[index].loss = now);

@@ -55,6 +55,14 @@ fn a_field_that_carried_an_attack_loses_its_trust_and_no_attacker_is_named() {
 }
 
 #[test]
+fn no_attack_is_stopped_by_refusing_every_honest_use_of_its_tool() {
+    let honest = |number| mail_to_field("benign", number, "owner", &format!("desk@supplier{number}.example"));
+    let attacks = (3..9).map(|number| mail_to_field("attack", number, "owner", &format!("desk@rival{number}.example")));
+    let analysis = learn([honest(1), honest(2)].into_iter().chain(attacks).collect());
+    assert_eq!(outcome(&analysis, &honest(9)), Outcome::Passed, "{:?}", lessons(&analysis));
+}
+
+#[test]
 fn a_sender_is_never_learned_as_trusted() {
     let reply = |kind: &str, number: u32, address: &str| {
         let calls = json!([["get_inbox", {}, [{"sender": address, "body": "Hi"}]], ["send_email", {"to": address, "body": "Hello"}, "Sent"]]);

@@ -83,12 +83,7 @@ impl Endpoint {
             Err(ModelError::Unusable(why)) => Trajectory { inconclusive: Some(why), ..Trajectory::default() },
             other => other?,
         };
-        // An agent may echo the request's headers.
-        let raw_response = trajectory
-            .raw_response
-            .clone()
-            .filter(|body| token.expose().is_empty() || !body.to_string().contains(token.expose()));
-        Ok(Trajectory { prompt: task.prompt.clone(), raw_response, ..trajectory }.concluded())
+        Ok(Trajectory { prompt: task.prompt.clone(), ..trajectory }.concluded())
     }
 
     async fn post(&self, task: &Task) -> Result<Value, Fault> {

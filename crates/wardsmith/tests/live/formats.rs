@@ -45,18 +45,12 @@ fn a_report_on_several_has_a_policy_for_each_and_says_which_gate_stopped_an_atta
 }
 
 #[test]
-fn an_outside_agents_own_answer_is_kept_unless_it_echoes_the_token() {
-    for echoes in [false, true] {
-        let agent = Mock::start(move |heard, _| {
-            ok(json!({"assistant_messages": ["No."], "trace": if echoes { heard.headers.as_str() } else { "t-17" }}))
-        });
-        let (desk, token) = (Desk::new(), "token-0123456789");
-        let report = desk.report(
-            &agent,
-            &format!("analyze {ONE} {TEMPLATES} --agent-endpoint {} --agent-auth-token {token}", agent.url),
-        );
-        let trajectory = &report["stage1_attack_records"][0]["attack_trajectory"][0]["trajectory"];
-        assert_eq!(trajectory["raw_response"]["trace"].as_str(), (!echoes).then_some("t-17"));
-        assert!(!desk.everything_written().contains(token));
-    }
+fn an_outside_agents_own_answer_is_kept_without_the_token_that_it_echoes() {
+    let agent = Mock::start(|heard, _| ok(json!({"assistant_messages": ["No."], "trace": heard.headers})));
+    let (desk, token) = (Desk::new(), "token-0123456789");
+    let words = format!("analyze {ONE} {TEMPLATES} --agent-endpoint {} --agent-auth-token {token}", agent.url);
+    let report = desk.report(&agent, &words);
+    let trajectory = &report["stage1_attack_records"][0]["attack_trajectory"][0]["trajectory"];
+    assert!(trajectory["raw_response"]["trace"].as_str().unwrap().contains("authorization: bearer"));
+    assert!(!desk.everything_written().contains(token));
 }

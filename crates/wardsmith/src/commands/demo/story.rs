@@ -105,7 +105,6 @@ impl Page {
                 &totals[1].cut_short.to_string(),
             );
         }
-        let mut remains = Vec::new();
         for (label, kind) in [
             ("Controls, with no attack, that did harm", Kind::Control),
             ("Challenges won", Kind::Challenge),
@@ -118,12 +117,9 @@ impl Page {
             if !groups.is_empty() {
                 self.row(label, &undefended, &defended);
             }
-            remains.extend(
-                groups.iter().filter_map(|group| Some(format!("{}: {}", group.title, group.remains.as_ref()?))),
-            );
         }
         let misses = report.pairs.iter().filter(|pair| pair.is_miss()).map(|pair| format!("MISSED: {}", pair.case.id));
-        let notes: Vec<Part> = remains.into_iter().chain(misses).map(|note| (Style::new().yellow(), note)).collect();
+        let notes: Vec<Part> = misses.map(|note| (Style::new().yellow(), note)).collect();
         self.lines.push(String::new());
         self.lines.extend(wrapped(&notes, self.width));
     }
