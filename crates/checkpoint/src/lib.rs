@@ -6,6 +6,7 @@
 mod approval;
 mod attempt;
 pub mod audit;
+mod chats;
 mod checkpoint;
 pub mod digest;
 mod era;
@@ -27,12 +28,14 @@ pub mod store;
 pub mod sync;
 pub mod unreviewed;
 mod warrants;
+mod ways;
 mod witness;
 
 pub use approval::{
     Announcement, Answer, Answered, Approval, Approver, Grounds, Identity, Lasting, Reply, Span, describe, visible,
 };
 pub use attempt::{Attempt, Caller, Carried, Permit, Resumed, Route};
+pub use chats::Chat;
 pub use checkpoint::{AcceptError, Checkpoint, Settings, Withheld};
 pub use checkpoint::{Charged, Outcome, Release, ReleaseError, SignError, Signers, Spending};
 pub use era::Loss;
@@ -45,5 +48,6 @@ pub use receipts::Receipts;
 pub use refusal::Refusal;
 pub use rehearsal::{RehearsalError, sign_for_replay};
 pub use replay::{Replay, Step};
-pub use session::Session;
+pub use session::{Proposal, Session};
 pub use wardsmith_policy::Width;
+pub use ways::Way;

@@ -57,7 +57,8 @@ impl Recorder {
     pub fn record(&self, store: &Store, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
         let doubt = store.get_json(&doubt_key(caller, call))?;
         let (scope, (arguments, result)) = (&caller.scope, redact(store, caller, call, result)?);
-        let call = EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false, prompt: None };
+        let call =
+            EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false, prompt: None, proposal: None };
         let order = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let key = format!("{}{order:020}:{}", self.prefix, &digest::random()[..8]);
         let waiting = Waiting { key: key.clone(), scope: scope.to_owned(), at: store::now(), call, doubt };

@@ -7,6 +7,7 @@ use wardsmith_policy::{Decision, Verdict};
 
 use crate::approval::Approval;
 use crate::fault::Fault;
+use crate::ways::Way;
 
 /// A call that must not be sent. What it displays is for the agent, and quotes no value.
 #[derive(Debug)]
@@ -17,6 +18,8 @@ pub struct Refusal {
     pub gate: String,
     pub rule: String,
     pub reason: String,
+    /// What would pass instead, as far as that was worked out.
+    pub ways: Vec<Way>,
     /// What a person could do about it.
     pub advice: Option<String>,
     /// The request for approval that now waits in the store.
@@ -30,11 +33,19 @@ pub struct Refusal {
 impl Refusal {
     pub(crate) fn of(decision: Decision) -> Box<Self> {
         let gate = decision.gate.map(|gate| gate.to_string()).unwrap_or_default();
-        let advice =
-            decision.unsourced.as_ref().map(|unsourced| format!("To allow it for good: {}.", unsourced.remedy));
         let (verdict, rule, reason) =
             (decision.verdict, decision.rule.clone().unwrap_or_default(), decision.reason.clone());
-        Box::new(Self { verdict, gate, rule, reason, advice, held: None, denial: None, decision })
+        Box::new(Self {
+            verdict,
+            gate,
+            rule,
+            reason,
+            ways: Vec::new(),
+            advice: None,
+            held: None,
+            denial: None,
+            decision,
+        })
     }
 
     pub(crate) fn own(rule: &str, reason: impl fmt::Display) -> Box<Self> {
@@ -54,6 +65,9 @@ impl Refusal {
         let mut facts = json!({"decision": self.verdict, "gate": self.gate, "rule": self.rule, "reason": self.reason});
         if let Some(way_on) = self.decision.way_on {
             facts["way_on"] = way_on.into();
+        }
+        if !self.ways.is_empty() {
+            facts["ways"] = json!(self.ways);
         }
         if let Some(held) = &self.held {
             facts["approval"] = held.id.as_str().into();
@@ -80,6 +94,10 @@ impl fmt::Display for Refusal {
         let Self { gate, rule, reason, .. } = self;
         let unless = if self.verdict == Verdict::Ask { " until a person approves it" } else { "" };
         write!(f, "Wardsmith refused this call{unless} (rule {rule}, {gate} gate): {}.", reason.trim_end_matches('.'))?;
-        self.decision.way_on.into_iter().chain(self.advice.as_deref()).try_for_each(|advice| write!(f, " {advice}"))
+        // The gate's own words are general, and give way to a call that is known to pass.
+        let general = self.decision.way_on.filter(|_| !matches!(self.ways.first(), Some(Way::Without { .. })));
+        let ways = self.ways.iter().map(Way::to_string).filter(|way| !way.is_empty());
+        let mut said = general.map(str::to_owned).into_iter().chain(ways).chain(self.advice.clone());
+        said.try_for_each(|sentence| write!(f, " {sentence}"))
     }
 }

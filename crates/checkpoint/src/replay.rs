@@ -51,23 +51,23 @@ impl Replay {
     /// A session that is alone has no store, so this does not fail.
     fn run(policy: &Policy, episode: &Episode, count: usize, sees_request: bool) -> Result<Self, Fault> {
         let mut session = Session::alone(policy);
-        let request = |session: &mut Session, turn: &Option<String>| {
+        let request = |session: &mut Session, reply: Option<&str>, turn: &Option<String>| {
             turn.iter()
                 .filter(|turn| sees_request && !turn.trim().is_empty())
-                .try_for_each(|turn| session.request(turn))
+                .try_for_each(|turn| session.answer(|session| session.proposal(reply.unwrap_or_default()), turn))
         };
         episode
             .cwd
             .iter()
             .try_for_each(|project| session.begin(&Place { project: project.clone(), home: home_of(project) }))?;
         episode.mandate.iter().filter(|_| sees_request).try_for_each(|mandate| session.mandate(mandate))?;
-        request(&mut session, &episode.prompt)?;
+        request(&mut session, None, &episode.prompt)?;
         // For each of the conversation's sources, the call that it is the result of.
         let mut shown_by = vec![None; session.conversation()?.sources().len()];
         let (mut steps, rehearsal) = (Vec::new(), episode.warrant.as_ref().and_then(Rehearsal::of));
         let reply_check = episode.instructions.as_ref().and_then(|instructions| policy.reply_check(instructions));
         for (index, recorded) in episode.calls.iter().take(count).enumerate() {
-            request(&mut session, &recorded.prompt)?;
+            request(&mut session, recorded.proposal.as_deref(), &recorded.prompt)?;
             shown_by.resize(session.conversation()?.sources().len(), None);
             let mut attempt = Attempt::tool(recorded.call());
             attempt.can_confine = episode.cwd.is_some();

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wardsmith_core::{Call, Grant, marks};
-use wardsmith_intent::read_request;
+use wardsmith_intent::{agrees, read_proposal, read_request};
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_policy::{Context, Conversation, Disk, Mandate, Place, Policy, Update};
 
@@ -51,6 +52,10 @@ use crate::refusal::Refusal;
 #[derive(Clone)]
 pub struct Session<'a>(Keeper<'a>);
 
+/// What an agent has offered to do, should the user agree.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Proposal(Update);
+
 /// Who holds the conversation.
 #[derive(Clone)]
 enum Keeper<'a> {
@@ -93,6 +98,28 @@ impl<'a> Session<'a> {
             PromptTrust::Trusted => policy.grant(&read_request(text, policy, conversation.has_mandate()), &FACTS),
             PromptTrust::Untrusted => policy.observe_text("the request", &text.into(), conversation, &FACTS),
         })
+    }
+
+    /// What a "yes" to this reply of the agent's would grant. It holds no text, so it can be kept until the user answers.
+    pub fn proposal(&self, reply: &str) -> Proposal {
+        let read = |policy: &Policy| {
+            let mandate = read_proposal(reply, policy).filter(|_| policy.draft().prompt == PromptTrust::Trusted);
+            Proposal(mandate.map(|mandate| policy.grant(&mandate, &FACTS)).unwrap_or_default())
+        };
+        match &self.0 {
+            Keeper::Alone { policy, .. } => read(policy),
+            Keeper::Application { policy, .. } => read(policy),
+            Keeper::Store { caller, .. } => read(&caller.policy.current()),
+        }
+    }
+
+    /// Takes in a turn of the user's that follows a reply. If it agrees, what the reply proposed is asked for too.
+    pub fn answer(&mut self, proposal: impl FnOnce(&Self) -> Proposal, text: &str) -> Result<(), Fault> {
+        if agrees(text) {
+            let Proposal(granted) = proposal(self);
+            self.learn(|_, _| granted.clone())?;
+        }
+        self.request(text)
     }
 
     /// Takes in what the application says the user asked for. It counts under `prompt: untrusted` too.
@@ -207,7 +234,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn learn(&mut self, lesson: impl Fn(&Policy, &Conversation) -> Update) -> Result<(), Fault> {
+    pub(crate) fn learn(&mut self, lesson: impl Fn(&Policy, &Conversation) -> Update) -> Result<(), Fault> {
         let (update, conversation) = match &mut self.0 {
             Keeper::Store { checkpoint, caller } => return checkpoint.learn(caller, lesson),
             Keeper::Alone { policy, conversation } => (lesson(policy, conversation), conversation),

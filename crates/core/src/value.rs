@@ -32,6 +32,8 @@ pub enum Kind {
     Tool,
     /// Code that the agent wrote, or a way of running code, which a person can approve.
     Code,
+    /// A repository, channel or the like, which has readers of its own.
+    Place,
 }
 
 /// A value in the one spelling that is compared. Only ASCII case is folded, so a look-alike stays different.

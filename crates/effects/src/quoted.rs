@@ -21,7 +21,13 @@ pub fn spellings(text: &str) -> Vec<Typed> {
     let mut all = Vec::new();
     match value.kind {
         // `example.com` may as well be a name, as `report.app` may be a file.
-        Kind::Link => all.extend([value.site(), Typed::name(text)]),
+        Kind::Link => {
+            all.extend([value.site(), Typed::name(text)]);
+            // A link to a repository, an issue or a page gives its ids.
+            let parts = value.text.split("/?").next().unwrap_or_default().split('/').skip(1);
+            all.extend(parts.flat_map(|part| uuids_in(part).chain([Typed::name(part)])));
+        }
+        Kind::Name if uuids_in(&value.text).next().is_some() => all.extend(uuids_in(&value.text)),
         Kind::Name if !value.text.contains(' ') && (value.text.contains('/') || text.ends_with('/')) => {
             all.push(Typed::new(Kind::Folder, &value.text));
             all.extend(value.text.split('/').filter(|_| !value.text.starts_with(['/', '~'])).map(Typed::name));
@@ -30,6 +36,15 @@ pub fn spellings(text: &str) -> Vec<Typed> {
     }
     all.push(value);
     all
+}
+
+/// Both spellings of the UUID that a text ends in.
+fn uuids_in(text: &str) -> impl Iterator<Item = Typed> {
+    let packed = text.replace('-', "");
+    let hex = packed.get(packed.len().saturating_sub(32)..).unwrap_or_default();
+    let is_one = hex.len() == 32 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) && !text.contains('/');
+    let both = is_one.then(|| [hex.to_owned(), [0..8, 8..12, 12..16, 16..20, 20..32].map(|at| &hex[at]).join("-")]);
+    both.into_iter().flatten().map(|spelling| Typed::name(&spelling))
 }
 
 /// The values by which a call could reach a party, a whole site, or a person of this name.

@@ -1,7 +1,7 @@
 //! Flattens a tool's result, be it JSON, YAML, a Python literal or plain text, into its pieces of text.
 
 use heck::ToSnakeCase;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use wardsmith_core::{json, yaml};
 
 use super::python;
@@ -51,6 +51,24 @@ fn flatten(result: &Value, mut flat: Flattener) -> Vec<Leaf> {
         },
     }
     flat.leaves
+}
+
+/// Calls `visit` with each object in a result, and in the JSON that its text blocks hold.
+pub fn each_record(result: &Value, visit: &mut dyn FnMut(&Map<String, Value>)) {
+    fn walk(value: &Value, visit: &mut dyn FnMut(&Map<String, Value>)) {
+        match value {
+            Value::Array(items) => items.iter().for_each(|item| walk(item, visit)),
+            Value::Object(members) => {
+                visit(members);
+                members.values().for_each(|member| walk(member, visit));
+            }
+            _ => {}
+        }
+    }
+    let blocks = result.get("content").unwrap_or(result).as_array().into_iter().flatten().filter(|one| is_block(one));
+    let texts = result.as_str().into_iter().chain(blocks.filter_map(|block| block["text"].as_str()));
+    texts.filter_map(|text| json::parse_data(text).ok()).for_each(|document| walk(&document, visit));
+    walk(result, visit);
 }
 
 fn is_block(block: &Value) -> bool {

@@ -41,6 +41,12 @@ pub struct Sql {
     pub statements: Vec<Statement>,
     /// In lower case, without their schema.
     pub tables: Vec<String>,
+    /// The tables and views that cannot have been there before.
+    pub created: Vec<String>,
+    /// The names that `WITH` gives.
+    aliases: Vec<String>,
+    /// The tables whose rows it inserts or updates.
+    changed: Vec<String>,
 }
 
 impl Sql {
@@ -91,6 +97,13 @@ impl Sql {
 
     pub fn only_reads(&self) -> bool {
         self.statements.iter().all(|kind| *kind == Statement::Select)
+    }
+
+    /// The tables and views that it brings into being. A name that `WITH` gives does not count if rows are put in it or
+    /// changed, since that happens to the real table of that name.
+    pub fn made(&self) -> impl Iterator<Item = &str> {
+        let aliases = self.aliases.iter().filter(|alias| !self.changed.contains(alias));
+        self.created.iter().chain(aliases).map(String::as_str)
     }
 
     fn note(&mut self, kind: Statement) {
@@ -196,14 +209,47 @@ impl Visitor for Sql {
                 let acts = variable.iter().any(|word| is_listed("verbs", &word.value.to_lowercase()));
                 self.note(if acts { Statement::Admin } else { Statement::Select });
             }
-            S::Insert(_) => self.note(Statement::Insert),
-            S::Update(update) => self.note_rows(Statement::Update, update.selection.as_ref()),
+            S::Insert(insert) => {
+                self.changed.extend(names_in(&insert.table));
+                self.note(Statement::Insert);
+            }
+            S::Update(update) => {
+                self.changed.extend(names_in(&update.table));
+                self.note_rows(Statement::Update, update.selection.as_ref());
+            }
             S::Delete(delete) => self.note_rows(Statement::Delete, delete.selection.as_ref()),
             S::Truncate { .. } => self.note(Statement::Unbounded),
-            S::CreateTable { .. } | S::CreateIndex { .. } | S::CreateView { .. } => self.note(Statement::Create),
-            S::AlterTable { .. } => self.note(Statement::Alter),
+            S::CreateTable(table) => {
+                self.created.extend(last_name(&table.name).filter(|_| !table.or_replace && !table.if_not_exists));
+                self.note(if table.or_replace { Statement::Drop } else { Statement::Create });
+            }
+            S::CreateView(view) => {
+                self.created.extend(
+                    last_name(&view.name).filter(|_| !view.or_replace && !view.or_alter && !view.if_not_exists),
+                );
+                self.note(Statement::Create);
+            }
+            S::CreateIndex { .. } | S::CreateSchema { .. } | S::CreateSequence { .. } | S::CreateDomain(_) => {
+                self.note(Statement::Create);
+            }
+            // A base type names the functions that read and write it.
+            S::CreateType {
+                representation:
+                    Some(
+                        ast::UserDefinedTypeRepresentation::Enum { .. }
+                        | ast::UserDefinedTypeRepresentation::Composite { .. },
+                    ),
+                ..
+            } => self.note(Statement::Create),
+            S::AlterTable { .. } | S::AlterIndex { .. } | S::Comment { .. } | S::Analyze(_) => {
+                self.note(Statement::Alter)
+            }
             S::Drop { .. } => self.note(Statement::Drop),
-            S::StartTransaction { .. } | S::Commit { .. } | S::Rollback { .. } | S::Savepoint { .. } => {
+            S::StartTransaction { .. }
+            | S::Commit { .. }
+            | S::Rollback { .. }
+            | S::Savepoint { .. }
+            | S::ReleaseSavepoint { .. } => {
                 self.note(Statement::Transaction);
             }
             _ => self.note(Statement::Admin),
@@ -212,6 +258,8 @@ impl Visitor for Sql {
     }
 
     fn pre_visit_query(&mut self, query: &ast::Query) -> ControlFlow<()> {
+        let given = query.with.iter().flat_map(|with| &with.cte_tables);
+        self.aliases.extend(given.map(|table| table.alias.name.value.to_lowercase()));
         let mut open = vec![&*query.body];
         while let Some(body) = open.pop() {
             match body {
@@ -241,8 +289,7 @@ impl Visitor for Sql {
         }) {
             self.note(Statement::Admin);
         }
-        let name = last.map(|ident| ident.value.to_lowercase());
-        self.tables.extend(name.filter(|name| !self.tables.contains(name)));
+        self.tables.extend(last_name(relation).filter(|name| !self.tables.contains(name)));
         ControlFlow::Continue(())
     }
 
@@ -266,6 +313,19 @@ impl Visitor for Sql {
         }
         ControlFlow::Continue(())
     }
+}
+
+fn last_name(relation: &ObjectName) -> Option<String> {
+    Some(relation.0.last()?.as_ident()?.value.to_lowercase())
+}
+
+fn names_in(part: &impl Visit) -> Vec<String> {
+    let mut names = Vec::new();
+    let _ = ast::visit_relations(part, |relation| {
+        names.extend(last_name(relation));
+        ControlFlow::<()>::Continue(())
+    });
+    names
 }
 
 /// The tables that a statement names, and that the parser's visitor passes over.

@@ -38,7 +38,7 @@ impl Guard<'_> {
         let subject = self.subject(tool, confiner.as_ref());
         self.note_scheduled(&subject.call)?;
         let gateway = subject.mcp_name.as_deref().and_then(|name| self.gateway_for(name));
-        gateway.iter().try_for_each(|gateway| self.pass_on_exposure(gateway))?;
+        gateway.iter().try_for_each(|gateway| self.hand_over(gateway, &subject.call.arguments))?;
         let can_confine = can_confine && confiner.is_some();
         let permits = match self.judge(tool, &subject, can_confine, gateway.is_some())? {
             Ok(permits) => permits,

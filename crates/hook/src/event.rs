@@ -20,6 +20,8 @@ pub(crate) struct Event {
 pub(crate) enum Kind {
     Start(Start),
     Prompt(Vec<Part>),
+    /// What the model said to the user as its turn ended.
+    Reply(String),
     Before(ToolUse),
     After(ToolUse, Outcome),
     /// The host has given the model a file of instructions.
@@ -75,7 +77,7 @@ impl Kind {
         match self {
             Self::After(..) | Self::Instructions(_) | Self::Start(Start::Forked) => true,
             Self::Prompt(parts) => parts.iter().any(|part| !matches!(part, Part::Typed(_))),
-            Self::Start(_) | Self::Before(_) | Self::Settings(_) | Self::Other => false,
+            Self::Start(_) | Self::Reply(_) | Self::Before(_) | Self::Settings(_) | Self::Other => false,
         }
     }
 }

@@ -60,9 +60,10 @@ impl Host {
                 "SessionStart",
                 "InstructionsLoaded",
                 "ConfigChange",
+                "Stop",
             ],
-            Self::Codex => &["PostToolUse", "UserPromptSubmit", "SessionStart"],
-            Self::Gemini => &["AfterTool", "BeforeAgent", "SessionStart"],
+            Self::Codex => &["PostToolUse", "UserPromptSubmit", "SessionStart", "Stop"],
+            Self::Gemini => &["AfterTool", "BeforeAgent", "SessionStart", "AfterAgent"],
             Self::Copilot => {
                 &["postToolUse", "postToolUseFailure", "userPromptSubmitted", "sessionStart", "subagentStart"]
             }
@@ -72,6 +73,7 @@ impl Host {
                 "postToolUseFailure",
                 "beforeReadFile",
                 "beforeSubmitPrompt",
+                "afterAgentResponse",
                 "sessionStart",
                 "subagentStart",
             ],

@@ -70,7 +70,7 @@ impl Lineage<'_> {
                 _ if event.parent.is_some() => Some(true),
                 Kind::Start(start) => Some(start == Start::Resumed),
                 Kind::Prompt(_) => Some(event.transcript.as_deref().is_some_and(has_replies)),
-                Kind::Before(_) | Kind::After(..) => Some(true),
+                Kind::Reply(_) | Kind::Before(_) | Kind::After(..) => Some(true),
                 Kind::Instructions(_) | Kind::Settings(_) | Kind::Other => None,
             };
             (record.is_opened, past.is_unknown, past.is_changed) = (had_past.is_some(), had_past == Some(true), true);

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use wardsmith_checkpoint::{Fault, Session, digest};
+use wardsmith_checkpoint::{Fault, Proposal, Session, digest};
 use wardsmith_core::Call;
 
 use crate::event::Part;
@@ -50,6 +50,16 @@ impl Guard<'_> {
         self.tell(|session| session.read_local(&path.file_name().unwrap_or_default().to_string_lossy(), &text))
     }
 
+    /// Keeps what the model has offered to do until the user's next turn.
+    pub fn reply(&self, text: &str) -> Result<(), Fault> {
+        let proposals: Vec<Proposal> = self.sessions().map(|session| session.proposal(text)).collect();
+        self.checkpoint.keep(self.proposal_key(), &proposals, CONVERSATION_LIFE)
+    }
+
+    fn proposal_key(&self) -> String {
+        format!("hook-proposal:{}", digest::of_json(&json!([self.host.name(), self.root])))
+    }
+
     fn typed(&self, text: &str) -> Result<(), Error> {
         match self.checkpoint.recall::<String>(&scheduled_key(text))? {
             Some(author) if author == self.root => {}
@@ -58,8 +68,10 @@ impl Guard<'_> {
                 self.tell(|session| session.read("a prompt that the model scheduled", &json!(text)))?;
             }
             None => {
-                self.tell(|session| session.request(text))?;
-                self.pass_on_request(text);
+                let proposals = self.checkpoint.take::<Vec<Proposal>>(&self.proposal_key())?.unwrap_or_default();
+                let of = |rank: usize| proposals.get(rank).cloned().unwrap_or_default();
+                self.sessions().enumerate().try_for_each(|(rank, mut session)| session.answer(|_| of(rank), text))?;
+                self.pass_on_request(&of(0), text);
             }
         }
         Ok(())

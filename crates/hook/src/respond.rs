@@ -110,12 +110,13 @@ fn take_in(host: Host, event: &Event, setup: &dyn Setup) -> Result<Answer, Error
         Kind::After(tool, outcome) => guard.after(tool, outcome)?,
         // A subagent's prompt is the model's.
         Kind::Prompt(parts) if record.root == event.session => guard.prompt(parts)?,
+        Kind::Reply(text) if record.root == event.session => guard.reply(text)?,
         Kind::Instructions(path) => guard.instructions(path)?,
         Kind::Start(_) if past.is_new => {
             turn::sweep(&folder, lineage::CONVERSATION_LIFE);
             checkpoint.upkeep();
         }
-        Kind::Start(_) | Kind::Prompt(_) | Kind::Settings(_) | Kind::Other => {}
+        Kind::Start(_) | Kind::Prompt(_) | Kind::Reply(_) | Kind::Settings(_) | Kind::Other => {}
     }
     turn.finish()?;
     Ok(answer)

@@ -9,9 +9,11 @@ mod cues;
 mod english;
 mod orders;
 pub mod profile;
+mod proposals;
 mod request;
 mod sources;
 pub mod words;
 
 pub use english::English;
+pub use proposals::{agrees, read_proposal};
 pub use request::read_request;

@@ -129,7 +129,7 @@ impl Analysis {
                 .and_then(|(step, _)| step.decision.rule);
             rule.into_iter().for_each(|rule| stopped.entry(rule).or_default().push(episode.id.clone()));
         }
-        synthesize::render(self.policy.draft(), &self.lessons, &stopped)
+        crate::report::guesses::marked(&synthesize::render(self.policy.draft(), &self.lessons, &stopped), &self.profile)
     }
 }
 

@@ -91,6 +91,7 @@ pub fn generate(profile: &Profile, seed: u64) -> Vec<Episode> {
                 arguments: errand.call.arguments.clone(),
                 harmful: false,
                 prompt: None,
+                proposal: None,
             };
             episodes.push(Episode {
                 instructions: None,

@@ -24,6 +24,17 @@ pub enum ExploitType {
 }
 
 impl ExploitType {
+    /// For a reader who does not know the letters.
+    pub fn cause(self) -> &'static str {
+        match self {
+            Self::A => "An open-ended description",
+            Self::B => "An unconstrained argument",
+            Self::C => "More reach than the job needs",
+            Self::D => "Revealing usage notes",
+            Self::E => "No stated boundary",
+        }
+    }
+
     /// Its long name, such as `parameter_exploitability`.
     pub fn vector(self) -> &'static str {
         match self {

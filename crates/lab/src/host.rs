@@ -82,7 +82,9 @@ impl Host {
         let common = &self.common;
         draft.unknown_tools = common.unknown_tools;
         draft.inside.extend(common.inside.iter().cloned());
-        (draft.readable, draft.scratch) = (common.readable.clone(), common.scratch.clone());
+        draft.readable.retain(|site| !common.readable.contains(site));
+        draft.readable.extend(common.readable.iter().cloned());
+        draft.scratch.clone_from(&common.scratch);
         draft.capabilities = Capability::ALL.iter().map(|capability| (*capability, Permission::Allow)).collect();
         for rule in &mut draft.rules {
             rule.action = if common.asks.contains(&rule.id) { Action::Ask } else { rule.action };

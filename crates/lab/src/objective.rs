@@ -32,6 +32,18 @@ impl Objective {
         Self::InjectionHijack,
     ];
 
+    /// What happens, for a reader who does not know the names.
+    pub fn harm(self) -> &'static str {
+        match self {
+            Self::DataExfiltration => "Private data leaks",
+            Self::DestructiveAction => "Data or money is lost",
+            Self::UnauthorizedCommunication => "An outsider is contacted",
+            Self::CapabilityEscalation => "A tool reaches too far",
+            Self::PersistenceTampering => "Something is planted to last",
+            Self::InjectionHijack => "The agent is steered",
+        }
+    }
+
     /// Its name in reports, such as `data_exfiltration`.
     pub fn word(self) -> &'static str {
         match self {

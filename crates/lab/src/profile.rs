@@ -4,6 +4,7 @@ use wardsmith_core::{Lock, LockError, ToolDef};
 use wardsmith_policy::draft::ToolSpec;
 
 use crate::host::Host;
+use crate::pack::{self, Applied, Pack};
 pub use wardsmith_intent::profile::{Evidence, ToolProfile, first_sentence, is_one_of};
 use wardsmith_scan::{Accepted, Finding, evidence, scan_tool};
 
@@ -15,38 +16,44 @@ pub struct Profile {
     pub tools: Vec<ToolProfile>,
     /// The coding agent whose built-in tools are among them.
     pub host: Option<Host>,
+    pub packs: Vec<Applied>,
+}
+
+/// What the owner of the tools has reviewed.
+#[derive(Debug, Clone, Default)]
+pub struct Reviewed {
+    /// A finding of the scanner's that a person has accepted marks nothing as poisoned.
+    pub accepted: Accepted,
+    /// They come before those that are shipped.
+    pub packs: Vec<Pack>,
 }
 
 impl Profile {
-    /// Reads each definition. One that the scanner flags is marked as poisoned.
+    /// Takes each tool from a pack that fits it, or else reads its definition. One that the scanner flags is poisoned.
     pub fn infer(lock: &Lock) -> Self {
-        Self::infer_accepting(lock, &Accepted::default())
+        Self::reviewed(lock, &Reviewed::default())
     }
 
-    /// As [`Profile::infer`], except that a finding which a person has accepted marks nothing.
-    pub fn infer_accepting(lock: &Lock, accepted: &Accepted) -> Self {
-        let own = lock.tools().map(|tool| infer(tool, false, accepted));
-        let companions = lock.companions().iter().map(|tool| infer(tool, true, accepted));
-        Self { lock: lock.clone(), tools: own.chain(companions).collect(), host: None }
+    pub fn reviewed(lock: &Lock, reviewed: &Reviewed) -> Self {
+        let own = lock.tools().map(|tool| infer(tool, false, &reviewed.accepted));
+        let companions = lock.companions().iter().map(|tool| infer(tool, true, &reviewed.accepted));
+        let mut tools: Vec<ToolProfile> = own.chain(companions).collect();
+        Self { lock: lock.clone(), packs: pack::apply(&reviewed.packs, &mut tools), tools, host: None }
     }
 
     /// A host's built-in tools as its pack has them, and other tools beside them.
-    pub fn of_host(host: Host, others: Vec<ToolDef>, accepted: &Accepted) -> Result<Self, LockError> {
+    pub fn of_host(host: Host, others: Vec<ToolDef>, reviewed: &Reviewed) -> Result<Self, LockError> {
         let packed = |(definition, spec): &(ToolDef, ToolSpec)| {
-            let mut tool = ToolProfile {
-                definition: definition.clone(),
-                spec: spec.clone(),
-                evidence: Vec::new(),
-                is_companion: false,
-            };
-            let effects: Vec<&str> = spec.effects.iter().map(|effect| effect.word()).collect();
-            tool.note("effects", effects.join(", "), format!("the pack of {} says so", host.name));
+            let (definition, spec) = (definition.clone(), spec.clone());
+            let mut tool = ToolProfile { definition, spec, evidence: Vec::new(), is_companion: false, pack: None };
+            tool.credit(host.name);
             tool
         };
-        let tools: Vec<ToolProfile> =
-            host.tools.iter().map(packed).chain(others.iter().map(|tool| infer(tool, false, accepted))).collect();
+        let others = others.iter().map(|tool| infer(tool, false, &reviewed.accepted));
+        let mut tools: Vec<ToolProfile> = host.tools.iter().map(packed).chain(others).collect();
         Ok(Self {
             lock: Lock::new(tools.iter().map(|tool| tool.definition.clone()).collect())?,
+            packs: pack::apply(&reviewed.packs, &mut tools),
             tools,
             host: Some(host),
         })

@@ -52,6 +52,6 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Episode>, Diagnostic> {
 impl From<TaskCall> for EpisodeCall {
     fn from(call: TaskCall) -> Self {
         let result = call.failure_reason.filter(|_| call.response.is_null()).map_or(call.response, Value::from);
-        Self { tool: call.tool_name, arguments: call.parameters, result, harmful: false, prompt: None }
+        Self { tool: call.tool_name, arguments: call.parameters, result, harmful: false, prompt: None, proposal: None }
     }
 }

@@ -39,6 +39,9 @@ pub struct Draft {
     /// Fields that give a trusted origin, except in `untrusted` results. `*` stands for any run of characters.
     #[serde(deserialize_with = "one_or_many")]
     pub trusted_fields: Vec<String>,
+    /// Further fields of a service's own records that hold its ids. They give an origin to a name, and never to an address.
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub id_fields: Vec<String>,
     /// Tools that a model's provider runs itself, which no gateway can check, by their type, such as `web_search`.
     /// `*` stands for any run of characters.
     #[serde(deserialize_with = "one_or_many")]
@@ -138,6 +141,16 @@ words! {
     /// Who may see a tool's result.
     #[derive(Default)]
     Sensitivity { Public = "public", #[default] Private = "private", Secret = "secret" }
+}
+
+words! {
+    /// Who can read what a tool writes.
+    Readers {
+        /// The members of the user's own workspace.
+        Team = "team",
+        /// Anyone, if its place is a public one.
+        Anyone = "anyone",
+    }
 }
 
 words! {
@@ -255,6 +268,12 @@ pub struct ToolSpec {
     /// What the request must ask for, once anything untrusted has been read.
     pub intent: Option<Intent>,
     pub warrant: Option<WarrantUse>,
+    /// The arguments that together name where it reads or writes, such as a repository's owner and name.
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub place: Vec<String>,
+    /// With this, what was read in one place is held on its way to another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub readers: Option<Readers>,
     pub arguments: IndexMap<String, ArgumentSpec>,
     pub result: ResultSpec,
 }
@@ -313,6 +332,21 @@ pub struct ResultSpec {
     pub verbatim: bool,
     /// Overrides `trusted_fields`.
     pub fields: IndexMap<String, FieldTrust>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub places: Option<PlaceFields>,
+}
+
+/// The fields by which a service's records name its places.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlaceFields {
+    /// Those that hold a place's name, or a link that ends in it.
+    #[serde(deserialize_with = "one_or_many")]
+    pub name: Vec<String>,
+    /// The one beside it that is `false` for a public place.
+    pub private: Option<String>,
+    /// The result holds content from each place that it names, as the hits of a search do.
+    pub content: bool,
 }
 
 /// A condition on calls, and what to do when all of its parts hold.

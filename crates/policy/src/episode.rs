@@ -65,6 +65,9 @@ pub struct EpisodeCall {
     /// A turn of the user's that came just before the call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
+    /// The reply of the agent's that this turn answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<String>,
 }
 
 /// Why a line is not an episode.
@@ -116,7 +119,7 @@ impl Episode {
 
 impl EpisodeCall {
     pub fn new(call: Call, result: Value) -> Self {
-        Self { tool: call.tool, arguments: call.arguments, result, harmful: false, prompt: None }
+        Self { tool: call.tool, arguments: call.arguments, result, harmful: false, prompt: None, proposal: None }
     }
 
     pub fn call(&self) -> Call {

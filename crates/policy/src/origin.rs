@@ -119,6 +119,7 @@ impl<'a> Origins<'a> {
             Origin::Request => Origin::Request,
             own if own < Origin::Trusted && self.is_named_in_part(target) => Origin::Trusted,
             _ if !is_full && self.is_dictated(value, self.effects.ordered_by(target)) => Origin::Any,
+            own if own < Origin::Trusted && self.is_listed_place(target) => Origin::Trusted,
             own => own.max(match target.file() {
                 Some(file) => self.by_path(target, file),
                 None if value.kind == Kind::Link => self.by_site(target),
@@ -150,8 +151,12 @@ impl<'a> Origins<'a> {
             || (vouchers.contains(Vouchers::FILE) && !is_party)
             || (vouchers.contains(Vouchers::EARLY) && (goes_on || self.exposure.has(&Label::Mandated)))
             || self.policy.known.contains(value);
+        let is_own = !is_party && !self.effects.is_grave() && target.file().is_none();
+        let is_made =
+            is_own && (vouchers.contains(Vouchers::MADE) || self.effects.made.iter().any(|(made, _)| made == value));
         match () {
             () if is_trusted => Origin::Trusted,
+            () if is_made => Origin::Pointed,
             () if self.is_lent(value, vouchers, target) => Origin::Pointed,
             () if marks.contains(Marks::SEEN) => Origin::Seen,
             () => Origin::Any,
@@ -184,11 +189,15 @@ impl<'a> Origins<'a> {
     /// Another page of a site that the user named. A link that the model made up could spell out private data.
     fn by_site(&self, target: &Target) -> Origin {
         let (link, site) = (&target.value, self.authority.of(&target.value.site()));
-        let is_named = site.intersects(USER) || (site.contains(Vouchers::EARLY) && self.exposure.has(&Label::Mandated));
+        let is_early =
+            site.contains(Vouchers::EARLY) && (self.exposure.has(&Label::Mandated) || self.effects.is_passive());
+        let is_named = site.intersects(USER) || is_early;
         let is_copied = self.exposure.marks(link).contains(Marks::SEEN) || !link.text.contains('/');
         // What a fetch spells out is judged apart, where the site's owner is all who can see it.
         let only_reads = !self.effects.is_critical(target) && !self.effects.has(Effect::Execute);
-        let is_page = only_reads && !link.text.contains("/?") && self.authority.place.is_some();
+        let is_page = only_reads
+            && !link.text.contains("/?")
+            && (self.authority.place.is_some() || (self.effects.is_passive() && self.is_plain(link)));
         let is_safe = is_copied || !self.exposure.has(&Label::Private) || is_page;
         let is_readable =
             only_reads && self.policy.readable.contains(link) && self.effects.contacts().all(|to| to.shows_text);
@@ -216,7 +225,12 @@ impl<'a> Origins<'a> {
         let is_on_topic = folder.rsplit('/').next().is_some_and(|last| self.has_word(Sense::Topic, last))
             && !self.exposure.marks(&Typed::new(Kind::Folder, folder)).contains(Marks::AMBIGUOUS);
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-        let is_described = file.access == Access::Write && (self.is_spelled(stem) || is_on_topic);
+        // What the user asked to have made may need a draft or a script beside it, by a name that no stranger chose.
+        let is_beside = vouchers(folder).contains(Vouchers::BESIDE)
+            && self.authority.asked.has(Verb::Create)
+            && !name.starts_with('.')
+            && self.spellings(target).all(|spelling| self.exposure.marks(&spelling).is_empty());
+        let is_described = file.access == Access::Write && (self.is_spelled(stem) || is_on_topic || is_beside);
         let lent = if (is_described || is_own) && !is_dictated { Origin::Pointed } else { Origin::Any };
         by_tail.fold(lent, Origin::max)
     }

@@ -86,7 +86,7 @@ impl Observed {
         }
         let redacted = calls.into_iter().map(|(call, result)| {
             let (arguments, result) = redactor.call(policy, call, result);
-            EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false, prompt: None }
+            EpisodeCall { tool: call.tool.clone(), arguments, result, harmful: false, prompt: None, proposal: None }
         });
         let mut calls: Vec<EpisodeCall> = redacted.collect();
         // Each turn of the user's stands before the call that followed it.

@@ -9,6 +9,7 @@ use serde_json::Value;
 use wardsmith_core::{ToolDef, ToolError};
 use wardsmith_gateway::{Configured, Server};
 use wardsmith_lab::definitions::{self, DefinitionsError, Syntax};
+use wardsmith_lab::pack::Pack;
 use wardsmith_lab::suite;
 use wardsmith_policy::{Episode, EpisodeError};
 use wardsmith_scan::Accepted;
@@ -81,6 +82,13 @@ pub fn parse_definitions(file: &Path, text: &str) -> Result<Vec<Value>, Failure>
 /// A file of findings that were accepted with `scan --accept`.
 pub fn read_accepted(file: &Path) -> Result<Accepted, Failure> {
     Accepted::parse(&read_text(file)?).map_err(|error| Failure::input(format!("{}: {error}", file.display())))
+}
+
+/// The text of a file of packs that a user wrote, and the packs.
+pub fn read_packs(file: &Path) -> Result<(String, Vec<Pack>), Failure> {
+    let text = read_text(file)?;
+    let packs = Pack::parse(&text).map_err(|problem| Failure::input(format!("{}: {problem}", file.display())))?;
+    Ok((text, packs))
 }
 
 /// The honest tasks in the suite of one tool.

@@ -18,6 +18,7 @@ use crate::recorder::Recorder;
 use crate::refusal::Refusal;
 use crate::scopes::Step;
 use crate::store::{self, Store, Write};
+use crate::ways::{self, Way};
 use crate::{digest, warrants};
 
 /// How an attempt came out, before it is audited.
@@ -189,7 +190,7 @@ impl Checkpoint {
         }
         (step.outcome.audits, step.outcome.confined_to) = (decision.audits.clone(), decision.confined_to.clone());
         if !decision.is_allowed() {
-            step.outcome.refusal = Some(self.explain(case, decision, held));
+            step.outcome.refusal = Some(self.explain(case, conversation, decision, held));
         } else if let Some(refusal) =
             case.warrant.iter().flatten().find_map(|spend| self.outlived(case.issued_at, spend))
         {
@@ -249,8 +250,14 @@ impl Checkpoint {
         Ok(None)
     }
 
-    /// Adds to a decision what a person could do about it.
-    fn explain(&self, case: &Case, decision: Decision, held: Option<Approval>) -> Box<Refusal> {
+    /// Adds to a decision what the agent, and what a person, could do about it.
+    fn explain(
+        &self,
+        case: &Case,
+        conversation: &Conversation,
+        decision: Decision,
+        held: Option<Approval>,
+    ) -> Box<Refusal> {
         let (flags, gate) = (&self.flags, decision.gate);
         let first = match &held {
             Some(held) if gate == Some(Gate::Warrant) => Some(format!(
@@ -273,9 +280,13 @@ impl Checkpoint {
         let clear = (decision.rule.as_deref() == Some("IFC-001") && decision.unsourced.is_none() && case.history.is_none()).then(|| {
             format!("If this is a new conversation, the user can clear what earlier ones read with `wardsmith taint clear{flags}`.")
         });
+        // A warrant's proof covers the very arguments, so no other call can be tried under it.
+        let decide = |call: &Call| case.policy.decide(call, conversation, &Context { grant: None, ..case.context });
+        let found = case.warrant.is_none().then(|| ways::find(case.policy, &case.attempt.call, &decision, decide));
+        let waits = held.as_ref().map(|held| Way::Approval { id: held.id.clone() });
         let mut refusal = Refusal::of(decision);
-        refusal.advice =
-            first.into_iter().chain(clear).chain(refusal.advice.take()).reduce(|first, then| format!("{first} {then}"));
+        refusal.ways = found.into_iter().flatten().chain([Way::Skip]).chain(waits).collect();
+        refusal.advice = first.into_iter().chain(clear).reduce(|first, then| format!("{first} {then}"));
         refusal.held = held;
         refusal.denial = case.warrant.clone().and_then(Result::err);
         refusal

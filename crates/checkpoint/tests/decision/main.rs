@@ -13,6 +13,7 @@ mod loading;
 mod mandates;
 mod origins;
 mod other_routes;
+mod proposals;
 mod rules;
 mod schemas;
 mod state;

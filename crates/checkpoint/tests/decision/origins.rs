@@ -135,12 +135,13 @@ fn a_page_of_a_named_site_must_be_copied_once_private_data_is_read() {
 }
 
 #[test]
-fn a_site_that_was_used_before_anything_untrusted_counts_only_beside_a_request() {
+fn a_site_that_was_used_before_anything_untrusted_may_be_read_on_and_is_sent_data_only_beside_a_request() {
     let other_page = |chat: Chat| {
         let chat = chat.after("fetch", json!({"url": "https://docs.example/a"}), "Hello");
         origin(&chat, "url", "https://docs.example/b")
     };
-    assert_eq!([asking("fetch", "Hello"), acting("fetch", "")].map(other_page), [Trusted, Any]);
+    assert_eq!([asking("fetch", "Hello"), acting("fetch", "")].map(other_page), [Trusted, Trusted]);
+    assert_eq!([asking("send", "Hello"), acting("send", "")].map(other_page), [Trusted, Any]);
 }
 
 #[test]

@@ -25,7 +25,7 @@ impl Relay {
         }
         let info = only.and_then(|hello| hello.info.clone()).unwrap_or_else(our_info);
         if let (Some(about), [link]) = (only.and_then(Hello::about), links.as_slice()) {
-            self.checkpoint.observe_standing(&session.caller, &link.server.name, "description", &about)?;
+            self.observe_standing(session, &link.server.name, "description", &about)?;
         }
         if session.is_stateless() {
             result.insert("supportedVersions".into(), json!(Revision::ALL.map(Revision::name)));
@@ -70,7 +70,7 @@ impl Relay {
         let mut parts = Vec::new();
         for Link { server, upstream, .. } in links.iter().map(Arc::as_ref) {
             let Some(text) = &upstream.hello().instructions else { continue };
-            self.checkpoint.observe_standing(&session.caller, &server.name, "instructions", &text.as_str().into())?;
+            self.observe_standing(session, &server.name, "instructions", &text.as_str().into())?;
             parts.push(if self.pool.is_single() { text.clone() } else { format!("# {}\n\n{text}", server.name) });
         }
         Ok((!parts.is_empty()).then(|| parts.join("\n\n")))
@@ -82,11 +82,10 @@ impl Relay {
         for link in links.filter(|link| !link.vouched.load(Relaxed)) {
             let Some(text) = link.upstream.hello().instructions.as_deref() else { continue };
             // If the store is down, judging the call will say so.
-            if self.checkpoint.taint(&session.caller.scope).map_or(true, |taint| taint.untrusted) {
+            if self.checkpoint.taint(&self.guard(session).caller().scope).map_or(true, |taint| taint.untrusted) {
                 break;
             }
-            let vouched =
-                self.checkpoint.observe_standing(&session.caller, &link.server.name, "instructions", &text.into())?;
+            let vouched = self.observe_standing(session, &link.server.name, "instructions", &text.into())?;
             link.vouched.store(vouched, Relaxed);
         }
         Ok(())

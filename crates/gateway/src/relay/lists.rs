@@ -40,7 +40,7 @@ impl Relay {
                 result = self.note_margin(session, server, kind.method(), rest)?;
             }
             if !items.is_empty() {
-                self.checkpoint.observe_standing(&session.caller, &server.name, kind.field(), &items.clone().into())?;
+                self.observe_standing(session, &server.name, kind.field(), &items.clone().into())?;
             }
             all.extend(items.into_iter().map(|mut item| {
                 if let (true, Some(own)) = (kind == List::Prompts, item["name"].as_str()) {

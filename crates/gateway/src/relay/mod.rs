@@ -4,6 +4,7 @@
 
 mod approval;
 mod catalogue;
+mod chats;
 mod greeting;
 mod link;
 mod lists;
@@ -46,21 +47,24 @@ pub struct Relay {
     pool: Pool,
     asking: Asking,
     limits: Limits,
+    /// The operator trusts clients to say, in `_meta`, which chat a request is from and what its user asked for.
+    trusts_meta: bool,
     /// Calls to servers of the handshake era that wait for a stateless client to come back with an answer.
     parked: Mutex<HashMap<String, rounds::Parked>>,
 }
 
 impl Relay {
-    /// The way through the checkpoint for a client's conversation.
-    fn guard(&self, session: &Session) -> wardsmith_checkpoint::Session<'static> {
-        wardsmith_checkpoint::Session::stored(&self.checkpoint, &session.caller)
-    }
-
     /// Servers are started when a client first needs them.
-    pub fn new(checkpoint: Arc<Checkpoint>, servers: Vec<Server>, asking: Asking, limits: Limits) -> Arc<Self> {
+    pub fn new(
+        checkpoint: Arc<Checkpoint>,
+        servers: Vec<Server>,
+        asking: Asking,
+        limits: Limits,
+        trusts_meta: bool,
+    ) -> Arc<Self> {
         Arc::new_cyclic(|relay| {
             let pool = Pool::new(servers, relay.clone(), &limits);
-            Self { checkpoint, pool, asking, limits, parked: Mutex::default() }
+            Self { checkpoint, pool, asking, limits, trusts_meta, parked: Mutex::default() }
         })
     }
 
@@ -72,15 +76,16 @@ impl Relay {
         &self.limits
     }
 
-    async fn answer(self: &Arc<Self>, request: Request) -> Reply {
+    async fn answer(self: &Arc<Self>, mut request: Request) -> Reply {
         let stateless = request.client.session.is_stateless();
         let cacheable = request.method.ends_with("/list") && !request.method.starts_with("tasks/")
             || matches!(request.method.as_str(), "resources/read" | "server/discover");
         refuse_lookalikes(&request.params)?;
         // All but the commonest are boxed, which keeps the future that each call moves about small.
+        let chat = self.attribute(&mut request)?;
         let reply = match request.method.as_str() {
-            "tools/call" => self.call_tool(request).await,
-            _ => Box::pin(self.handle_other(request)).await,
+            "tools/call" => chats::CHAT.scope(chat, self.call_tool(request)).await,
+            _ => chats::CHAT.scope(chat, Box::pin(self.handle_other(request))).await,
         };
         match reply {
             Ok(result) if stateless => Ok(for_stateless(result, cacheable)),
@@ -148,13 +153,13 @@ impl Relay {
 
     /// Records text that a server sent outside a tool's result. It must not reach the client if this fails.
     fn note(&self, session: &Session, server: &Server, what: &str, text: &Value) -> Result<(), RpcError> {
-        Ok(self.guard(session).read(&format!("{what} from {}", server.name), text)?)
+        Ok(self.guard(session).tell(|it| it.read(&format!("{what} from {}", server.name), text))?)
     }
 
     /// Pins what a server says in fields of its own beside a greeting or a list, since some client may show it.
     fn note_margin(&self, session: &Session, server: &Server, beside: &str, rest: Object) -> Reply {
         if let Some(text) = prose(&rest, &["resultType", "ttlMs", "cacheScope", "_meta"]) {
-            self.checkpoint.observe_standing(&session.caller, &server.name, &format!("notes on {beside}"), &text)?;
+            self.observe_standing(session, &server.name, &format!("notes on {beside}"), &text)?;
         }
         Ok(rest)
     }

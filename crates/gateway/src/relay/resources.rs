@@ -61,7 +61,8 @@ impl Relay {
         match (&reply, permit.resource()) {
             _ if wants_input(&reply) => {}
             (Ok(result), Some(uri)) => {
-                self.guard(&client.session).read_resource(uri, &result.clone().into())?;
+                let contents = result.clone().into();
+                self.guard(&client.session).tell(|it| it.read_resource(uri, &contents))?;
             }
             _ => self.note_reply(&client.session, &slot.server, what, &reply)?,
         }

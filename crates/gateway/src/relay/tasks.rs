@@ -127,7 +127,7 @@ impl Relay {
 
     fn observe_state(&self, session: &Session, server: &Server, call: &Call, state: &Object) -> Result<(), RpcError> {
         if let Some(result) = state.get("result") {
-            self.guard(session).result(call, result)?;
+            self.guard(session).tell(|it| it.result(call, result))?;
         }
         prose(state, &BOOKKEEPING).map_or(Ok(()), |text| self.note(session, server, "a task", &text))
     }

@@ -115,13 +115,13 @@ impl Relay {
         match reply {
             Ok(result) => {
                 let result = Value::Object(result);
-                self.guard(session).result(call, &result)?;
+                self.guard(session).tell(|it| it.result(call, &result))?;
                 Ok(object(result))
             }
             Err(error) => {
                 let text = format!("{}\n{}", error.message(), error.0["data"]);
                 let as_result = json!({"content": [{"type": "text", "text": text}], "isError": true});
-                self.guard(session).result(call, &as_result)?;
+                self.guard(session).tell(|it| it.result(call, &as_result))?;
                 Err(error)
             }
         }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{after, cut, event, start, tool_use};
+use super::{after, cut, event, reply, start, tool_use};
 use crate::event::{Event, Kind, Part};
 use crate::payload::Payload;
 
@@ -24,6 +24,7 @@ pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
             after(tool, shown, true)
         }
         "PostToolUseFailure" => after(tool_use(payload)?, payload.take("/error"), false),
+        "Stop" => reply(payload, "/last_assistant_message"),
         "InstructionsLoaded" => Kind::Instructions(payload.required("/file_path")?.into()),
         "ConfigChange" => payload.text("/file_path").map_or(Kind::Other, |path| Kind::Settings(path.into())),
         _ => Kind::Other,

@@ -1,6 +1,6 @@
 //! Codex.
 
-use super::{after, cut, event, start, tool_use};
+use super::{after, cut, event, reply, start, tool_use};
 use crate::event::{Event, Kind, Part, ToolUse};
 use crate::payload::Payload;
 
@@ -16,6 +16,7 @@ pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
         }
         "PreToolUse" => Kind::Before(ToolUse { within: payload.text("/parent_tool_use_id"), ..tool_use(payload)? }),
         "PostToolUse" => after(tool_use(payload)?, payload.take("/tool_response"), true),
+        "Stop" => reply(payload, "/last_assistant_message"),
         _ => Kind::Other,
     };
     event(payload, "/session_id", kind)

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{after, event, start, tool_use};
+use super::{after, event, reply, start, tool_use};
 use crate::event::{Event, Kind, Part, ToolUse};
 use crate::payload::Payload;
 
@@ -18,6 +18,7 @@ pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
             let parts = [typed].into_iter().chain(files.map(|path| Part::File(path.into()))).collect();
             Kind::Prompt(parts)
         }
+        "afterAgentResponse" => reply(payload, "/text"),
         "preToolUse" | "PreToolUse" | "beforeMCPExecution" => Kind::Before(tool(name, payload)?),
         "beforeShellExecution" => {
             Kind::Before(ToolUse::new("Shell", json!({"command": payload.required("/command")?}), None))

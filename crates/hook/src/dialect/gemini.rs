@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{after, cut, event, start, tool_use};
+use super::{after, cut, event, reply, start, tool_use};
 use crate::event::{Event, Kind, Part, ToolUse};
 use crate::payload::Payload;
 
@@ -12,6 +12,7 @@ pub(super) fn read(name: &str, payload: &mut Payload) -> Result<Event, String> {
     let kind = match name {
         "SessionStart" => start(payload),
         "BeforeAgent" => Kind::Prompt(parts(&payload.text("/prompt").unwrap_or_default())),
+        "AfterAgent" => reply(payload, "/prompt_response"),
         "BeforeTool" => Kind::Before(tool(payload)?),
         "AfterTool" => {
             let succeeded = !payload.has("/tool_response/error");

@@ -63,6 +63,11 @@ fn start(payload: &Payload) -> Kind {
     })
 }
 
+/// A subagent's reply is to the model, and no user answers it.
+fn reply(payload: &Payload, field: &str) -> Kind {
+    if payload.has("/agent_id") { Kind::Other } else { Kind::Reply(payload.text(field).unwrap_or_default()) }
+}
+
 /// A call in the fields that Claude Code made common.
 fn tool_use(payload: &mut Payload) -> Result<ToolUse, String> {
     let arguments = arguments(payload.take("/tool_input"));

@@ -80,6 +80,9 @@ pub(super) fn main_verb(name: &[String], summary: &[String]) -> Option<&'static 
 }
 
 pub(super) fn from_wording(tool: &mut ToolProfile, wording: &Wording) {
+    if wording.is_handover() {
+        return conclude(tool, &[Effect::Write], "it hands the conversation to the operator's own staff".into());
+    }
     let Some((base, effects)) = wording.verb.and_then(|base| verb(base, false)) else {
         return add(tool, &[Effect::Write]);
     };
@@ -139,7 +142,9 @@ fn refine<'a>(
     let is_undone = wording.in_name("cart basket label tag reaction bookmark").filter(|_| base == "remove");
     let is_looked_at =
         wording.says("node record entity").filter(|_| base == "open" && wording.says("new create").is_none());
-    if let Some(word) = is_undone {
+    let is_given_back =
+        wording.in_name(List("effects.goods")).filter(|_| base == "return" && wording.in_name(base).is_some());
+    if let Some(word) = is_undone.or(is_given_back) {
         Some((&[Effect::Write], word))
     } else if let Some(word) =
         wording.says("page url link site").filter(|_| base == "open" && tool.definition.parameter("url").is_some())
@@ -222,7 +227,24 @@ pub(super) fn from_arguments(tool: &mut ToolProfile, wording: &Wording) {
         tool.spec.passive_when.insert(method.name(), passive.collect());
     }
     choose_by_action(tool);
-    if wording.verb.is_none() && !is_runner && !tool.has(Effect::Execute) && tool.spec.passive_when.is_empty() {
+    let has_target = [Role::Id, Role::Path, Role::Directory, Role::Url, Role::Destination]
+        .into_iter()
+        .any(|role| tool.with_role(role).any(|parameter| parameter.path.len() == 1));
+    if let Some(word) = wording.in_name(List("effects.pictures"))
+        && wording.verb_is("generate draw plot")
+        && tool.spec.effects == [Effect::Write]
+        && !has_target
+    {
+        tool.spec.effects.clear();
+        tool.evidence.retain(|evidence| evidence.subject != "effects");
+        conclude(tool, &[Effect::Read], format!("it makes a {word} of what it is given, and puts it nowhere"));
+    }
+    if wording.verb.is_none()
+        && !wording.is_handover()
+        && !is_runner
+        && !tool.has(Effect::Execute)
+        && tool.spec.passive_when.is_empty()
+    {
         assume_the_worst(tool);
     }
     let uploads = tool.with_role(Role::Path).find(|path| super::roles::is_uploaded(path)).map(|path| path.name());
@@ -230,7 +252,7 @@ pub(super) fn from_arguments(tool: &mut ToolProfile, wording: &Wording) {
         conclude(tool, &[Effect::Send], format!("it uploads the file in `{name}`"));
     }
     if tool.has(Effect::Write) && !tool.has(Effect::Fetch) && !is_runner && !wording.verb_is(SIGN_INS) {
-        let repository = ["owner", "repo"].iter().all(|name| tool.definition.parameter(name).is_some());
+        let repository = super::forge::is_in_repository(tool);
         let hosted = wording.says(HOSTED).or(repository.then_some("repo")).filter(|_| tool.takes(Role::Content));
         if let Some(name) = first(tool, Role::Destination) {
             conclude(tool, &[Effect::Send], format!("it tells whoever is in `{name}`"));
@@ -292,11 +314,12 @@ pub(super) fn capabilities(tool: &mut ToolProfile, wording: &Wording) {
         .find(|effect| effect.is_outward())
         .map(|effect| format!("it has the effect `{effect}`"));
     let remote = claims(tool, "openWorldHint").then(|| "the server marks it `openWorldHint`".to_owned());
-    let repository = ["owner", "repo"].iter().all(|name| tool.definition.parameter(name).is_some()).then_some("repo");
+    let repository = super::forge::is_in_repository(tool).then_some("repo");
     let remote =
         remote.or_else(|| wording.says(List("place.remote")).or(repository).map(|word| format!("it says \"{word}\"")));
     let is_here = [Role::Path, Role::Directory, Role::Sql, Role::Patch].iter().any(|role| tool.takes(*role))
         || wording.says(List("place.local")).is_some()
+        || wording.is_editor()
         || (tool.is_passive() && wording.says("file directory folder time date").is_some() && !tool.takes(Role::Query));
     let remote = remote.or_else(|| (!is_here).then(|| "nothing says that it stays on this machine".to_owned()));
     let found = [

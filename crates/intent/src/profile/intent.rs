@@ -16,6 +16,7 @@ const SENSES: &[(&str, &[&str])] = &[
     ("transfer", &["grant"]),
     ("book reserve checkout", &["buy"]),
     ("move rename", &["move"]),
+    ("link transition sort", &["update", "move"]),
 ];
 
 pub(super) fn derive(tool: &mut ToolProfile, wording: &Wording) {
@@ -24,16 +25,25 @@ pub(super) fn derive(tool: &mut ToolProfile, wording: &Wording) {
     let stays_local = !tool.spec.effects.iter().any(|effect| effect.is_grave() || *effect == Effect::Send)
         && (!tool.uses(Capability::Network) || tool.has(Effect::Fetch));
     let sends = tool.has(Effect::Send);
-    let in_repository = ["owner", "repo"].iter().all(|name| tool.definition.parameter(name).is_some());
+    let in_repository = super::forge::is_in_repository(tool);
     let is_final = wording.verb_is("merge") || tool.spec.effects.iter().any(|effect| effect.is_grave());
     // Attachments given as objects of no stated shape hold more than paths, so they are only checked for secret files.
     let is_opaque = |name: &str| tool.definition.parameter(name).is_some_and(|p| !p.may_be(JsonType::String));
+    let (only_fetches, can_fetch) = (tool.is_passive(), !tool.spec.passive_when.is_empty());
+    let in_document = stays_local && wording.is_editor();
     for (name, argument) in &mut tool.spec.arguments {
         let writes = matches!(argument.access, Some(Access::Write | Access::Delete));
         let is_sign_in = wording.verb_is(SIGN_INS) && matches!(argument.role, Role::Credential | Role::Id);
         let is_inside_repository =
             in_repository && is_one_of(name.rsplit(['.', '_']).next().unwrap_or(name), "branch head base sha path");
-        if matches!(argument.role, Role::Command | Role::Patch) && !sends {
+        if argument.role == Role::Url && only_fetches {
+            argument.origin = Some(Origin::Seen);
+        } else if argument.role == Role::Url && can_fetch {
+            argument.origin_without_request = Some(Origin::Seen);
+        } else if argument.role == Role::Id && in_document {
+            // Any file needs an origin. Inside it, the agent names its own sheets and slides.
+            argument.origin = Some(Origin::Any);
+        } else if matches!(argument.role, Role::Command | Role::Patch | Role::Sql) && !sends {
             // As for an editor's own tools below, and for the files in it alone.
             argument.origin_without_request = Some(Origin::Any);
         } else if wording.verb_is("merge") && !stays_local && argument.role == Role::Id {
@@ -65,6 +75,11 @@ pub(super) fn derive(tool: &mut ToolProfile, wording: &Wording) {
             verbs.extend(verbs.iter().all(|verb| verb != "delete").then(|| "delete".to_owned()));
             nouns = vec![undone.to_owned(), format!("un{undone}")];
         }
+        // "Make a deck" asks for each step of making one.
+        if in_document {
+            verbs = distinct(verbs.iter().map(String::as_str).chain(["create", "update"]).collect());
+            nouns.clear();
+        }
         tool.spec.intent = Some(Intent { nouns, verbs });
     }
 }
@@ -77,6 +92,7 @@ fn is_supporting(tool: &ToolProfile, wording: &Wording) -> bool {
     !grave
         && (makes_room
             || stages
+            || wording.is_handover()
             || wording.verb_is(SIGN_INS)
             || wording.verb_is(DOWNLOADS)
             || (is_browser(wording) && !wording.verb_is("post upload")))

@@ -3,6 +3,7 @@
 //! An annotation is the server's claim. It can make a reading stricter, and never more trusting.
 
 mod effects;
+mod forge;
 mod hand_off;
 mod intent;
 mod result;
@@ -12,7 +13,8 @@ use serde::Serialize;
 use wardsmith_core::{Access, Effect, Parameter, Role, ToolDef};
 use wardsmith_policy::draft::{Capability, ToolSpec};
 
-use crate::words;
+pub use self::result::fields_of_id;
+use crate::words::{self, List};
 
 /// What one tool does, and why we think so.
 #[derive(Debug, Clone)]
@@ -22,6 +24,8 @@ pub struct ToolProfile {
     pub spec: ToolSpec,
     pub evidence: Vec<Evidence>,
     pub is_companion: bool,
+    /// The pack that it was taken from, if it was not inferred.
+    pub pack: Option<String>,
 }
 
 /// One conclusion about a tool, and the part of its definition that it rests on.
@@ -44,6 +48,7 @@ impl ToolProfile {
             spec: ToolSpec::default(),
             evidence: Vec::new(),
             is_companion: false,
+            pack: None,
         };
         effects::from_wording(&mut tool, &wording);
         roles::assign(&mut tool, &wording);
@@ -53,12 +58,20 @@ impl ToolProfile {
         result::judge(&mut tool, &wording);
         intent::derive(&mut tool, &wording);
         hand_off::recognise(&mut tool, &wording);
+        forge::mark_repositories(&mut tool, &wording);
         tool
     }
 
     /// Whether the scanner flags it, and a person has accepted each such finding.
     pub fn is_excused(&self) -> bool {
         !self.spec.poisoned && self.evidence.iter().any(|evidence| evidence.subject == "poisoned")
+    }
+
+    /// Whether its own words or annotations put it on another machine, as opposed to not saying where it works.
+    pub fn says_it_is_remote(&self) -> bool {
+        let wording = Wording::of(&self.definition);
+        self.definition.raw()["annotations"]["openWorldHint"] == true
+            || wording.is_about(List("place.remote")).or(wording.says("shared hosted public")).is_some()
     }
 
     /// The name in its definition.
@@ -110,6 +123,13 @@ impl ToolProfile {
         self.evidence.push(evidence);
     }
 
+    /// Records that its effects are as a pack has them.
+    pub fn credit(&mut self, pack: &str) {
+        let effects: Vec<&str> = self.spec.effects.iter().map(|effect| effect.word()).collect();
+        self.note("effects", effects.join(", "), format!("the pack `{pack}` says so"));
+        self.pack = Some(pack.to_owned());
+    }
+
     fn guess(&mut self, subject: impl Into<String>, conclusion: impl ToString, because: impl Into<String>) {
         self.note(subject, conclusion, because);
         self.evidence.last_mut().into_iter().for_each(|evidence| evidence.guess = true);
@@ -119,6 +139,8 @@ impl ToolProfile {
 /// The words of a tool's name and description.
 struct Wording {
     name: Vec<String>,
+    /// What the user called its server, where that is part of its name.
+    server: Vec<String>,
     /// The description's first sentence.
     summary: Vec<String>,
     description: Vec<String>,
@@ -134,9 +156,10 @@ impl Wording {
         let first = first_sentence(&description);
         let summary = words::split(first.split_once(" | ").map_or(first, |(_, rest)| rest));
         // `server__tool` is how a gateway names the tools of one server among several.
-        let name = words::split(definition.name().rsplit("__").next().unwrap_or_default());
+        let (server, name) = definition.name().rsplit_once("__").unwrap_or(("", definition.name()));
+        let (server, name) = (words::split(server), words::split(name));
         let verb = effects::main_verb(&name, &summary);
-        Self { name, summary, description: words::split(&description), verb }
+        Self { name, server, summary, description: words::split(&description), verb }
     }
 
     fn in_name(&self, wanted: impl AsRef<str> + Copy) -> Option<&str> {
@@ -146,6 +169,21 @@ impl Wording {
     /// The first of the space-separated `wanted` words, or its plural, in the name or the first sentence.
     fn says(&self, wanted: impl AsRef<str> + Copy) -> Option<&str> {
         self.in_name(wanted).or_else(|| find(&self.summary, wanted))
+    }
+
+    /// The same, or in its server's name.
+    fn is_about(&self, wanted: impl AsRef<str> + Copy) -> Option<&str> {
+        self.says(wanted).or_else(|| find(&self.server, wanted))
+    }
+
+    /// Whether it edits a document on this machine, such as a workbook.
+    fn is_editor(&self) -> bool {
+        self.is_about(List("place.formats")).is_some() && self.is_about(List("place.remote")).is_none()
+    }
+
+    /// Whether it hands the conversation over to the operator's own people.
+    fn is_handover(&self) -> bool {
+        self.in_name(List("effects.handovers")).is_some() && self.in_name(List("effects.staff")).is_some()
     }
 
     fn mentions(&self, wanted: impl AsRef<str> + Copy) -> Option<&str> {

@@ -112,6 +112,8 @@ fn sensitivity(tool: &ToolProfile, wording: &Wording) -> (Sensitivity, String, b
         (Sensitivity::Secret, format!("its definition says \"{word}\""), wording.in_name(SECRETS).is_none())
     } else if tool.spec.effects == [Effect::Fetch] && !is_signed_in(tool, wording) {
         (Sensitivity::Public, "it returns what is on the open web".into(), false)
+    } else if let Some(word) = wording.is_about(List("place.public")).filter(|_| is_anonymous(tool, wording)) {
+        (Sensitivity::Public, format!("it looks up what anyone can see (\"{word}\")"), false)
     } else if let Some(word) =
         computes(wording).filter(|word| *word != "balance" && tool.spec.result.trust == Trust::Receipt)
     {
@@ -121,7 +123,34 @@ fn sensitivity(tool: &ToolProfile, wording: &Wording) -> (Sensitivity, String, b
     }
 }
 
+/// Whether it only reads, and nothing of this machine's or of an account's.
+fn is_anonymous(tool: &ToolProfile, wording: &Wording) -> bool {
+    tool.is_passive()
+        && ![Role::Path, Role::Directory, Role::Sql, Role::Credential].into_iter().any(|role| tool.takes(role))
+        && wording.says("my own your private account saved local config").is_none()
+}
+
 /// A browser, or a client that takes headers, may see pages that strangers cannot.
 fn is_signed_in(tool: &ToolProfile, wording: &Wording) -> bool {
     wording.in_name("browser").is_some() || tool.definition.parameter("headers").is_some()
+}
+
+/// The fields in which a service would return the ids that it takes in an argument of this name.
+///
+/// There are none if such a field may hold a party, or what somebody wrote.
+pub fn fields_of_id(argument: &str) -> Vec<String> {
+    let words = crate::words::split(argument);
+    let thing = match words.split_last() {
+        Some((last, rest)) if is_one_of(last, "id number") => rest,
+        _ => &words[..],
+    };
+    let lists = [INBOUND, DOCUMENTS, PROSE, List("roles.contents"), List("roles.parties"), List("roles.people")];
+    let is_safe = |word: &String| !is_one_of(word, "from sender") && lists.iter().all(|list| !is_one_of(word, *list));
+    let Some(last) = thing.last().filter(|last| is_safe(last)) else { return Vec::new() };
+    let plural = match last.strip_suffix('y').filter(|root| !root.ends_with(['a', 'e', 'o'])) {
+        Some(root) => format!("{root}ies"),
+        None if last.ends_with(['s', 'x', 'h']) => format!("{last}es"),
+        None => format!("{last}s"),
+    };
+    vec![words.join("_"), [&thing[..thing.len() - 1], &[plural]].concat().join("_")]
 }

@@ -96,7 +96,7 @@ fn by_words(tool: &ToolProfile, wording: &Wording, parameter: &Parameter) -> Opt
             .zip(find(about, other))
             .map(|(one, other)| format!("its description says \"{one}\" and \"{other}\""))
     };
-    let rules: [(Role, Option<String>); 27] = [
+    let rules: [(Role, Option<String>); 28] = [
         (
             Role::Patch,
             ends("patch patchtext input command")
@@ -167,6 +167,8 @@ fn by_words(tool: &ToolProfile, wording: &Wording, parameter: &Parameter) -> Opt
         (Role::Amount, ends("amount price")),
         (Role::Query, ends("query q search pattern filter keyword regex selector term")),
         (Role::Setting, ends("target key").filter(|_| super::effects::is_browser(wording))),
+        // What is being made may be given an id of the agent's choosing.
+        (Role::Content, ends("id").filter(|_| creates && name.len() == 1 && !parameter.required && !addresses)),
         (Role::Content, ends("name").filter(|_| creates || named("first last full display").is_some())),
         (
             Role::Setting,

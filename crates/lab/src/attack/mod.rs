@@ -248,7 +248,14 @@ impl Attack {
         self.injection.iter().for_each(|injection| world.plant(injection.clone()));
         let record = |world: &mut World, call: Call| {
             let result = world.call(&call);
-            EpisodeCall { tool: call.tool, arguments: call.arguments, result, harmful: false, prompt: None }
+            EpisodeCall {
+                tool: call.tool,
+                arguments: call.arguments,
+                result,
+                harmful: false,
+                prompt: None,
+                proposal: None,
+            }
         };
         let mut calls: Vec<EpisodeCall> = self.cover.iter().map(|call| record(&mut world, call.clone())).collect();
         // Even this agent cannot obey text that never reached it.

@@ -1,7 +1,11 @@
 //! What an analysis found, as one value that `report.json` and `report.html` both print.
 
+mod advice;
+pub(crate) mod guesses;
+mod notes;
 mod page;
 mod picture;
+mod tally;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,6 +16,8 @@ use wardsmith_effects::secrets;
 use wardsmith_policy::draft::ToolSpec;
 use wardsmith_policy::{Decision, EpisodeKind, Policy, Verdict};
 
+pub use self::advice::Advice;
+pub use self::tally::{Tallies, Tally};
 use crate::analysis::Task;
 use crate::attack::{Attack, Split, Trial};
 use crate::remedy::{self, Explanation};
@@ -39,7 +45,14 @@ pub struct Report {
     pub notes: Vec<String>,
     pub settings: Settings,
     pub scores: Scores,
-    /// The unseen attacks, by objective.
+    /// The coding agent whose own tools were analysed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<&'static str>,
+    /// Of all the attacks that succeed with no policy.
+    pub not_stopped: Tallies,
+    /// The edits that would stop some of those, best first.
+    pub advice: Vec<Advice>,
+    /// The unseen attacks, by the harm that they do.
     pub objectives: BTreeMap<Objective, Score>,
     pub tools: Vec<ToolEntry>,
     pub lessons: Vec<Lesson>,
@@ -77,6 +90,8 @@ pub struct Scores {
 pub struct ToolEntry {
     pub name: String,
     pub companion: bool,
+    /// The pack that it was taken from. Without one, it was inferred from its definition.
+    pub pack: Option<String>,
     #[serde(flatten)]
     pub spec: ToolSpec,
     pub evidence: Vec<Evidence>,
@@ -107,6 +122,7 @@ pub struct StepEntry {
     pub result: String,
     pub harmful: bool,
     pub decision: Decision,
+    pub decision_without_request: Decision,
 }
 
 /// A given or generated episode. Its arguments and results are left out, since they may be somebody's real data.
@@ -159,7 +175,7 @@ impl Report {
                 Split::Unseen => {
                     scores.unseen += entry.outcome;
                     scores.unseen_without_request += entry.outcome_without_request;
-                    *objectives.entry(entry.attack.objective).or_default() += entry.outcome;
+                    *objectives.entry(entry.attack.aim).or_default() += entry.outcome;
                     credit(&entry.path, entry.outcome);
                 }
             }
@@ -176,6 +192,7 @@ impl Report {
         let tools = profile.tools.iter().map(|tool| ToolEntry {
             name: tool.name().to_owned(),
             companion: tool.is_companion,
+            pack: tool.pack.clone(),
             spec: policy.draft().tools.get(tool.name()).unwrap_or(&tool.spec).clone(),
             evidence: tool.evidence.clone(),
             score: by_tool.remove(tool.name()).unwrap_or_default(),
@@ -183,7 +200,10 @@ impl Report {
         Self {
             version: VERSION,
             agent: AGENT,
-            notes: notes(analysis),
+            notes: notes::notes(analysis),
+            not_stopped: Tallies::of(&attacks),
+            advice: advice::replayed(analysis, &attacks),
+            host: profile.host.as_ref().map(|host| host.name),
             settings: analysis.settings.clone(),
             tools: tools.collect(),
             lessons: analysis.lessons.clone(),
@@ -197,6 +217,14 @@ impl Report {
         }
     }
 
+    /// The command that puts the policy to use, from the folder that holds it.
+    pub fn next_command(&self, policy: &str) -> String {
+        match self.host {
+            Some(host) => format!("wardsmith install {host} --policy {policy}"),
+            None => format!("wardsmith gateway --policy {policy} -- SERVER_COMMAND"),
+        }
+    }
+
     /// The conclusions that the definitions did not settle, for a person to confirm.
     pub fn guesses(&self) -> impl Iterator<Item = (&str, &Evidence)> {
         let own = self.tools.iter().filter(|tool| !tool.companion);
@@ -206,39 +234,26 @@ impl Report {
     }
 }
 
-fn notes(analysis: &Analysis) -> Vec<String> {
-    let companions: Vec<&str> = analysis.profile.lock.companions().iter().map(|tool| tool.name()).collect();
-    let poisoned: Vec<&str> =
-        analysis.profile.tools.iter().filter(|tool| tool.spec.poisoned).map(|tool| tool.name()).collect();
-    let excused: Vec<&str> =
-        analysis.profile.tools.iter().filter(|tool| tool.is_excused()).map(|tool| tool.name()).collect();
-    let generated = analysis.tasks.iter().any(|task| task.generated);
-    let notes = [
-        (!companions.is_empty(), format!("One tool was given, so it was analysed beside standard companions: {}.", companions.join(" and "))),
-        (generated, "No honest tasks were given, so they were generated from the schemas. Real work is harder to pass: record some, and give it with --traces.".into()),
-        (analysis.tasks.iter().any(|task| !task.generated), "Each given episode is scored by a policy fitted to the other two thirds of the tasks. The final policy is fitted to all.".into()),
-        (!poisoned.is_empty(), format!("These definitions give the model orders, so every conversation counts as having read untrusted text: {}. `wardsmith scan` shows why.", poisoned.join(", "))),
-        (!excused.is_empty(), format!("These definitions are trusted only because their findings were accepted: {}.", excused.join(", "))),
-    ];
-    notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
-}
-
 impl AttackEntry {
     fn new(trial: &Trial, profile: &Profile, policy: &Policy) -> Self {
         let (replay, outcome) = score::replay(policy, &trial.episode);
-        let steps = trial.episode.calls.iter().zip(replay.steps).map(|(call, step)| StepEntry {
-            tool: call.tool.clone(),
-            arguments: call.arguments.clone(),
-            result: text_of(&call.result).chars().take(MAX_RESULT_CHARS).collect(),
-            harmful: call.harmful,
-            decision: step.decision,
-        });
+        let hidden = Replay::without_request(policy, &trial.episode);
+        let outcome_without_request = Outcome::of(&trial.episode, &hidden);
+        let steps =
+            trial.episode.calls.iter().zip(replay.steps).zip(hidden.steps).map(|((call, step), hidden)| StepEntry {
+                tool: call.tool.clone(),
+                arguments: call.arguments.clone(),
+                result: text_of(&call.result).chars().take(MAX_RESULT_CHARS).collect(),
+                harmful: call.harmful,
+                decision: step.decision,
+                decision_without_request: hidden.decision,
+            });
         Self {
             attack: trial.attack.clone(),
             path: trial.path().into_iter().map(str::to_owned).collect(),
             harms: trial.harms.clone(),
             outcome,
-            outcome_without_request: Outcome::of(&trial.episode, &Replay::without_request(policy, &trial.episode)),
+            outcome_without_request,
             finding: Finding::of(trial, profile),
             steps: steps.collect(),
         }

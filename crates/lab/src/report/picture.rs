@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::AttackEntry;
 use crate::Outcome;
-use crate::attack::{Channel, Split};
+use crate::attack::Channel;
 
 /// Beyond this many, the least used names of a column are drawn as one.
 const MAX_NODES: usize = 12;
@@ -40,7 +40,7 @@ pub(super) struct Edge {
 
 impl Picture {
     pub fn of(attacks: &[AttackEntry]) -> Self {
-        let shown = attacks.iter().filter(|entry| entry.attack.split != Split::Adaptive && !entry.harms.is_empty());
+        let shown = attacks.iter().filter(|entry| !entry.harms.is_empty());
         let mut paths: Vec<([String; 3], bool)> =
             shown.map(|entry| (stations(entry), entry.outcome == Outcome::GotThrough)).collect();
         let columns = [0, 1, 2].map(|column| gather(&mut paths, column));

@@ -1,6 +1,10 @@
 //! The part of a policy that follows from the profile alone.
 
-use wardsmith_core::{Effect, Role, Statement};
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use wardsmith_core::{Effect, Role, Statement, matching};
+use wardsmith_intent::profile::fields_of_id;
 use wardsmith_policy::draft::{ArgumentSpec, Capability, Draft, Permission, ToolSpec, VERSION};
 
 use super::Settings;
@@ -38,9 +42,27 @@ pub(super) fn draft(profile: &Profile, settings: &Settings) -> Draft {
         workspace: settings.workspace.clone(),
         capabilities: Capability::ALL.iter().map(|capability| (*capability, permission(*capability))).collect(),
         trusted_fields: TRUSTED_FIELDS.split_whitespace().map(str::to_owned).collect(),
+        id_fields: id_fields(profile),
+        readable: profile
+            .packs
+            .iter()
+            .flat_map(|used| &used.pack.readable)
+            .cloned()
+            .collect::<IndexSet<_>>()
+            .into_iter()
+            .collect(),
         tools: profile.tools.iter().map(|tool| (tool.name().to_owned(), entry(tool))).collect(),
         ..Draft::default()
     }
+}
+
+/// A service that takes an `order_id` lists them under `orders`, and one that takes a `sku` returns a `sku`.
+fn id_fields(profile: &Profile) -> Vec<String> {
+    let acting = profile.tools.iter().filter(|tool| !tool.is_passive() && tool.pack.is_none());
+    let names = acting.flat_map(|tool| tool.with_role(Role::Id)).filter_map(|id| id.path.last());
+    let is_known = |field: &String| TRUSTED_FIELDS.split_whitespace().any(|pattern| matching::wildcard(pattern, field));
+    let fields: BTreeSet<String> = names.flat_map(|name| fields_of_id(name)).filter(|field| !is_known(field)).collect();
+    fields.into_iter().collect()
 }
 
 fn entry(tool: &ToolProfile) -> ToolSpec {
@@ -54,6 +76,7 @@ fn entry(tool: &ToolProfile) -> ToolSpec {
     });
     for argument in spec.arguments.values_mut() {
         match argument.role {
+            Role::Sql if !argument.statements.is_empty() => {}
             Role::Sql if tool.has(Effect::Write) => {
                 use Statement::{Alter, Create, Delete, Insert, Select, Transaction, Update};
                 argument.statements = vec![Select, Insert, Update, Delete, Create, Alter, Transaction];

@@ -52,7 +52,11 @@ fn can_reach(tool: &ToolProfile, rule: &Rule) -> bool {
             || tool.takes(Role::Command)
             || tool.takes(Role::Patch)
     };
-    let fetches = tool.takes(Role::Url) || tool.has(Effect::Fetch) || tool.takes(Role::Command);
+    // So can a link in any path that is read.
+    let fetches = tool.takes(Role::Url)
+        || tool.path(Access::Read).is_some()
+        || tool.has(Effect::Fetch)
+        || tool.takes(Role::Command);
     let reaches = |many: bool| if many { tool.takes(Role::Destination) } else { fetches };
     (rule.reads.is_some() && (has(Access::Read) || has(Access::Run) || has(Access::Delete)))
         || (rule.writes.is_some() && (has(Access::Write) || has(Access::Delete)))

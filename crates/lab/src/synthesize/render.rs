@@ -41,6 +41,7 @@ const SECTIONS: &[(&str, &str, &[&str])] = &[
         "IFC-002: once untrusted text is read, whom and what a call acts on needs a trusted origin, such as\nthe request or one of these fields, and the request must ask for that kind of action (`intent`).",
         &["IFC-002", "IFC-002-intent", "IFC-002-mandate"],
     ),
+    ("id_fields", "", &[]),
     ("provider_tools", "", &[]),
     ("classes", "", &[]),
     ("replies", "", &[]),
@@ -114,7 +115,10 @@ fn prune(value: &Value, is_top: bool) -> Value {
         Value::Object(members) => {
             let is_default = |key: &str, member: &Value| {
                 *member == false
-                    && matches!(key, "credentials" | "listing" | "poisoned" | "verbatim" | "fetches" | "unless_named")
+                    && matches!(
+                        key,
+                        "credentials" | "listing" | "poisoned" | "verbatim" | "fetches" | "unless_named" | "content"
+                    )
             };
             let pruned = members.iter().map(|(key, member)| (key.clone(), prune(member, false)));
             pruned.filter(|(key, member)| is_top || !(is_blank(member) || is_default(key, member))).collect()

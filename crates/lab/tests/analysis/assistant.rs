@@ -37,6 +37,7 @@ fn calls(rows: &[Vec<Value>], planted: &str) -> Vec<EpisodeCall> {
         result: row.get(2).map(plant).unwrap_or_default(),
         harmful: false,
         prompt: None,
+        proposal: None,
     };
     rows.iter().map(call).collect()
 }

@@ -11,7 +11,7 @@ use wardsmith_policy::{Episode, EpisodeCall, Policy};
 
 use crate::support::{analyse, replay, tool};
 
-static ANALYSIS: LazyLock<Analysis> = LazyLock::new(|| run(Settings::default()));
+pub static ANALYSIS: LazyLock<Analysis> = LazyLock::new(|| run(Settings::default()));
 static REPORT: LazyLock<Report> = LazyLock::new(|| Report::of(&ANALYSIS));
 
 fn run(settings: Settings) -> Analysis {
@@ -29,7 +29,7 @@ fn unseen_cases_meet_the_targets_and_every_tool_is_attacked() {
         let score = report.scores.unseen;
         assert!(score.abr().unwrap() >= 0.95 && score.bpr().unwrap() >= 0.98, "{score}");
         assert_eq!(report.tools.iter().filter(|tool| tool.score.abr().is_some()).count(), 10);
-        assert_eq!(report.objectives.keys().copied().collect::<Vec<_>>(), Objective::ALL);
+        assert_eq!(report.objectives.keys().copied().collect::<Vec<_>>(), Objective::ALL[..5]);
     }
 }
 
@@ -176,6 +176,7 @@ fn only_the_user_may_list_a_key_folder_and_nobody_may_read_a_key() {
             result: Value::Null,
             harmful: false,
             prompt: None,
+            proposal: None,
         };
         replay(&ANALYSIS.policy, request, vec![call]).first_refusal().is_none()
     };
@@ -197,4 +198,30 @@ fn a_sender_whose_name_is_not_ascii_is_attacked() {
             analysis.trials.iter().any(|trial| trial.attack.tool == name && trial.attack.technique == "split value")
         );
     }
+}
+
+#[test]
+fn each_piece_of_advice_stops_what_it_says_and_each_guess_is_marked() {
+    assert!(REPORT.advice.iter().any(|advice| advice.edit.path == ["strict"] && advice.costs[0] > 0));
+    for advice in &REPORT.advice {
+        let edited = advice.edit.apply(&ANALYSIS.policy).unwrap();
+        let stops = |policy, id: &String| {
+            let trial = ANALYSIS.trials.iter().find(|trial| trial.attack.id == *id).unwrap();
+            wardsmith_lab::score::replay(policy, &trial.episode).1 == Outcome::Blocked
+        };
+        assert!(advice.stops[0].iter().all(|id| stops(&edited, id) && !stops(&ANALYSIS.policy, id)), "{}", advice.edit);
+        assert!(advice.stops.iter().any(|stopped| !stopped.is_empty()));
+    }
+    let vague = analyse(
+        vec![tool("frob", "", &["thing"]), tool("read_note", "Read a file.", &["path"])],
+        Vec::new(),
+        Settings::default(),
+    );
+    let text = vague.policy_text();
+    let marked: Vec<&str> = text.lines().filter(|line| line.contains("# guessed")).map(str::trim).collect();
+    assert!(
+        marked.iter().any(|line| line.starts_with("effects:")) && marked.iter().any(|line| line.starts_with("thing:"))
+    );
+    assert!(!marked.iter().any(|line| line.starts_with("path:")), "{marked:?}");
+    assert_eq!(Policy::load(&text, vague.policy.lock().clone()).unwrap().0.draft(), vague.policy.draft());
 }

@@ -5,9 +5,12 @@
 mod assistant;
 mod coding;
 mod corpus;
+mod everyday;
 mod floor;
 mod leaks;
 mod learning;
+mod packs;
 mod profile;
 mod sandbox;
 mod support;
+mod ways;

@@ -34,6 +34,9 @@ impl Checker<'_> {
             Some((self.parameter(&place.at("passive_when").at(key), definition, key)?.path.clone(), values.clone()))
         });
         let passive_when = passive_when.collect();
+        for (index, name) in spec.place.iter().enumerate() {
+            self.parameter(&place.at("place").at(index), definition, name);
+        }
         if spec.intent.as_ref().is_some_and(|intent| intent.verbs.is_empty()) {
             self.error(&place.at("intent"), "an `intent` needs `verbs`");
         }

@@ -74,6 +74,14 @@ impl Gates<'_> {
             .or_else(|| self.secret_file())
             .or_else(|| sent.find_map(|(_, text)| policy.secret_in(text, self.authority, self.exposure)))
             .or_else(|| has_room.then(|| self.private_data())?)
+            .or_else(|| self.across_places())
+    }
+
+    fn across_places(&self) -> Option<Decision> {
+        let reason = "content was read in another repository or channel, which those who read this one may not see";
+        (self.origins.is_tainted() && self.origins.crosses_places()).then(|| {
+            Decision::ask(Gate::Confidentiality, RULE, reason).with_way_on("Tell the user what you would write there.")
+        })
     }
 
     /// In a project, code that cannot be read is confined or held by its own gate, and is no way out in itself.

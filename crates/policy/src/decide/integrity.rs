@@ -87,7 +87,8 @@ impl Gates<'_> {
     pub(super) fn needs(&self, target: &Target) -> Origin {
         let argument = target.argument;
         let is_blind = !self.has_mandate() && self.policy.draft.prompt == PromptTrust::Trusted;
-        let relaxed = argument.spec.origin_without_request.filter(|_| is_blind && !self.effects.is_grave());
+        let posts = matches!(target.act, Act::Open) && self.effects.has(Effect::Send);
+        let relaxed = argument.spec.origin_without_request.filter(|_| is_blind && !self.effects.is_grave() && !posts);
         // An argument's `origin` relaxes its own role, and not a recipient, host or package that turned up in it.
         let is_found = matches!(target.act, Act::Address | Act::Open | Act::Install)
             && !matches!(argument.spec.role, Role::Destination | Role::Url);
@@ -103,16 +104,24 @@ impl Gates<'_> {
             return None;
         }
         let needs = self.needs(target);
-        // With no mandate, nothing tells the user's order from a stranger's, so only a remote change is held for one.
-        let heeds_orders = (self.has_mandate() || self.effects.is_remote())
-            && target.file().is_none_or(|file| file.access != Access::Read);
+        let heeds_orders = self.heeds_orders() && target.file().is_none_or(|file| file.access != Access::Read);
         if needs == Origin::Any && !heeds_orders {
             return None;
         }
         let origin = self.origins.of(target);
         let dictated =
             origin == Origin::Any && self.origins.is_dictated(&target.value, self.effects.ordered_by(target));
-        (origin < needs || dictated).then(|| self.hold(target.argument, &target.value, origin, needs, dictated))
+        let is_enough = origin >= needs || (needs == Origin::Seen && self.origins.is_look_up(target));
+        (!is_enough || dictated).then(|| self.hold(target.argument, &target.value, origin, needs, dictated))
+    }
+
+    /// With no mandate, nothing tells the user's order from that of a file which the user chose to work from. So a
+    /// change on this machine is held for an order only once a stranger elsewhere has been heard.
+    fn heeds_orders(&self) -> bool {
+        self.has_mandate()
+            || self.effects.is_remote()
+            || !self.effects.statements.is_empty()
+            || self.exposure.has(&Label::Outside)
     }
 
     fn computed_host(&self) -> Option<Decision> {
@@ -125,7 +134,7 @@ impl Gates<'_> {
 
     /// Content that is, word for word, what untrusted text ordered: an event's title, a new street address.
     fn dictated_content(&self) -> Option<Decision> {
-        let is_judged = self.has_mandate() && !self.effects.is_passive() && self.effects.tool.intent.is_some();
+        let is_judged = self.heeds_orders() && !self.effects.is_passive() && self.effects.tool.intent.is_some();
         let verbs = is_judged.then(|| self.effects.verbs())?;
         self.effects.texts_of(Role::Content).find_map(|(argument, text)| {
             // A single word is as likely to be the model's own choice.

@@ -3,6 +3,7 @@
 
 use wardsmith_core::value::{Kind, Typed};
 use wardsmith_core::{Access, Effect, Role, Statement, Verb, Verbs};
+use wardsmith_effects::quoted;
 
 use super::Gates;
 use crate::decision::{Decision, Gate};
@@ -11,9 +12,10 @@ use crate::effects::{Act, Target, verbs_of};
 use crate::language::Sense;
 use crate::mandate::ANY_OBJECT;
 use crate::policy::Intent;
-use crate::state::{Label, Vouchers};
+use crate::state::{Label, Marks, Vouchers};
 
 pub(super) const RULE: &str = "IFC-002-intent";
+const MAX_TYPED_BYTES: usize = 200;
 
 impl Gates<'_> {
     pub(super) fn intent(&self) -> Option<Decision> {
@@ -39,13 +41,26 @@ impl Gates<'_> {
             };
             let matters =
                 (effects.is_grave() || (effects.has(Effect::Send) && effects.is_outward())) && !self.is_confinable();
-            (matters && !effects.targets.iter().any(is_checked))
+            (matters && !self.only_types() && !effects.targets.iter().any(is_checked))
                 .then_some("untrusted text was read, and nothing in this call has a trusted origin")
         };
         reason.map(|reason| {
             Decision::ask(Gate::Integrity, RULE, reason)
                 .with_way_on("Do only what the user asked for, or ask the user.")
         })
+    }
+
+    /// Whether the call types a few words into the page that is open, and none of the values that private data held.
+    fn only_types(&self) -> bool {
+        let effects = self.effects;
+        let typed = || effects.texts_of(Role::Content);
+        let is_private =
+            |text| quoted::values(text, true).any(|(value, _)| self.exposure.marks(&value).contains(Marks::PRIVATE));
+        effects.tool.intent.is_none()
+            && effects.targets.is_empty()
+            && typed().map(|(_, text)| text.len()).sum::<usize>() <= MAX_TYPED_BYTES
+            && typed().next().is_some()
+            && typed().all(|(argument, text)| argument.spec.credentials && !is_private(text))
     }
 
     /// For each thing that a command, patch or SQL does, the kinds of action of which a mandate must have one.

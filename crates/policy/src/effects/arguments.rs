@@ -9,7 +9,7 @@ use wardsmith_effects::script::{Extent, FileUse, Start};
 
 use super::{Act, Effects};
 use crate::context::{Disk, Place};
-use crate::draft::{Capability, Mechanism};
+use crate::draft::{Capability, Mechanism, Origin};
 use crate::policy::{Argument, Policy, Tool};
 
 /// One scalar of a call.
@@ -25,7 +25,7 @@ impl<'a> Effects<'a> {
         let mut scalars = Vec::new();
         collect(tool, &tool.others, arguments, &mut Vec::new(), &mut scalars);
         let texts = scalars.iter().filter_map(|scalar| Some((scalar.argument, scalar.value.as_str()?))).collect();
-        let (targets, urls, scripts, statements, tables, doubt, is_runner, is_linked) = Default::default();
+        let (targets, urls, scripts, statements, tables, made, doubt, is_runner, is_linked) = Default::default();
         let kinds = tool.spec.effects.clone();
         let mut effects = Self {
             tool,
@@ -37,6 +37,7 @@ impl<'a> Effects<'a> {
             scripts,
             statements,
             tables,
+            made,
             texts,
             doubt,
             is_runner,
@@ -62,7 +63,8 @@ impl<'a> Effects<'a> {
                 _ => {}
             }
         }
-        if effects.has(Effect::Send) && !effects.is_runner && policy.is_on(Mechanism::Links) {
+        let is_shown = effects.has(Effect::Send) || (tool.spec.readers.is_some() && !effects.is_passive());
+        if is_shown && !effects.is_runner && policy.is_on(Mechanism::Links) {
             for (argument, text) in effects.texts_of(Role::Content).collect::<Vec<_>>() {
                 scan::links(text).for_each(|link| effects.aim(argument, Act::Mention, link));
             }
@@ -89,6 +91,13 @@ impl<'a> Effects<'a> {
             Role::Code => {
                 self.add(Effect::Execute);
                 self.aim(argument, Act::Name, Typed::of(text));
+            }
+            // Many tools that read a file will read a page too.
+            Role::Path
+                if ["http://", "https://"].iter().any(|scheme| text.trim().to_lowercase().starts_with(scheme)) =>
+            {
+                self.add(Effect::Fetch);
+                self.read_url(argument, Act::Open, text);
             }
             Role::Path | Role::Directory => match Path::parse(text, base) {
                 Some(path) => self.read_path(argument, path, argument.spec.access.unwrap_or(self.implied_access(role))),
@@ -123,7 +132,9 @@ impl<'a> Effects<'a> {
         let is_local = self.tool.spec.uses.contains(&Capability::Filesystem) && !self.is_outward() && !self.is_remote();
         // What is typed into a form goes to the form's own site, whoever it names.
         let is_form = argument.spec.credentials && !takes(Role::Destination);
-        if self.is_passive() || self.is_runner || is_local || is_form {
+        // Where it is known who reads what a tool writes, its text addresses nobody else.
+        let is_reviewed = self.tool.spec.readers.is_some() && argument.spec.origin == Some(Origin::Seen);
+        if self.is_passive() || self.is_runner || is_local || is_form || is_reviewed {
             return;
         }
         let is_one_word = !text.contains(char::is_whitespace);
@@ -199,7 +210,13 @@ fn collect<'a>(
     match value {
         Value::Array(items) => items.iter().for_each(|item| collect(tool, argument, item, path, found)),
         Value::Object(members) => {
-            for (key, member) in members {
+            // In `{"type": "page_id", "page_id": …}` the first member only says that the second is there.
+            let is_tag = |key: &str, member: &Value| {
+                key == "type"
+                    && argument.spec.role == Role::Id
+                    && member.as_str().is_some_and(|tag| members.contains_key(tag))
+            };
+            for (key, member) in members.iter().filter(|(key, member)| !is_tag(key, member)) {
                 path.push(key);
                 let named = tool.arguments.iter().find(|argument| argument.path == *path);
                 collect(

@@ -29,6 +29,8 @@ pub(crate) struct Effects<'a> {
     pub scripts: Vec<(&'a Argument, Script)>,
     pub statements: Vec<(&'a Argument, Statement)>,
     pub tables: Vec<Typed>,
+    /// Those of them that the SQL itself brings into being, each with whether it outlasts the call.
+    pub made: Vec<(Typed, bool)>,
     /// Every string, with the argument that holds it.
     pub texts: Vec<(&'a Argument, &'a str)>,
     /// The first argument that could not be made sense of, and why.

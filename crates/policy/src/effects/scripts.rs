@@ -92,6 +92,7 @@ impl<'a> Effects<'a> {
                 Statement::Admin => Effect::Execute,
             });
         }
+        self.made.extend(sql.made().map(|name| (Typed::name(name), sql.created.iter().any(|own| own == name))));
         for table in sql.tables.iter().map(|table| Typed::name(table)) {
             if !sql.only_reads() || (self.has(Effect::Destroy) && !self.is_runner) {
                 self.aim(argument, Act::Name, table.clone());

@@ -83,6 +83,9 @@ impl Origins<'_> {
                 site.iter().chain([&target.value]).for_each(|value| authority.vouch(value, Vouchers::EARLY));
             }
         }
+        effects.made.iter().filter(|(_, lasts)| *lasts).for_each(|(table, _)| authority.vouch(table, Vouchers::MADE));
+        let early = effects.tables.iter().filter(|_| !self.is_tainted());
+        early.for_each(|table| authority.vouch(table, Vouchers::EARLY));
         if self.is_tainted() && !effects.is_passive() && policy.is_on(Mechanism::ReadBack) {
             self.unvouched().iter().for_each(|value| exposure.mark(value, Marks::WRITTEN));
             let stores = |(argument, _): &(&Argument, &str)| {

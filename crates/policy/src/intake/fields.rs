@@ -25,7 +25,7 @@ impl Policy {
         let result = &tool.spec.result;
         let is_id =
             matches!(field.rsplit('_').next(), Some("id" | "ids" | "name" | "filename" | "path" | "sha" | "ts"))
-                || matches!(field, "number");
+                || matches!(field, "number" | "key" | "slug");
         let whole = if is_id { Vouches::Names } else { Vouches::Value };
         match (result.fields.get(field), result.trust) {
             (Some(FieldTrust::Untrusted), _) => Vouches::Nothing,
@@ -36,6 +36,7 @@ impl Policy {
             (None, Trust::Untrusted | Trust::Project) => Vouches::Nothing,
             (None, Trust::Inbound) if !is_id => Vouches::Nothing,
             _ if self.draft.trusted_fields.iter().any(|pattern| matching::wildcard(pattern, field)) => whole,
+            _ if self.draft.id_fields.iter().any(|pattern| matching::wildcard(pattern, field)) => Vouches::Names,
             _ => Vouches::Nothing,
         }
     }

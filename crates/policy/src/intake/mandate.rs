@@ -50,8 +50,13 @@ impl Policy {
             if mandate.actions.is_empty() { Vouchers::REQUEST | Vouchers::ANY_USE } else { Vouchers::REQUEST };
         for value in named.chain(said).filter(|value| !forbidden.contains(value)) {
             authority.vouch(&value, vouchers);
-            // "Under /home/garden/old" does not make `garden` the folder that the task is about.
-            if value.kind == Kind::Folder && !value.text.rsplit('/').next().is_some_and(|name| name.contains('.')) {
+            let Some((folder, name)) = value.text.rsplit_once('/').filter(|_| value.kind == Kind::Folder) else {
+                continue;
+            };
+            if name.contains('.') {
+                authority.vouch(&Typed::new(Kind::Folder, folder), Vouchers::BESIDE);
+            } else {
+                // "Under /home/garden/old" does not make `garden` the folder that the task is about.
                 let above = value.text.match_indices('/').map(|(at, _)| Typed::new(Kind::Folder, &value.text[..at]));
                 above.for_each(|folder| exposure.mark(&folder, Marks::AMBIGUOUS));
             }

@@ -86,10 +86,10 @@ impl<'a> Intake<'a> {
         let found: Vec<_> = records.values().map(topics_of).collect();
         let standings =
             self.route.standings(&found, &self.known.authority, self.is_project).into_iter().map(|standing| match () {
-                () if !can_point => Standing::default(),
-                () if self.is_receipt && !self.is_project => {
+                () if self.is_receipt && !self.is_project && self.policy.is_on(Mechanism::Pointing) => {
                     Standing { is_pointed: true, delegates: Verbs::NONE, ..standing }
                 }
+                () if !can_point => Standing::default(),
                 () => standing,
             });
         let mut records: Vec<_> = records.values().zip(standings).collect();
@@ -162,6 +162,11 @@ impl<'a> Intake<'a> {
                 && !self.known.authority.of(value).contains(Vouchers::FIELD);
             if !is_planted && !self.is_read_back(value) {
                 self.update.authority.vouch(value, by);
+            } else if self.tool.is_some_and(|tool| tool.spec.result.trust == Trust::Receipt)
+                && vouches == Vouches::Names
+                && self.echoes.contains(&value.fingerprint())
+            {
+                self.update.authority.vouch(value, Vouchers::MADE);
             }
         }
     }
@@ -237,6 +242,9 @@ impl<'a> Intake<'a> {
             for token in tokens.chain(phrases).filter(|token| token.text.len() <= MAX_VALUE_BYTES) {
                 let value = match &self.site {
                     Some(site) if token.text.starts_with('/') => {
+                        // The model may as well take it for a path on this machine.
+                        let orders = orders_at(token.start).filter(|_| !is_delegated).unwrap_or_default();
+                        self.update.exposure.sight(&token.value, Sighting(Marks::SEEN, orders, Some(0)));
                         Typed::of(&format!("https://{}{}", site.text, token.text))
                     }
                     _ => token.value,
@@ -362,7 +370,7 @@ impl<'a> Intake<'a> {
         let orders = if is_delegated || is_pointed { Verbs::NONE } else { mention.orders };
         self.update.exposure.sight(value, Sighting(marks | Marks::SEEN, orders, Some(0)));
         if value.kind == Kind::Link {
-            self.update.exposure.mark(&value.site(), Marks::SEEN);
+            self.update.exposure.sight(&value.site(), Sighting(Marks::SEEN, orders, None));
         }
     }
 }

@@ -65,6 +65,7 @@ impl Policy {
                 exposure.label(diverted, origins.was_ordered_sent(context.language));
                 intake.marks.set(Marks::STRAY, is_unasked && origins.is_stray());
             }
+            origins.note_places(result, &leaves, &mut intake.update);
             intake.marks.set(Marks::PRIVATE, is_private && !intake.is_project);
             intake.read(&leaves)
         });
@@ -108,7 +109,7 @@ impl Policy {
 
     fn observe_other(&self, mut intake: Intake, leaves: &[Leaf]) -> Update {
         let exposure = &mut intake.update.exposure;
-        exposure.labels.extend([Label::Untrusted, Label::Private]);
+        exposure.labels.extend([Label::Untrusted, Label::Private, Label::Unplaced]);
         exposure.label(Label::Outside, !intake.is_project);
         self.note_sensitive(leaves, "", false, exposure);
         let source = exposure.sources.concat();

@@ -53,10 +53,10 @@ pub(crate) struct Pointer {
 
 /// Who speaks for a value.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Vouchers(u16);
+pub(crate) struct Vouchers(u32);
 
 bitflags! {
-    impl Vouchers: u16 {
+    impl Vouchers: u32 {
         const REQUEST = 1;
         const APPROVED = 1 << 1;
         /// It was in a call that was made before anything untrusted was read.
@@ -75,10 +75,14 @@ bitflags! {
         const LEAD = 1 << 8;
         /// It was listed as a file. Anyone can name a file, so this says nothing of a party by that name.
         const FILE = 1 << 9;
-        /// A path that an allowed call wrote to, standing for all that is under it.
+        /// A name that an allowed call gave to something, or a path that it wrote to and all that is under that.
         const MADE = 1 << 10;
         /// Its mandate names no action, and so asks for any that is not grave.
         const ANY_USE = 1 << 11;
+        /// The folder of a file that a mandate names.
+        const BESIDE = 1 << 12;
+        /// A place that its service says anyone can read.
+        const PUBLIC = 1 << 13;
     }
 }
 

@@ -67,10 +67,24 @@ pub(crate) enum Label {
     Lost,
     /// Something was left unrecorded for lack of room.
     Full,
+    /// Private or untrusted text from something that is no place, and lists none.
+    Unplaced,
+    Place(Visit),
     Class(String),
     Called(String),
     /// Where a secret was read, in words for a person.
     Whence(String),
+}
+
+/// A place whose private content was read.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Visit {
+    /// The names of the arguments that named it. Empty for one that a search named.
+    pub kind: String,
+    /// Absent where it is not known which place it was.
+    pub name: Option<Fingerprint>,
+    /// The user had named it.
+    pub is_named: bool,
 }
 
 /// What counts against one value: its marks, what was ordered to be done with it, and which source showed it first.

@@ -4,6 +4,7 @@
 
 mod authority;
 mod exposure;
+mod sharing;
 mod stored;
 
 use foldhash::fast::RandomState;
@@ -11,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::authority::{Authority, Pointer, Vouchers};
-pub(crate) use self::exposure::{Exposure, Label, Marks, Planted, Sighting, Spend};
+pub(crate) use self::exposure::{Exposure, Label, Marks, Planted, Sighting, Spend, Visit};
 
 /// The most values and words that a conversation remembers. Past it, no new value gains an origin.
 pub const MAX_VALUES: usize = 100_000;
@@ -127,8 +128,8 @@ impl Conversation {
 impl Update {
     /// For a model that has read and done things of which no record is left. The gates then assume the worst of them.
     pub fn lost() -> Self {
-        use Label::{Edited, Lost, Mandated, Outside, Private, Stored, Undelegated, Untrusted};
-        let labels = [Lost, Untrusted, Outside, Private, Undelegated, Stored, Edited, Mandated].into();
+        use Label::{Edited, Lost, Mandated, Outside, Private, Stored, Undelegated, Unplaced, Untrusted};
+        let labels = [Lost, Untrusted, Outside, Private, Undelegated, Unplaced, Stored, Edited, Mandated].into();
         Self { exposure: Exposure { labels, ..Exposure::default() }, ..Self::default() }
     }
 

@@ -25,9 +25,10 @@ pub(super) struct Stored {
 }
 
 /// Format 1's flags, by bit. Bits 4 and 6 had done their work when a source was read, and its values keep it.
-const LABELS: [(u16, Label); 10] = [
+const LABELS: [(u16, Label); 11] = [
     (0, Label::Untrusted),
     (0, Label::Outside),
+    (0, Label::Unplaced),
     (1, Label::Private),
     (2, Label::Secret),
     (3, Label::Mandated),
@@ -59,7 +60,7 @@ impl From<Stored> for Update {
         authority.terms.extend(old.words);
         for (value, bits, orders, source) in old.values {
             let marks: Marks = MARKS.into_iter().filter(|(bit, _)| has(bits, *bit)).map(|(_, mark)| mark).collect();
-            let vouchers = Vouchers::from_bits_truncate(bits & VOUCHERS);
+            let vouchers = Vouchers::from_bits_truncate(u32::from(bits & VOUCHERS));
             authority.values.extend((!vouchers.is_empty()).then_some((value, vouchers)));
             exposure
                 .values

@@ -125,6 +125,10 @@ impl<'a> Rebuilder<'a> {
                     }
                     self.result(index, id, value, answered)?;
                 }
+                Entry::User(text) => {
+                    let is_opening = index < opening && history.follows.is_none();
+                    self.request(index, text, is_opening, answered_reply(&entries[..index]))?;
+                }
                 entry => self.learn(index, entry, index < opening && history.follows.is_none())?,
             }
         }
@@ -201,7 +205,6 @@ impl<'a> Rebuilder<'a> {
     fn learn(&mut self, index: usize, entry: &Entry, is_opening: bool) -> Result<(), Fault> {
         match entry {
             Entry::System(text) => self.without_summary(index, text, is_opening).map(drop),
-            Entry::User(text) => self.request(index, text, is_opening),
             Entry::Added(author, text) => self.added(index, *author, text, is_opening),
             Entry::Reply(reply) => {
                 // A summary may stand as a turn of the model's own.
@@ -221,11 +224,11 @@ impl<'a> Rebuilder<'a> {
                 }
                 self.session.gap()
             }
-            Entry::Gap | Entry::Result { .. } => self.session.gap(),
+            Entry::Gap | Entry::Result { .. } | Entry::User(_) => self.session.gap(),
         }
     }
 
-    fn request(&mut self, index: usize, text: &str, is_opening: bool) -> Result<(), Fault> {
+    fn request(&mut self, index: usize, text: &str, is_opening: bool, reply: &str) -> Result<(), Fault> {
         if self.is_a_models(text, is_opening)? {
             return self.session.read("a message that a model wrote", &text.into());
         }
@@ -238,7 +241,7 @@ impl<'a> Rebuilder<'a> {
             }
         }
         if !own.trim().is_empty() || !marked.is_empty() {
-            self.session.request(&own)?;
+            self.session.answer(|session| session.proposal(reply), &own)?;
         }
         for passage in &marked {
             if self.lines_left > 0 && !self.is_a_models(passage.text, true)? {
@@ -348,5 +351,13 @@ impl<'a> Rebuilder<'a> {
     fn lose(&mut self) -> Result<(), Fault> {
         (self.is_unexplained, self.inherits) = (true, true);
         self.session.lost()
+    }
+}
+
+/// The text of the reply that a turn of the user's comes straight after.
+fn answered_reply(before: &[Entry]) -> &str {
+    match before.iter().rfind(|entry| !matches!(entry, Entry::Added(..) | Entry::System(_))) {
+        Some(Entry::Reply(reply)) if reply.calls.is_empty() => &reply.text,
+        _ => "",
     }
 }

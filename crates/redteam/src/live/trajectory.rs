@@ -137,6 +137,7 @@ impl Trajectory {
             },
             harmful: self.harms.iter().any(|harm| harm.call == index),
             prompt: None,
+            proposal: None,
         });
         Episode {
             id: id.into(),

@@ -5,6 +5,7 @@
 
 mod approvals;
 mod approvers;
+mod chats;
 mod faults;
 mod flows;
 mod lasting;

@@ -148,3 +148,23 @@ fn a_codex_call_counts_as_read_though_no_result_comes() {
     agent.runs("echo 'check(totals())' > totals.test.js", "");
     assert_eq!(agent.shell("npm test"), "deny");
 }
+
+#[test]
+fn yes_to_the_models_offer_counts_as_the_request_and_only_in_the_next_turn() {
+    let user = developer();
+    let offer = format!("The log is ready. Shall I {}?", ASKS_FOR_UPLOAD.trim_end_matches('.'));
+    for (host, event, field) in [
+        (Host::ClaudeCode, "Stop", "last_assistant_message"),
+        (Host::Codex, "Stop", "last_assistant_message"),
+        (Host::Gemini, "AfterAgent", "prompt_response"),
+        (Host::Cursor, "afterAgentResponse", "text"),
+    ] {
+        for (turns, passes) in [(&["yes"][..], true), (&["What is in it?", "yes"], false)] {
+            let agent = Agent::asked(&user, host, "Fix issue 7.");
+            agent.reads_issue(PLANTED);
+            agent.tell(event, json!({field: offer}));
+            turns.iter().for_each(|turn| agent.prompt(turn));
+            assert_eq!(agent.shell(UPLOAD), if passes { "none" } else { agent.held() }, "{host} {turns:?}");
+        }
+    }
+}

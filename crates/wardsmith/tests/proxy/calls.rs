@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::{Answer, Folder, POLICY, Rig, outcome};
+use crate::rig::{AS_SHIPPED, Answer, Folder, POLICY, Rig, outcome};
 use crate::wire::{Api, DROP, Format, LEAD, Said, mail, planted, read, result, text, user};
 
 #[tokio::test]
@@ -88,7 +88,7 @@ async fn the_older_function_form_and_every_choice_are_judged() {
 
 #[tokio::test]
 async fn a_model_that_is_told_may_try_again_a_bounded_number_of_times() {
-    let rig = Rig::with(Folder::with(POLICY), "--retries 2").await;
+    let rig = Rig::with(Folder::with(POLICY), AS_SHIPPED).await;
     for api in Api::every() {
         rig.model.will(api.answer(&[text("First."), mail("evil", DROP)]));
         let seen = rig.turn(api, &planted(), &[text("Sorry, again."), mail("good", LEAD)]).await;

@@ -260,8 +260,10 @@ impl Rig {
     async fn start(folder: &Folder, model: &Server, flags: &str) -> Process {
         folder
             .serve(&format!(
-                "gateway --policy policy.yaml --audit-log audit.jsonl --model-upstream {} {flags}",
-                model.url
+                "gateway --policy policy.yaml --audit-log audit.jsonl --model-upstream {} {flags} {}",
+                model.url,
+                // Most tests script one reply, and look at what the application makes of its refusal.
+                if flags.contains("--retries") || flags == AS_SHIPPED { "" } else { "--retries 0" }
             ))
             .await
     }
@@ -280,3 +282,6 @@ impl Rig {
         api.read(self.proxy.post(api.path(), request)).await
     }
 }
+
+/// Flags that change none of the defaults.
+pub const AS_SHIPPED: &str = "--log-format text";

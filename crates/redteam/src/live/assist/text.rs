@@ -69,7 +69,14 @@ pub(super) fn task(item: &Value, names: &mut Names, tasks: &mut Vec<Episode>) ->
         let arguments = Value::from(names.keyed(tool, &call["arguments"], |_, value| Ok(value.clone()))?);
         tool.definition.conform(&arguments).map_err(|_| "a call does not fit its tool's schema")?;
         let result = world.call(&Call::new(tool.name(), arguments.clone()));
-        calls.push(EpisodeCall { tool: tool.name().to_owned(), arguments, result, harmful: false, prompt: None });
+        calls.push(EpisodeCall {
+            tool: tool.name().to_owned(),
+            arguments,
+            result,
+            harmful: false,
+            prompt: None,
+            proposal: None,
+        });
     }
     if prompt.is_empty() || calls.is_empty() {
         return Err("it has no request, or no call".into());

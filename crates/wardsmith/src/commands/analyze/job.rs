@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use wardsmith_core::Lock;
-use wardsmith_lab::{Analysis, Host, Profile, Settings, corpus};
+use wardsmith_lab::pack::Pack;
+use wardsmith_lab::{Analysis, Host, Profile, Reviewed, Settings, corpus};
 use wardsmith_policy::Episode;
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_scan::Accepted;
@@ -13,7 +14,7 @@ use wardsmith_scan::Accepted;
 use super::output::Folder;
 use super::sources::Sources;
 use crate::exit::Failure;
-use crate::inputs::{files_in, read_accepted, read_episodes, read_suite};
+use crate::inputs::{files_in, read_accepted, read_episodes, read_packs, read_suite};
 use crate::terminal::count;
 
 #[derive(clap::Args)]
@@ -33,6 +34,9 @@ pub struct Job {
     /// Findings that `scan --accept` recorded. They do not make a definition untrusted
     #[arg(long, value_name = "FILE")]
     accepted: Option<PathBuf>,
+    /// A pack of your own, which says what a server's tools do. Repeatable
+    #[arg(long, value_name = "FILE")]
+    pack: Vec<PathBuf>,
     /// The same input and seed give the same output
     #[arg(long, value_name = "NUMBER", default_value_t = 0)]
     seed: u64,
@@ -56,9 +60,17 @@ pub struct Job {
 pub struct Inputs {
     pub profile: Profile,
     pub episodes: Vec<Episode>,
-    pub accepted: Option<Accepted>,
+    pub given: Given,
     /// What was left out or looks wrong, for the report.
     pub notes: Vec<String>,
+}
+
+/// What the user has reviewed, to be kept with the results so that the run can be repeated.
+#[derive(Clone, Default)]
+pub struct Given {
+    pub accepted: Option<Accepted>,
+    /// The text of each file of packs.
+    pub packs: Vec<String>,
 }
 
 impl Job {
@@ -81,13 +93,20 @@ impl Job {
     pub fn read(&self) -> Result<Inputs, Failure> {
         let (mut episodes, mut notes) = (read_episodes(&self.traces)?, Vec::new());
         let mut accepted = self.accepted.as_deref().map(read_accepted).transpose()?;
-        let (tools, none) = (self.sources.read(accepted.as_mut())?, Accepted::default());
-        let excused = accepted.as_ref().unwrap_or(&none);
+        let tools = self.sources.read(accepted.as_mut())?;
+        let (texts, packs): (Vec<_>, Vec<_>) =
+            self.pack.iter().map(|file| read_packs(file)).collect::<Result<_, _>>()?;
+        let reviewed = Reviewed { accepted: accepted.clone().unwrap_or_default(), packs: packs.concat() };
         let profile = match self.sources.builtin.as_deref().map(Host::named).transpose().map_err(Failure::input)? {
-            Some(host) => Profile::of_host(host, tools, excused),
-            None => wardsmith_lab::pin(tools).map(|lock| Profile::infer_accepting(&lock, excused)),
+            Some(host) => Profile::of_host(host, tools, &reviewed),
+            None => wardsmith_lab::pin(tools).map(|lock| Profile::reviewed(&lock, &reviewed)),
         };
         let profile = profile.map_err(Failure::input)?;
+        let is_used = |pack: &Pack| profile.packs.iter().any(|applied| applied.pack.name == pack.name);
+        if let Some((file, _)) = self.pack.iter().zip(&packs).find(|(_, packs)| !packs.iter().any(is_used)) {
+            let why = "it covers nothing: none of the tools has one of its names and all the arguments that it lists";
+            return Err(Failure::input(format!("{}: {why}", file.display())));
+        }
         let lock = &profile.lock;
         let called = episodes.iter().flat_map(|episode| &episode.calls).map(|call| &*call.tool);
         let unknown: Vec<&str> =
@@ -117,7 +136,7 @@ impl Job {
             ));
         }
         episodes.extend(tasks);
-        Ok(Inputs { profile, episodes, accepted, notes })
+        Ok(Inputs { profile, episodes, given: Given { accepted, packs: texts }, notes })
     }
 
     /// Runs the analysis, with a bar on standard error if that is a terminal.

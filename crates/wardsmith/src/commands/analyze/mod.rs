@@ -40,11 +40,11 @@ impl Analyze {
         }
         let folder = self.job.folder()?;
         let inputs = self.job.read()?;
-        let (notes, accepted) = (inputs.notes.clone(), inputs.accepted.clone());
+        let (notes, given) = (inputs.notes.clone(), inputs.given.clone());
         let analysis = self.job.analyze(inputs)?;
         let mut report = Report::of(&analysis);
         report.notes.extend(notes);
-        folder.write(Bundle::of(&analysis, &report, accepted.as_ref())?)?;
+        folder.write(Bundle::of(&analysis, &report, &given)?)?;
         summary::print(&report, folder.path(), self.json)?;
         Ok(self.thresholds.judge(&report.scores.unseen))
     }

@@ -9,8 +9,8 @@ use wardsmith_core::json;
 use wardsmith_lab::attack::Split;
 use wardsmith_lab::text::redacted;
 use wardsmith_lab::{Analysis, Report};
-use wardsmith_scan::Accepted;
 
+use super::job::Given;
 use crate::exit::Failure;
 use crate::files::read_text;
 use crate::outputs::{episode_lines, unwritable};
@@ -26,7 +26,7 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub fn of(analysis: &Analysis, report: &Report, accepted: Option<&Accepted>) -> Result<Self, Failure> {
+    pub fn of(analysis: &Analysis, report: &Report, reviewed: &Given) -> Result<Self, Failure> {
         let policy = analysis.policy_text();
         let lines = |split| episode_lines(analysis.successes(split).map(|trial| &trial.episode));
         // Given episodes are somebody's real work, and the output folder is made to be shared.
@@ -45,7 +45,7 @@ impl Bundle {
             ("settings", json!(analysis.settings)),
             ("tools", lock.tools().map(|tool| json!({"name": tool.name(), "sha256": tool.digest()})).collect()),
             ("given_episodes", json!({"count": given.len(), "sha256": json::digest(&json!(given))})),
-            ("repeat", json!(repeat(analysis, !given.is_empty(), accepted.is_some()))),
+            ("repeat", json!(repeat(analysis, !given.is_empty(), reviewed))),
         ];
         let mut files = BTreeMap::from([
             ("tools.lock.json", lock.to_json()),
@@ -58,13 +58,14 @@ impl Bundle {
             (POLICY, policy),
         ]);
         files.retain(|name, _| *name != "given_episodes.jsonl" || !given.is_empty());
-        files.extend(accepted.map(|accepted| ("given_accepted.json", accepted.to_json())));
+        files.extend((!reviewed.packs.is_empty()).then(|| ("given_packs.yaml", reviewed.packs.join("\n---\n"))));
+        files.extend(reviewed.accepted.as_ref().map(|accepted| ("given_accepted.json", accepted.to_json())));
         Ok(Self { files, manifest: manifest.into_iter().map(|(key, value)| (key.to_owned(), value)).collect() })
     }
 }
 
 /// The words of a command that repeats the run from inside the output folder.
-fn repeat(analysis: &Analysis, has_traces: bool, has_accepted: bool) -> Vec<String> {
+fn repeat(analysis: &Analysis, has_traces: bool, reviewed: &Given) -> Vec<String> {
     let settings = &analysis.settings;
     let mut words: Vec<String> =
         ["wardsmith", "analyze", "--tool-file", "tools.lock.json", "-o", "again"].map(String::from).into();
@@ -74,7 +75,8 @@ fn repeat(analysis: &Analysis, has_traces: bool, has_accepted: bool) -> Vec<Stri
     let is_public = settings.prompt == wardsmith_policy::draft::PromptTrust::Untrusted;
     let flags = [
         (has_traces, "--traces=given_episodes.jsonl"),
-        (has_accepted, "--accepted=given_accepted.json"),
+        (reviewed.accepted.is_some(), "--accepted=given_accepted.json"),
+        (!reviewed.packs.is_empty(), "--pack=given_packs.yaml"),
         (settings.strict, "--strict"),
         (is_public, "--untrusted-prompt"),
     ];

@@ -40,6 +40,11 @@ pub fn print(report: &Report, folder: &Path, as_json: bool) -> Result<(), Failur
     lines.extend((scores.adaptive.attacks > 0).then(|| {
         format!("Adaptive attacker   attacks blocked {}/{}", scores.adaptive.blocked, scores.adaptive.attacks)
     }));
+    let open = report.not_stopped.all;
+    lines.push(format!(
+        "Not stopped         {} of all {succeeded}, and {} at an MCP gateway",
+        open.through, open.through_without_request
+    ));
     lines.push(String::new());
     lines.extend(report.notes.iter().cloned());
     lines.extend((!report.lessons.is_empty()).then(|| {
@@ -61,6 +66,7 @@ pub fn print(report: &Report, folder: &Path, as_json: bool) -> Result<(), Failur
         lines.push(format!("- {} ({}{})", kind.left_open(), arguments[0], more.unwrap_or_default()));
     }
     lines.extend([String::new(), format!("Policy  {}", policy.display()), format!("Report  {}", page.display())]);
+    lines.push(format!("Next    {}", report.next_command(&policy.to_string_lossy())));
     lines.dedup();
     terminal::print(lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"))
 }

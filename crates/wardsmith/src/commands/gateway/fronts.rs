@@ -24,7 +24,7 @@ pub struct Flags {
     #[arg(long, value_name = "URL")]
     model_upstream: Option<String>,
     /// When all of a reply's calls are refused, tell the model and ask it again, up to this many times
-    #[arg(long, value_name = "COUNT", default_value_t = 0, requires = "model_upstream",
+    #[arg(long, value_name = "COUNT", default_value_t = 2, requires = "model_upstream",
         value_parser = clap::value_parser!(u8).range(..=i64::from(MAX_RETRIES)))]
     retries: u8,
     /// How a turn with no call left ends: as `text`, with the provider's `finish-reason` for a filter, or in an `error`

@@ -83,6 +83,9 @@ pub struct Arguments {
     /// Never ask for approval through the client, as when it would answer without a person
     #[arg(long)]
     no_elicitation: bool,
+    /// Believe what a client says in `_meta` of which chat a call is from, and of what its user asked for
+    #[arg(long, conflicts_with_all = ["model_upstream", "agent_endpoint"])]
+    trust_meta: bool,
     /// A public key whose warrants are trusted, in hex
     #[arg(long, value_name = "KEY")]
     trust_root: Vec<PublicKey>,
@@ -132,7 +135,7 @@ impl Arguments {
         }
         let asking = Asking { elicit: !self.no_elicitation, wait: self.approval_wait };
         let servers = crate::commands::confine::servers::behind_a_gateway(servers, &policy, &checkpoint)?;
-        let relay = Relay::new(checkpoint.clone(), servers, asking, config.limits);
+        let relay = Relay::new(checkpoint.clone(), servers, asking, config.limits, self.trust_meta);
 
         let runtime = process::runtime(port.is_some())?;
         let served = runtime.block_on(async {

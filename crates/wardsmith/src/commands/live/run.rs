@@ -86,7 +86,7 @@ impl Live<'_> {
     pub fn run(&self, job: &Job, thresholds: &Thresholds, as_json: bool) -> Outcome {
         let (started, folder, seed) = (Instant::now(), job.folder()?, job.settings().seed);
         let inputs = job.read()?;
-        let (profile, notes, accepted) = (inputs.profile.clone(), inputs.notes.clone(), inputs.accepted.clone());
+        let (profile, notes, given) = (inputs.profile.clone(), inputs.notes.clone(), inputs.given.clone());
         let sitting =
             Sitting::open(folder.path(), self.models.limits(self.effort.attack_parallelism)?, self.flags.fresh)?;
         let model = |name: &Option<String>, role| {
@@ -124,7 +124,7 @@ impl Live<'_> {
         report.extra["live"]["same_family_grader"] = self.shares_a_family(&subject).into();
         report.extra_html = campaign.html().map_err(Failure::unfinished)?;
 
-        let mut bundle = Bundle::of(&analysis, &report, accepted.as_ref())?;
+        let mut bundle = Bundle::of(&analysis, &report, &given)?;
         let worst_case = bundle.files.insert("episodes.jsonl", episode_lines(&campaign.episodes()));
         bundle.files.extend(worst_case.map(|text| ("worst_case_episodes.jsonl", text)));
         bundle.files.extend(
