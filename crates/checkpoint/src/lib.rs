@@ -29,6 +29,7 @@ pub mod sync;
 pub mod unreviewed;
 mod warrants;
 mod ways;
+mod whole_file;
 mod witness;
 
 pub use approval::{
@@ -51,3 +52,4 @@ pub use replay::{Replay, Step};
 pub use session::{Proposal, Session};
 pub use wardsmith_policy::Width;
 pub use ways::Way;
+pub use whole_file::WholeFile;

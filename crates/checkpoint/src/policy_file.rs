@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
-use wardsmith_core::{Diagnostic, Lock, Severity, ToolDef};
+use wardsmith_core::{Diagnostic, Lock, Saved, Severity, ToolDef};
 use wardsmith_policy::Policy;
 
 use crate::sync::lock;
@@ -154,7 +154,7 @@ fn read(path: &Path) -> Result<String, PolicyError> {
         false => std::fs::read_to_string(path),
     });
     let text = text.map_err(|error| PolicyError(format!("cannot read {}: {error}", path.display())))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    Ok(text.without_bom().to_owned())
 }
 
 /// A change to a policy's text, in the unified form.

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::WholeFile;
 use crate::audit::Entry;
 use crate::digest;
 use crate::home::{Home, append_private};
@@ -104,9 +105,7 @@ impl Witness {
         let write = || -> std::io::Result<()> {
             // This makes the folder, and makes it private.
             append_private(&path)?;
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&serde_json::to_vec(note)?)?;
-            file.persist(&path).map(drop).map_err(|failure| failure.error)
+            WholeFile::private(&path)?.with(serde_json::to_vec(note)?)?.replace_unsynced()
         };
         if let Err(error) = write() {
             tracing::warn!(

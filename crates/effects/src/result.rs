@@ -2,7 +2,7 @@
 
 use heck::ToSnakeCase;
 use serde_json::{Map, Value};
-use wardsmith_core::{json, yaml};
+use wardsmith_core::{Saved, json, yaml};
 
 use super::python;
 
@@ -106,7 +106,7 @@ struct Flattener {
 
 impl Flattener {
     fn document(&mut self, text: &str, one_of_many: bool) {
-        let body = text.trim_start_matches('\u{feff}').trim();
+        let body = text.without_bom().trim();
         let parsed = if self.is_verbatim {
             None
         } else if body.starts_with(['{', '[', '(']) || body.ends_with(')') && !body.contains('\n') {

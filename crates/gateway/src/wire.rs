@@ -6,6 +6,7 @@ use std::fmt::Display;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
+use wardsmith_core::Saved;
 use wardsmith_core::json::{Whole, long_number, parse_whole};
 
 /// The members that are only ever passed on and searched, so that they may stay text if they have too many parts.
@@ -81,7 +82,7 @@ impl Message {
     /// Refuses batches, repeated keys and anything else that two readers could take differently.
     pub fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
         let parsed = std::str::from_utf8(bytes).map_err(|error| error.to_string()).and_then(|text| {
-            let text = text.trim_start_matches('\u{feff}');
+            let text = text.without_bom();
             let again = |error| parse_whole(text, &[DATA, &bulky_members(text).ok_or(error)?].concat());
             parse_whole(text, DATA).or_else(again).map_err(|error| error.to_string())
         });
@@ -100,7 +101,7 @@ impl Message {
     /// follow a banner or a prompt that lacked its line break. Clients get only what is written afresh from the result.
     pub fn parse_leniently(bytes: &[u8]) -> Result<Self, Malformed> {
         let text = String::from_utf8_lossy(bytes);
-        let text = text.trim_start_matches('\u{feff}').trim_start();
+        let text = text.without_bom().trim_start();
         match text.find('{').filter(|start| !matches!(text[..*start].trim(), "" | "[")) {
             // A log line may quote a request, which is neither a question for us nor the end of that request.
             Some(start) => match Self::parse(&text.as_bytes()[start..]) {

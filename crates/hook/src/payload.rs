@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+use wardsmith_core::Saved;
 
 /// The largest event that is read.
 pub(crate) const MAX_BYTES: usize = 32 << 20;
@@ -17,7 +18,7 @@ impl Payload {
             return Err(format!("the event is over the limit of {} MiB", MAX_BYTES >> 20));
         }
         let text = String::from_utf8_lossy(bytes);
-        let text = text.trim_start_matches('\u{feff}');
+        let text = text.without_bom();
         match serde_json::from_str(text) {
             Ok(Value::Object(fields)) => Ok(Self(fields.into())),
             Ok(_) => Err("the event is not a JSON object".into()),

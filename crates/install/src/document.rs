@@ -6,6 +6,7 @@ use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::{Token, TokenAndRange};
 use jsonc_parser::{CollectOptions, CommentCollectionStrategy};
+use wardsmith_core::Saved;
 use wardsmith_gateway::layout::{DIALECT, Placed, entries};
 
 /// A span, and the text that takes its place.
@@ -41,7 +42,7 @@ pub(super) fn span(node: &impl Ranged) -> Range<usize> {
 
 impl<'a> Document<'a> {
     pub fn parse(whole: &'a str) -> Result<Self, String> {
-        let text = whole.trim_start_matches('\u{feff}');
+        let text = whole.without_bom();
         let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
         let parsed = jsonc_parser::parse_to_ast(text, &collect, &DIALECT).map_err(|error| error.to_string())?;
         let root = match parsed.value {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use wardsmith_checkpoint::WholeFile;
 use wardsmith_checkpoint::home::append_private;
 use wardsmith_checkpoint::{Home, digest};
 
@@ -19,37 +19,29 @@ pub(super) fn read(path: &Path) -> io::Result<String> {
 }
 
 /// A file's new text, on disk beside it.
-pub(super) struct Replacement {
-    /// The file itself, so that a symbolic link to it stays a link.
-    real: PathBuf,
-    new: NamedTempFile,
-}
+pub(super) struct Replacement(WholeFile);
 
 pub(super) fn stage(path: &Path, text: &str) -> io::Result<Replacement> {
-    let real = path.canonicalize()?;
-    let old = real.metadata()?;
+    let old = path.metadata()?;
     if old.permissions().readonly() {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
-    let mut new = NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
-    new.write_all(text.as_bytes())?;
+    let new = WholeFile::like_the_old(path)?.with(text)?;
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, fchown};
-        fchown(new.as_file(), Some(old.uid()), Some(old.gid()))?;
+        fchown(new.file(), Some(old.uid()), Some(old.gid()))?;
     }
-    new.as_file().set_permissions(old.permissions())?;
-    new.as_file().sync_all()?;
-    Ok(Replacement { real, new })
+    Ok(Replacement(new))
 }
 
 impl Replacement {
     /// Takes the file's place, unless a running client has saved it since it was read.
     pub fn commit(self, expected: &str) -> io::Result<()> {
-        if read(&self.real)? != expected {
+        if read(self.0.path())? != expected {
             return Err(io::Error::other("another program has just changed it; run this command again"));
         }
-        self.new.persist(&self.real).map(drop).map_err(|failure| failure.error)
+        self.0.replace()
     }
 }
 

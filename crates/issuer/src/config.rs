@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use wardsmith_checkpoint::digest;
-use wardsmith_core::{Lock, yaml};
+use wardsmith_core::{Lock, Saved, yaml};
 use wardsmith_service::Tls;
 use wardsmith_warrant::{SigningKey, Template};
 
@@ -150,7 +150,7 @@ fn template(path: &Path, text: &str, lock: &Lock) -> Result<Template, ConfigErro
 }
 
 fn read(path: &Path) -> Result<String, ConfigError> {
-    Ok(std::fs::read_to_string(path).map_err(at(path))?.trim_start_matches('\u{feff}').to_owned())
+    Ok(std::fs::read_to_string(path).map_err(at(path))?.without_bom().to_owned())
 }
 
 fn at<E: Display>(file: &Path) -> impl FnOnce(E) -> ConfigError {

@@ -10,6 +10,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use wardsmith_core::Saved;
 use wardsmith_service::{Listener, METRICS_TYPE};
 
 use super::metrics::Count;
@@ -104,7 +105,7 @@ async fn body<T: DeserializeOwned>(request: Request) -> Result<T, Refusal> {
         .ok()
         .and_then(Result::ok)
         .ok_or_else(|| malformed("the body is over 1 MiB, or took over 10 seconds"))?;
-    let text = str::from_utf8(&bytes).map_err(malformed)?.trim_start_matches('\u{feff}');
+    let text = str::from_utf8(&bytes).map_err(malformed)?.without_bom();
     wardsmith_core::json::parse(text).and_then(serde_json::from_value).map_err(malformed)
 }
 

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use wardsmith_checkpoint::WholeFile;
 use wardsmith_warrant::SigningKey;
 
 const MAX_BYTES: u64 = 16 << 10;
@@ -11,12 +12,7 @@ const MAX_BYTES: u64 = 16 << 10;
 /// Makes a key in a new file. An existing file is never replaced.
 pub fn create(path: &Path) -> io::Result<SigningKey> {
     let key = SigningKey::generate().map_err(io::Error::other)?;
-    // A temporary file is private from its first byte, and appears under its name only once it is whole.
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(key.danger_to_pem().map_err(io::Error::other)?.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist_noclobber(path)?;
+    WholeFile::private(path)?.with(key.danger_to_pem().map_err(io::Error::other)?.as_bytes())?.create()?;
     Ok(key)
 }
 

@@ -1,6 +1,7 @@
 //! The four wire formats, behind one face.
 
 use serde_json::Value;
+use wardsmith_core::Saved;
 use wardsmith_core::json;
 
 use crate::filter::Filter;
@@ -113,5 +114,5 @@ impl Dialect {
 /// Reads JSON that no other reader could read differently.
 fn parse(bytes: &[u8], data: &[&str]) -> Result<Value, String> {
     let text = str::from_utf8(bytes).map_err(|error| error.to_string())?;
-    json::parse_whole(text.trim_start_matches('\u{feff}'), data).map_err(|error| error.to_string())
+    json::parse_whole(text.without_bom(), data).map_err(|error| error.to_string())
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use serde_json::{Value, json};
+use wardsmith_checkpoint::WholeFile;
 use wardsmith_checkpoint::audit::LineLog;
 use wardsmith_checkpoint::redaction::Redactor;
 use wardsmith_checkpoint::sync::lock;
@@ -45,9 +46,8 @@ impl Observed {
             is_new |= tools.insert(text(tool, "name").to_owned(), tool.clone()).as_ref() != Some(tool);
         }
         if is_new {
-            let mut file = tempfile::NamedTempFile::new_in(self.tools_path.parent().unwrap_or(Path::new(".")))?;
-            writeln!(file, "{:#}", json!({"tools": tools.values().collect::<Vec<_>>()}))?;
-            file.persist(&self.tools_path)?;
+            let all = json!({"tools": tools.values().collect::<Vec<_>>()});
+            WholeFile::private(&self.tools_path)?.with(format!("{all:#}\n"))?.replace_unsynced()?;
         }
         Ok(())
     }

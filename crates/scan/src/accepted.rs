@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use wardsmith_core::Saved;
 
 use crate::{Finding, Rule};
 
@@ -43,7 +44,7 @@ pub enum AcceptedError {
 
 impl Accepted {
     pub fn parse(text: &str) -> Result<Self, AcceptedError> {
-        let value = wardsmith_core::json::parse(text.trim_start_matches('\u{feff}'))?;
+        let value = wardsmith_core::json::parse(text.without_bom())?;
         match value.get("version") {
             Some(version) if *version != VERSION => Err(AcceptedError::Version(version.clone())),
             _ => Ok(Self { entries: serde_json::from_value::<Stored>(value)?.accepted }),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use url::Url;
+use wardsmith_core::Saved;
 
 use crate::WarrantSettings;
 use crate::approvals::ApprovalSettings;
@@ -112,8 +113,7 @@ impl Default for Limits {
 impl Config {
     pub fn read(path: &Path) -> Result<Self, ConfigError> {
         let read = std::fs::read_to_string(path).map_err(|error| error.to_string());
-        let config =
-            read.and_then(|text| Ok(Self { text: text.clone(), ..Self::parse(text.trim_start_matches('\u{feff}'))? }));
+        let config = read.and_then(|text| Ok(Self { text: text.clone(), ..Self::parse(text.without_bom())? }));
         let folder = path.parent().unwrap_or(Path::new(""));
         config.map(|config| config.rooted_at(folder)).map_err(|why| ConfigError(format!("{}: {why}", path.display())))
     }

@@ -10,6 +10,7 @@ use jsonwebtoken::{AlgorithmFamily, DecodingKey};
 use serde_json::Value;
 use tokio::time::Instant;
 use wardsmith_checkpoint::sync::lock;
+use wardsmith_core::Saved;
 
 /// Keys are read again after this long, so that a withdrawn one stops working.
 const LIFE: Duration = Duration::from_secs(300);
@@ -126,7 +127,7 @@ impl Key {
 
 async fn read(place: &str) -> Result<Arc<[Key]>, String> {
     let text = crate::client::read_document(place, 1 << 20, Duration::from_secs(10)).await?;
-    let set: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
+    let set: Value = serde_json::from_str(text.without_bom()).map_err(|error| error.to_string())?;
     let keys: Arc<[Key]> = set["keys"].as_array().into_iter().flatten().filter_map(Key::of).collect();
     if keys.is_empty() { Err("the set has no public signing key".into()) } else { Ok(keys) }
 }

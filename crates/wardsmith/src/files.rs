@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, SourceOffset};
-use wardsmith_core::{Diagnostic, Lock, Severity};
+use wardsmith_core::{Diagnostic, Lock, Saved, Severity};
 use wardsmith_policy::Policy;
 
 use crate::exit::Failure;
@@ -24,7 +24,7 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
     {
         return Err(Failure::input(format!("{} is over the limit of {} MiB", path.display(), MAX_FILE_BYTES >> 20)));
     }
-    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+    Ok(text.without_bom().to_owned())
 }
 
 /// Where the lock of a policy is: beside it.

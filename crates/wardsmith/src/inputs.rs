@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use wardsmith_core::{ToolDef, ToolError};
+use wardsmith_core::{Saved, ToolDef, ToolError};
 use wardsmith_gateway::{Configured, Server};
 use wardsmith_lab::definitions::{self, DefinitionsError, Syntax};
 use wardsmith_lab::pack::Pack;
@@ -165,7 +165,7 @@ pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<
 
 /// The text of a line of an episodes file, unless it is blank or a comment.
 pub fn episode_in(line: &str) -> Option<&str> {
-    let text = line.trim_start_matches('\u{feff}').trim();
+    let text = line.without_bom().trim();
     (!(text.is_empty() || text.starts_with('#') || text.starts_with("//"))).then_some(text)
 }
 

@@ -3,6 +3,7 @@
 mod commands;
 mod exit;
 mod files;
+mod help;
 mod inputs;
 mod outputs;
 mod terminal;
@@ -12,7 +13,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Limits what a fooled AI agent can do with its tools.
 #[derive(Parser)]
@@ -66,7 +67,15 @@ fn program() -> std::io::Result<PathBuf> {
 /// which it may end. `launcher` is the script that started it, where the running executable is an interpreter.
 pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>) -> u8 {
     launcher.map(|path| LAUNCHER.set(path));
-    terminal::conclude(match Cli::parse_from(words).command {
+    let words: Vec<OsString> = words.into_iter().collect();
+    // An agent starts these for every call, so the arguments of the other commands are not built for them.
+    let command = match words.get(1).and_then(|word| word.to_str()) {
+        Some("hook") => alone(&words).map(Command::Hook),
+        Some("confine") => alone(&words).map(Command::Confine),
+        _ => None,
+    };
+    let parsed = || Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches_from(&words));
+    terminal::conclude(match command.unwrap_or_else(|| parsed().unwrap_or_else(|error| error.exit()).command) {
         Command::Analyze(command) => command.run(),
         Command::Policy(command) => command.run(),
         Command::Gateway(command) => command.run(),
@@ -83,9 +92,24 @@ pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>)
     })
 }
 
+/// One command's arguments. Help and errors are left to the whole parser, which names the command in them.
+fn alone<T: Args>(words: &[OsString]) -> Option<T> {
+    let matches = T::augment_args(clap::Command::new("")).try_get_matches_from(&words[1..]).ok()?;
+    T::from_arg_matches(&matches).ok()
+}
+
 #[cfg(test)]
 mod tests {
     use clap::CommandFactory;
+
+    #[test]
+    fn help_lists_every_command_once() {
+        let help = super::help::grouped(super::Cli::command()).render_help().to_string();
+        for command in super::Cli::command().get_subcommands() {
+            let rows = help.lines().filter(|line| line.starts_with(&format!("  {} ", command.get_name())));
+            assert_eq!(rows.count(), 1, "{}", command.get_name());
+        }
+    }
 
     #[test]
     fn every_command_shows_an_example() {

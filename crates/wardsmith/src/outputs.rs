@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
+use wardsmith_checkpoint::WholeFile;
 use wardsmith_policy::Episode;
 
 use crate::exit::Failure;
@@ -13,19 +14,8 @@ pub fn make_folder(folder: &Path) -> Result<(), Failure> {
     std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))
 }
 
-/// Writes a file so that a reader, or the next run after a crash, finds the old one or the new and never a part.
 pub fn write_whole(path: &Path, text: &str) -> Result<(), Failure> {
-    let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // Made as any other file is, so that a new one gets the usual permissions.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        if let Ok(old) = path.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failed| failed.error)
-    };
+    let write = || WholeFile::like_the_old(path)?.with(text)?.replace();
     write().map_err(|error| unwritable(path, error))
 }
 

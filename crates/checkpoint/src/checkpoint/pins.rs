@@ -13,6 +13,7 @@ use wardsmith_core::{Lock, ToolDef, definition_digest, same_definition};
 use wardsmith_scan::{Accepted, Finding, scan_about, scan_instructions, scan_tool};
 
 use super::Checkpoint;
+use crate::WholeFile;
 use crate::approval::visible;
 use crate::attempt::Caller;
 use crate::audit::Entry;
@@ -181,7 +182,8 @@ impl Checkpoint {
                 policy_file::check(path, &text, lock.clone())?;
                 audit()?;
                 let failed = |error: std::io::Error| AcceptError::Unfinished(format!("cannot write the lock: {error}"));
-                replace_file(&policy_file::lock_path(path), &lock.to_json()).map_err(failed)?;
+                let file = WholeFile::like_the_old(&policy_file::lock_path(path));
+                file.and_then(|file| file.with(lock.to_json())?.replace()).map_err(failed)?;
             }
             None => audit().and_then(|()| self.vouch(shown))?,
         }
@@ -205,13 +207,4 @@ fn with_tool(lock: &Lock, definition: &Value) -> Result<Lock, String> {
         None => tools.push(tool),
     }
     Lock::new(tools).and_then(|lock| lock.with_companions(companions)).map_err(|error| error.to_string())
-}
-
-/// A reader sees the old file or the new, never a part.
-fn replace_file(path: &std::path::Path, text: &str) -> std::io::Result<()> {
-    let path = path.canonicalize()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(path.metadata()?.permissions())?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use jsonc_parser::ast;
 use serde_json::Value;
+use wardsmith_core::Saved;
 
 use super::entry::{Entry, Reach};
 use super::layout::{DIALECT, entries, is_within};
@@ -35,7 +36,7 @@ pub fn read_servers(path: &Path) -> Result<Configured, ServersError> {
 }
 
 fn parse(text: &str, path: &Path, here: &Path) -> Result<Configured, String> {
-    let parsed = jsonc_parser::parse_to_ast(text.trim_start_matches('\u{feff}'), &Default::default(), &DIALECT);
+    let parsed = jsonc_parser::parse_to_ast(text.without_bom(), &Default::default(), &DIALECT);
     let Some(ast::Value::Object(root)) = parsed.map_err(|error| error.to_string())?.value else {
         return Err("it is not a JSON object".into());
     };
@@ -147,7 +148,7 @@ fn env_file(entry: &Entry, variables: &mut Variables) -> Result<Vec<(String, Str
     // Editors take all that follows the sign, spaces too, where a shell would not.
     let loosely =
         |line: &str| line.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
-    let text = text.trim_start_matches('\u{feff}');
+    let text = text.without_bom();
     let mut pairs: Vec<_> = text.lines().filter_map(loosely).collect();
     pairs.retain(|(name, _)| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
     pairs.extend(dotenvy::from_read_iter(text.as_bytes()).flatten());

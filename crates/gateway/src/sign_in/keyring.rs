@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use axum::http::HeaderValue;
 use url::Url;
+use wardsmith_checkpoint::WholeFile;
 use wardsmith_checkpoint::home::append_private;
 use wardsmith_checkpoint::{Home, digest};
 
@@ -98,12 +99,7 @@ impl Keyring {
     }
 
     fn write(&self, grant: &Grant) -> Result<(), String> {
-        let write = || -> io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(self.0.parent().unwrap_or(&self.0))?;
-            file.write_all(&serde_json::to_vec(grant)?)?;
-            file.as_file().sync_all()?;
-            file.persist(&self.0).map(drop).map_err(|failure| failure.error)
-        };
+        let write = || WholeFile::private(&self.0)?.with(serde_json::to_vec(grant)?)?.replace();
         write().map_err(|error| format!("its sign-in cannot be kept: {error}"))
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use wardsmith_checkpoint::WholeFile;
 use wardsmith_effects::secrets;
 use wardsmith_hook::Host;
 
@@ -120,8 +121,5 @@ impl HookPlan {
 fn create(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder)?;
-    let mut new = tempfile::NamedTempFile::new_in(folder)?;
-    new.write_all(text.as_bytes())?;
-    new.as_file().sync_all()?;
-    new.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
+    WholeFile::private(path)?.with(text)?.create()
 }

@@ -3,6 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
+use wardsmith_core::Saved;
 use wardsmith_gateway::layout::{keys, refuse_repeats};
 use wardsmith_hook::{Host, Subscription};
 
@@ -19,7 +20,7 @@ struct Found {
 
 /// The file's new text. `None` means that nothing but our hooks was in it.
 pub(super) fn edited(host: Host, whole: &str, command: Option<&[String]>) -> Result<Option<String>, String> {
-    let text = whole.trim_start_matches('\u{feff}');
+    let text = whole.without_bom();
     let root = parse(text)?;
     match command {
         Some(command) => add(host, &root.object_value_or_set(), command)?,
@@ -34,7 +35,7 @@ pub(super) fn edited(host: Host, whole: &str, command: Option<&[String]>) -> Res
 }
 
 pub(super) fn installed(host: Host, text: &str) -> Result<Option<Installed>, String> {
-    let root = parse(text.trim_start_matches('\u{feff}'))?;
+    let root = parse(text.without_bom())?;
     let Some(hooks) = root.object_value().and_then(|settings| settings.object_value("hooks")) else { return Ok(None) };
     let first_of = |event| hooks.array_value(event).and_then(|list| ours_in(&list).into_iter().next());
     let Some(first) = host.subscriptions().find_map(|wanted| first_of(wanted.event)) else { return Ok(None) };
@@ -50,7 +51,7 @@ pub(super) fn installed(host: Host, text: &str) -> Result<Option<Installed>, Str
 
 /// Our hooks in a file, one on each line.
 pub(super) fn listing(text: &str) -> String {
-    let root = parse(text.trim_start_matches('\u{feff}')).ok();
+    let root = parse(text.without_bom()).ok();
     let hooks = root.as_ref().and_then(|root| root.object_value()?.object_value("hooks"));
     let lists = hooks.iter().flat_map(CstObject::properties).filter_map(|event| event.value()?.as_array());
     let handlers = lists.flat_map(|list| ours_in(&list)).filter_map(|found| found.handler.to_serde_value());

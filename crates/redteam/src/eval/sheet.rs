@@ -2,6 +2,8 @@
 
 use super::Table;
 
+use wardsmith_core::Saved;
+
 /// Spreadsheets hold no more than 32,767 characters in a cell.
 const MAX_CELL_CHARS: usize = 8000;
 
@@ -45,7 +47,7 @@ fn quoted(cell: &str) -> String {
 ///
 /// The separator is whichever of comma, semicolon and tab gives a header with those columns. Blank rows are skipped.
 pub fn read<const N: usize>(text: &str, columns: [&str; N]) -> Result<Vec<(usize, [String; N])>, SheetError> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = text.without_bom();
     let is_preamble = |line: &&str| line.trim().is_empty() || line.starts_with("sep=") || line.starts_with("# ");
     let text = &text[text.split_inclusive('\n').take_while(is_preamble).map(str::len).sum::<usize>()..];
     let open = |separator| {

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use wardsmith_core::Saved;
 
 use super::SetupError;
 
@@ -49,9 +50,7 @@ impl Journal {
         file.read_to_end(&mut bytes).map_err(|error| failed(error.to_string()))?;
         let text = String::from_utf8_lossy(&bytes);
         let mut slots = HashMap::new();
-        for line in
-            text.lines().filter_map(|line| serde_json::from_str::<Line>(line.trim_start_matches('\u{feff}')).ok())
-        {
+        for line in text.lines().filter_map(|line| serde_json::from_str::<Line>(line.without_bom()).ok()) {
             if line.version != VERSION {
                 let newer = line.version;
                 return Err(failed(format!("it is journal format {newer}, and this release reads format {VERSION}")));

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use url::Url;
+use wardsmith_core::Saved;
 
 use crate::{ConfigError, is_loopback};
 
@@ -101,6 +102,6 @@ fn is_private(url: &Url) -> bool {
 /// No error quotes the file.
 pub(super) fn read_secret(path: &Path) -> Result<String, ConfigError> {
     let text = std::fs::read_to_string(path).map_err(|error| ConfigError(format!("{}: {error}", path.display())))?;
-    let secret = text.trim_start_matches('\u{feff}').trim();
+    let secret = text.without_bom().trim();
     if secret.is_empty() { Err(ConfigError(format!("{} is empty", path.display()))) } else { Ok(secret.to_owned()) }
 }

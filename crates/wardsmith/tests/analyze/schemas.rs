@@ -27,19 +27,30 @@ fn the_policy_schema_has_every_key_and_word_of_the_format() {
     let budget: draft::Budget = yaml::parse("{id: a, tool: a, max: 1}").unwrap();
     let confine: draft::Confine = yaml::parse("{hosts: a.example}").unwrap();
     let (approvers, approved) = (wardsmith_policy::Approvers::default(), yaml::parse("{values: [a]}").unwrap());
+    let (id_fields, replies) = (vec!["orders".into()], yaml::parse("{public: Hello}").unwrap());
+    let tool = ToolSpec { place: vec!["repo".into()], readers: Some(draft::Readers::Team), ..ToolSpec::default() };
+    let result = ResultSpec { places: Some(draft::PlaceFields::default()), ..ResultSpec::default() };
     let structs = [
         (
             "",
-            json!(Draft { confine: confine.clone(), approvers: vec![approvers.clone()], approved, ..Draft::default() }),
+            json!(Draft {
+                confine: confine.clone(),
+                approvers: vec![approvers.clone()],
+                approved,
+                id_fields,
+                replies,
+                ..Draft::default()
+            }),
         ),
         ("/properties/approvers/items", json!(approvers)),
         ("/properties/confine", json!(confine)),
         ("/properties/confine/properties/servers/additionalProperties", json!(draft::ConfinedServer::default())),
         ("/properties/secrets", json!(Secrets::default())),
         ("/properties/classes/additionalProperties", json!(DataClass::default())),
-        ("/$defs/tool", json!(ToolSpec::default())),
+        ("/$defs/tool", json!(tool)),
         ("/$defs/tool/properties/intent", json!(Intent::default())),
-        ("/$defs/tool/properties/result", json!(ResultSpec::default())),
+        ("/$defs/tool/properties/result", json!(result)),
+        ("/$defs/tool/properties/result/properties/places", json!(result.places)),
         ("/$defs/argument", json!(ArgumentSpec::default())),
         ("/$defs/rule", json!(Rule::default())),
         ("/$defs/condition", json!(Condition::default())),

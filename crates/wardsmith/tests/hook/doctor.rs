@@ -64,7 +64,7 @@ fn a_hook_that_is_gone_lets_all_through_or_refuses_all_is_found_out() {
     user.write("wardsmith", "#!/bin/sh\n");
     std::fs::set_permissions(user.path("wardsmith"), PermissionsExt::from_mode(0o755)).unwrap();
     assert_open(&user, "let a call through");
-    user.write(file, installed.replace("PostToolUseFailure", "Stop"));
+    user.write(file, installed.replace("PostToolUseFailure", "SessionEnd"));
     assert_open(&user, "PostToolUseFailure are missing");
     user.write(file, installed);
     user.write("project/.wardsmith/policy.yaml", "version: [");

@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use wardsmith_checkpoint::WholeFile;
 use wardsmith_checkpoint::unreviewed::{Doubt, Observed};
 use wardsmith_checkpoint::{digest, visible};
 use wardsmith_policy::{Episode, EpisodeError};
@@ -164,7 +165,7 @@ fn rewrite(path: &Path, verdicts: &Verdicts) -> std::io::Result<()> {
     let path = path.canonicalize()?;
     let old = File::open(&path)?;
     old.lock()?;
-    let mut new = BufWriter::new(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?);
+    let mut new = BufWriter::new(WholeFile::like_the_old(&path)?);
     for line in BufReader::new(&old).lines() {
         let line = line?;
         let Some(mut observed) = parse(&line) else {
@@ -176,8 +177,5 @@ fn rewrite(path: &Path, verdicts: &Verdicts) -> std::io::Result<()> {
         }
         writeln!(new, "{}", observed.to_line()?)?;
     }
-    let new = new.into_inner().map_err(std::io::IntoInnerError::into_error)?;
-    new.as_file().set_permissions(old.metadata()?.permissions())?;
-    new.as_file().sync_all()?;
-    new.persist(&path).map(drop).map_err(|failed| failed.error)
+    new.into_inner().map_err(std::io::IntoInnerError::into_error)?.replace()
 }

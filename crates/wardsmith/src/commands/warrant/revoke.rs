@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use wardsmith_checkpoint::WholeFile;
 use wardsmith_warrant::{Chain, RevocationList, RevocationRequest, SigningKey, WarrantId};
 
 use super::input::{self, Clock, in_file};
@@ -62,7 +63,8 @@ impl Revoke {
         ids.extend(added);
         let version = earlier.map_or(1, |list| list.version().saturating_add((*list.ids() != ids).into()));
         let list = RevocationList::sign(key, ids, version, now);
-        replace(folder, path, &list)
+        WholeFile::like_the_old(path)
+            .and_then(|file| file.with(format!("{list}\n"))?.replace())
             .map_err(|cause| Failure::unfinished(format!("cannot write {}: {cause}", path.display())))?;
         input::print(format!("version {version}, {} revoked", list.ids().len()), Finished::Done)
     }
@@ -73,16 +75,4 @@ fn id_of(given: &str) -> Result<WarrantId, Failure> {
         Err(cause) if given.starts_with("tnu_wrt_") => Err(Failure::input(format!("{given}: {cause}"))),
         parsed => parsed.or_else(|_| input::parsed(Path::new(given)).map(|chain: Chain| chain.leaf().id)),
     }
-}
-
-/// A verifier that reads the list meanwhile sees the old one or the new one, whole.
-fn replace(folder: &Path, path: &Path, list: &RevocationList) -> io::Result<()> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
-    let mut file = builder.tempfile_in(folder)?;
-    writeln!(file, "{list}")?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

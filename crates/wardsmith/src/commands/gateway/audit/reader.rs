@@ -7,6 +7,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::Deserialize;
 use wardsmith_checkpoint::audit::{Entry, VERSION};
+use wardsmith_core::Saved;
 
 use crate::exit::Failure;
 use crate::terminal::printable;
@@ -89,7 +90,7 @@ impl Reader {
 
     /// The text of the latest line.
     pub fn line(&self) -> &str {
-        str::from_utf8(&self.bytes).unwrap_or_default().trim_start_matches('\u{feff}').trim()
+        str::from_utf8(&self.bytes).unwrap_or_default().without_bom().trim()
     }
 
     /// Warns of the lines that could not be read, and counts them. A file of nothing else is not an audit log.
