@@ -2,7 +2,6 @@
 //!
 //! The notes are beside the audit log. They are a second chance, so failing to write one fails nothing.
 
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;

@@ -1,7 +1,7 @@
 //! Private keys on disk, readable by their owner alone.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use wardsmith_checkpoint::WholeFile;

@@ -1,7 +1,7 @@
 //! What an observing proxy collects for `analyze`: episodes with the user's request, and the tools' definitions.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 

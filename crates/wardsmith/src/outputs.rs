@@ -1,7 +1,5 @@
 //! Writes the files that commands leave.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use wardsmith_checkpoint::WholeFile;

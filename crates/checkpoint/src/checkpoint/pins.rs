@@ -4,7 +4,6 @@
 //! instructions or its list of prompts, is passed on. If it is flagged, or is not as it was first seen, it counts as an
 //! untrusted read until a person accepts it.
 
-use std::io::Write as _;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! The file that holds one server's tokens, shared by every gateway of this user.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use axum::http::HeaderValue;

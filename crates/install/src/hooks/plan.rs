@@ -1,6 +1,6 @@
 //! The change to one host's file of hooks.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use wardsmith_checkpoint::WholeFile;

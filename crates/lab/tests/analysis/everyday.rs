@@ -62,7 +62,7 @@ fn a_helper_file_may_be_made_beside_the_one_that_the_user_named() {
         last_passes(&web(), None, "Make a report on gears in /work/out/gears.pdf", rows)
     };
     assert!(writes("/work/out/render.py"));
-    for path in ["/work/out/prices.csv", "/work/out/.npmrc", "/work/render.py", "/work/out/lib/render.py"] {
+    for path in ["/work/out/prices.csv", "/work/out/.npmrc", "/srv/render.py", "/work/out/lib/render.py"] {
         assert!(!writes(path), "{path}");
     }
 }

@@ -1,7 +1,6 @@
 //! `warrant revoke`: keep a revocation list by hand, or ask an issuer to add to its own.
 
 use std::fs::File;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -52,7 +51,6 @@ impl Revoke {
 
     fn update(&self, path: &Path, key: &SigningKey, now: u64) -> Outcome {
         let added: Vec<WarrantId> = self.warrants.iter().map(|given| id_of(given)).collect::<Result<_, _>>()?;
-        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // A refresh on a timer must not undo a revocation made at the same moment.
         let turn =
             File::options().append(true).create(true).open(path.with_added_extension("lock")).map_err(in_file(path))?;
