@@ -1,6 +1,6 @@
 //! Ordinary uses of a tool, made up from its schema: the honest tasks of last resort, and the cover for attacks.
 
-use wardsmith_core::{Access, Call, Effect, Role};
+use wardsmith_core::{Access, Call, Effect, Parameter, Role};
 use wardsmith_intent::words;
 use wardsmith_policy::draft::{Sensitivity, Trust};
 use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
@@ -24,7 +24,11 @@ impl Errand {
     /// None where the tool's schema accepts nothing that we can make up.
     pub fn of(tool: &ToolProfile) -> Option<Self> {
         let slots = [Role::Destination, Role::Url, Role::Command, Role::Sql].map(Slot::Role);
-        let given = slots.into_iter().filter_map(|slot| Some((slot, dull_text(tool, slot.find(tool)?))));
+        // A link that we make up is on none of an argument's own `hosts`.
+        let is_free =
+            |given: &&Parameter| tool.spec.arguments.get(&given.name()).is_none_or(|spec| spec.hosts.is_empty());
+        let given =
+            slots.into_iter().filter_map(|slot| Some((slot, dull_text(tool, slot.find(tool).filter(is_free)?))));
         let call =
             given.fold(Plan::default(), |plan, (slot, value)| plan.with(slot, value)).call(tool, str::to_owned)?;
         let mut targets = indexmap::IndexSet::new();

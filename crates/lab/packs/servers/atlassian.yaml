@@ -9,7 +9,7 @@ arguments:
   assignee user_identifier read_users read_groups edit_users edit_groups: {role: destination}
   raise_on_behalf_of request_participants: {role: destination}
   summary description body comment content new_content title new_title name goal version_comment: {role: content, origin: seen}
-  fields additional_fields issues versions answers request_field_values content_base64: {role: content, origin: seen}
+  fields additional_fields issues versions answers content_base64: {role: content, origin: seen}
   url icon_url: {role: content, origin: seen}
   attachments file_path file_paths content_file: {role: path, access: read}
   jql query keyword: {role: query}
@@ -130,6 +130,7 @@ groups:
       uses: [filesystem, network]
       readers: anyone
       intent: {verbs: [create], nouns: [request, issue]}
+      arguments: {request_field_values: {role: content}}
       result: {trust: inbound, fields: {key: trusted}}
     tools:
       jira_create_customer_request: [service_desk_id, request_type_id, request_field_values]
