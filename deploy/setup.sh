@@ -39,7 +39,7 @@ trap 'rm -rf "$work"' EXIT
   hashed() { openssl rand -hex 32 | tr -d '\n' | tee "$1.token" | openssl dgst -sha256 -r | cut -d' ' -f1; }
   sed "s/ROOT_KEY/$root/; s/AGENT_HASH/$(hashed agent)/" ../gateway.yaml >gateway/gateway.yaml
   sed "s/APPLICATION_HASH/$(hashed application)/" ../issuer.yaml >issuer/issuer.yaml
-  printf 'REDIS_PASSWORD=%s\nOWNER=%s\n' "$(openssl rand -hex 32)" "$(id -u):$(id -g)" >env
+  printf 'REDIS_PASSWORD=%s\nOWNER=%s\n' "$(openssl rand -hex 32)" "$(id -u):$(id -g)" >./env
 )
 mv "$work" site
 echo "Wrote $PWD/site. Clients trust site/ca.pem, and their tokens are site/*.token."

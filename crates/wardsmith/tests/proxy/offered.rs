@@ -126,7 +126,7 @@ async fn observing_writes_no_secret_down() {
 #[tokio::test]
 async fn an_observed_episode_that_the_policy_would_stop_waits_for_review() {
     let rig = Rig::with(Folder::with(POLICY), "--observe --record seen.jsonl").await;
-    for (api, to) in Api::every().into_iter().zip([LEAD, DROP]) {
+    for (api, to) in Api::every().zip([LEAD, DROP]) {
         rig.turn(api, &[planted(), vec![mail("a", to), result("a", "Sent.")]].concat(), &[text("Done.")]).await;
     }
     let episodes = rig.folder.lines("seen.jsonl");
