@@ -122,8 +122,8 @@ test("observing refuses nothing, and writes episodes", async (t) => {
   );
 });
 
-test("verify and a guard agree on every call", async (t) => {
-  ownFolder(t);
+test("verify and a guard agree on every call", async () => {
+  ownFolder();
   const tool = (name, description, ...names) => {
     const properties = Object.fromEntries(names.map((name) => [name, { type: "string" }]));
     return { name, description, inputSchema: { type: "object", properties, required: names } };

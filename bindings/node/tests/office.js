@@ -49,12 +49,14 @@ const sorted = (_, value) =>
     ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
     : value;
 
-/** Moves to an empty folder, which is the home too. */
-export function ownFolder(test) {
+process.setMaxListeners(50);
+
+/** Moves to an empty folder, which is the home too. It goes at exit, once every guard has let go of it. */
+export function ownFolder() {
   const folder = mkdtempSync(join(tmpdir(), "wardsmith-"));
   process.chdir((process.env.HOME = folder));
   delete process.env.WARDSMITH_STATE;
-  test.after(() => rmSync(folder, { recursive: true }));
+  process.once("exit", () => rmSync(folder, { recursive: true, maxRetries: 5 }));
 }
 
 export class Office {
@@ -68,7 +70,7 @@ export class Office {
   };
 
   constructor(test, { policy = "", definitions } = {}) {
-    ownFolder(test);
+    ownFolder();
     this.test = test;
     definitions ??= Object.entries(SCHEMAS).map(([name, schema]) => ({ name, inputSchema: z.toJSONSchema(schema) }));
     const digest = (tool) => createHash("sha256").update(JSON.stringify(tool, sorted)).digest("hex");

@@ -10,8 +10,8 @@ import { ownFolder } from "./office.js";
 
 const PACKAGE = dirname(import.meta.dirname);
 
-test("the README's example runs from the packed package, with nothing else installed", (t) => {
-  ownFolder(t);
+test("the README's example runs from the packed package, with nothing else installed", () => {
+  ownFolder();
   const env = { ...process.env, PATH: `${dirname(process.env.WARDSMITH)}:${process.env.PATH}` };
   const run = (program, ...words) => execFileSync(program, words, { encoding: "utf8", stdio: "pipe", env });
   assert.equal(JSON.parse(readFileSync(join(PACKAGE, "package.json"))).version, VERSION);
