@@ -3,6 +3,6 @@ const globals = require("globals");
 
 module.exports = [
   configs.recommended,
-  { files: ["crates/**", "peers/approvals/**"], languageOptions: { globals: globals.browser } },
+  { files: ["crates/**", "peers/{approvals,report}/**"], languageOptions: { globals: globals.browser } },
   { files: ["peers/**"], languageOptions: { globals: globals.node } },
 ];

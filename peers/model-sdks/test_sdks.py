@@ -23,13 +23,13 @@ def direct():
 
 @pytest.fixture(scope="module")
 def guarded(direct, tmp_path_factory):
-    with proxy(tmp_path_factory.mktemp("guarded"), direct) as url:
+    with proxy(tmp_path_factory.mktemp("guarded"), direct, "--retries", "0") as url:
         yield url
 
 
 @pytest.fixture(scope="module")
 def retrying(direct, tmp_path_factory):
-    with proxy(tmp_path_factory.mktemp("retrying"), direct, "--retries", "1") as url:
+    with proxy(tmp_path_factory.mktemp("retrying"), direct) as url:
         yield url
 
 
