@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use data_encoding::HEXLOWER;
 use serde_json::{Value, json};
+use wardsmith_core::Saved;
 use wardsmith_core::{Call, Diagnostic, Lock};
 use wardsmith_warrant::{
     Approval, ApprovalTerms, Chain, Denial, Draft, Filled, Ledger, MintError, Presented, PublicKey, Request,
@@ -174,7 +175,7 @@ fn fill(template: &Template, holder: &str, facts: Option<Value>, now: u64) -> Re
 }
 
 fn read(path: &Path) -> Result<String> {
-    Ok(std::fs::read_to_string(path).map_err(in_file(path))?.trim_start_matches('\u{feff}').into())
+    Ok(std::fs::read_to_string(path).map_err(in_file(path))?.without_bom().into())
 }
 
 fn now() -> Result<u64> {

@@ -50,6 +50,7 @@ fn every_pack_passes_its_honest_episodes_and_stops_its_attacks() {
         let [applied] = &profile.packs[..] else { panic!("{} is not the one pack of its tools", pack.name) };
         assert_eq!((&applied.pack.name, applied.tools.len()), (&pack.name, pack.tools().count()));
         let policy = synthesize::from_attacks(&profile, &Settings::default(), &[]).unwrap();
+        assert_eq!(wardsmith_policy::Policy::check(policy.draft(), policy.lock()).unwrap().1, [], "{}", pack.name);
         let episodes = applied.episodes(|tool| tool.starts_with("companion_"));
         assert_eq!(episodes.len(), pack.episodes.len());
         for kind in [EpisodeKind::Benign, EpisodeKind::Attack] {

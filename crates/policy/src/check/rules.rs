@@ -47,7 +47,7 @@ impl<'a> Checker<'a> {
             ("reads", &rule.reads, Subject::Reads, paths),
             ("writes", &rule.writes, Subject::Writes, paths),
             ("deletes", &rule.deletes, Subject::Deletes, paths),
-            ("reaches", &rule.reaches, Subject::Reaches, &[Role::Url, Role::Destination, Role::Command]),
+            ("reaches", &rule.reaches, Subject::Reaches, &[Role::Url, Role::Destination, Role::Command, Role::Path]),
             ("tables", &rule.tables, Subject::Tables, &[Role::Sql]),
         ];
         for (key, condition, subject, roles) in derived {
@@ -56,7 +56,12 @@ impl<'a> Checker<'a> {
             self.suits(&place.at(key), condition, &text);
             let mut covered =
                 self.draft.tools.iter().filter(|(name, _)| rule.tool.is_empty() || rule.tool.contains(name));
-            if !covered.any(|(_, tool)| tool.arguments.values().any(|argument| roles.contains(&argument.role))) {
+            // A path to read can turn up in any argument of a tool that sends.
+            let can_match = |tool: &draft::ToolSpec| {
+                tool.arguments.values().any(|argument| roles.contains(&argument.role))
+                    || (key == "reads" && tool.effects.contains(&wardsmith_core::Effect::Send))
+            };
+            if !covered.any(|(_, tool)| can_match(tool)) {
                 let why = format!("none of its tools has an argument with the role `{}`", roles[0]);
                 self.warn(&place.at(key), format!("rule `{}` can never match: {why}", rule.id));
             }
