@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use ed25519_dalek::{Signer, SigningKey};
+use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use serde_json::{Value, json};
 use wardsmith_core::{Call, Lock};
 use wardsmith_intent::{English, read_request};
@@ -25,8 +25,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         conversation.apply(&policy.admit(call, conversation, &FACTS));
         conversation.apply(&policy.observe(call, result, conversation, &FACTS));
     };
-    let key = SigningKey::from_bytes(&[7; 32]);
-    let (public, signature) = (key.verifying_key(), key.sign(&[0; 64]));
+    let key = Ed25519KeyPair::from_seed_unchecked(&[7; 32])?;
+    let (public, signature) = (UnparsedPublicKey::new(&ED25519, key.public_key()), key.sign(&[0; 64]));
 
     let (mut decisions, mut verifications) = (Vec::new(), Vec::new());
     for line in read("episodes.jsonl")?.lines() {
@@ -36,7 +36,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         for recorded in episode.calls.iter().take(5) {
             let call = recorded.call();
             decisions.push(time(|| decide(&call, &conversation)));
-            verifications.push(time(|| public.verify_strict(black_box(&[0; 64]), &signature)));
+            verifications.push(time(|| public.verify(black_box(&[0; 64]), signature.as_ref())));
             if decide(&call, &conversation).is_allowed() {
                 take_in(&mut conversation, &call, &recorded.result);
             }

@@ -9,15 +9,19 @@ use crate::fault::Fault;
 use crate::refusal::Refusal;
 use crate::store::{self, Moment, Store, StoreError, Write};
 
+const SHARED: &str = "shared";
+
 /// The writes that record a call's spending. Each depends on what was read here, so two calls cannot spend the same.
 pub(crate) fn spend(store: &Store, spend: &Spend) -> Result<Result<Vec<Write>, Denial>, Fault> {
     let mut writes = Vec::new();
     for once in &spend.once {
         let key = format!("used:{}", once.key);
-        if store.get(&key)?.is_some() {
-            return Ok(Err(once.denial()));
+        let mark = if once.is_shared { SHARED } else { "" };
+        match store.get(&key)? {
+            None => writes.push(Write::swap(key, None, mark.to_owned(), expiry(Some(once.expires_at)))),
+            Some(before) if once.is_shared && before == SHARED => {}
+            Some(_) => return Ok(Err(once.denial())),
         }
-        writes.push(Write::swap(key, None, String::new(), expiry(Some(once.expires_at))));
     }
     for charge in &spend.charges {
         let (key, stored, spent) = counter(store, &charge.key)?;

@@ -2,7 +2,7 @@
 
 use axum::http::request::Parts;
 use wardsmith_checkpoint::Caller;
-use wardsmith_warrant::{HEADERS, Presented, REQUEST_HEADERS, Request};
+use wardsmith_warrant::{HEADERS, Presented, REQUEST_HEADERS, Request, SERIAL_HEADER};
 
 use crate::headers::only;
 use crate::rejection::Rejection;
@@ -31,7 +31,8 @@ pub(super) fn admit(proxy: &Proxy, caller: &Caller, head: &Parts, body: &[u8]) -
     }
     let mandates = head.headers.get_all(mandate::HEADER).iter().map(|value| value.as_bytes());
     let request = Request { path: head.uri.path(), body, mandate: &mandates.collect::<Vec<_>>().join(&b", "[..]) };
-    let presented = approved(Presented::new(chain, proof.unwrap_or_default()))?;
+    let mut presented = approved(Presented::new(chain, proof.unwrap_or_default()))?;
+    presented.serial = only(&head.headers, &[SERIAL_HEADER])?.map(str::to_owned);
     match proxy.checkpoint.admit(caller, &presented, request) {
         Ok(admitted) => Ok(Some(admitted)),
         Err(refusal) if proof.is_none() => Err(Rejection::of_request(

@@ -64,6 +64,8 @@ pub struct Once {
     pub expires_at: u64,
     /// `"proof"` or `"approval"`.
     pub what: &'static str,
+    /// It may be there already, if whoever recorded it shared it too.
+    pub is_shared: bool,
 }
 
 /// Keys are kept this long after they stop mattering, for verifiers whose clocks are behind the store's.
@@ -99,7 +101,7 @@ impl Charge {
 
 impl Once {
     pub(crate) fn new(what: &'static str, bytes: &[u8], good_until: u64) -> Self {
-        Self { key: key(what, bytes), expires_at: good_until.saturating_add(CLOCK_MARGIN), what }
+        Self { key: key(what, bytes), expires_at: good_until.saturating_add(CLOCK_MARGIN), what, is_shared: false }
     }
 
     pub fn denial(&self) -> Denial {

@@ -7,16 +7,20 @@ use crate::approval::Approval;
 use crate::cbor::{Decoded, Malformed, Read, at_most, malformed, whole};
 use crate::denial::{Code, Denial};
 use crate::keys::Signature;
+use crate::serial::SERIAL_HEADER;
 use crate::{limits, text};
 
-/// The headers that carry the chain, the proof and the approvals. A proxy must not send them on.
-pub const HEADERS: [&str; 3] = ["x-tenuo-warrant", "x-tenuo-pop", "x-tenuo-approvals"];
+/// The headers that carry the chain, the proof, the approvals and the serial. A proxy must not send them on.
+pub const HEADERS: [&str; 4] = ["x-tenuo-warrant", "x-tenuo-pop", "x-tenuo-approvals", SERIAL_HEADER];
+const SERIAL_KEY: &str = "wardsmith_serial";
 
 /// What a caller presents, as text that nobody has checked.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Presented {
     pub chain: String,
     pub proof: String,
+    /// Tells this call from an identical one, where each proof works once.
+    pub serial: Option<String>,
     pub approvals: Vec<String>,
     pub(crate) route: Route,
 }
@@ -33,7 +37,7 @@ pub(crate) enum Route {
 
 impl Presented {
     pub fn new(chain: impl Into<String>, proof: impl Into<String>) -> Self {
-        Self { chain: chain.into(), proof: proof.into(), approvals: Vec::new(), route: Route::Direct }
+        Self { chain: chain.into(), proof: proof.into(), serial: None, approvals: Vec::new(), route: Route::Direct }
     }
 
     /// A chain from trusted code that cannot sign, because it does not yet know the call.
@@ -81,12 +85,16 @@ impl Presented {
             Json::Null => Vec::new(),
             listed => texts(listed)?,
         };
-        Ok(Self { approvals, ..Self::new(field("warrant")?, field("signature")?) })
+        let serial = meta[SERIAL_KEY].as_str().map(str::to_owned);
+        Ok(Self { serial, approvals, ..Self::new(field("warrant")?, field("signature")?) })
     }
 
     /// The object that goes in `_meta.tenuo`.
     pub fn to_meta(&self) -> Json {
         let mut meta = json!({"warrant": self.chain, "signature": self.proof});
+        if let Some(serial) = &self.serial {
+            meta[SERIAL_KEY] = serial.as_str().into();
+        }
         if !self.approvals.is_empty() {
             meta["approvals"] = self.approvals.as_slice().into();
         }
@@ -95,7 +103,7 @@ impl Presented {
 
     /// Reads [`HEADERS`] from all of a request's headers. `None` if it has none of them.
     pub fn from_headers<'a>(headers: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Option<Self>, Denial> {
-        let mut found = [None; 3];
+        let mut found = [None; HEADERS.len()];
         for (name, value) in headers {
             let Some(index) = HEADERS.iter().position(|known| known.eq_ignore_ascii_case(name)) else { continue };
             if found[index].is_some() || !value.is_ascii() {
@@ -106,10 +114,15 @@ impl Presented {
             found[index] = str::from_utf8(value).ok();
         }
         match found {
-            [None, None, None] => Ok(None),
-            [Some(chain), Some(proof), approvals] => {
+            [None, None, None, _] => Ok(None),
+            [Some(chain), Some(proof), approvals, serial] => {
                 let approvals = approvals.map(approvals_in_header).transpose()?.unwrap_or_default();
-                Ok(Some(Self { approvals, route: Route::Http, ..Self::new(chain, proof) }))
+                Ok(Some(Self {
+                    serial: serial.map(str::to_owned),
+                    approvals,
+                    route: Route::Http,
+                    ..Self::new(chain, proof)
+                }))
             }
             _ => Err(Code::Malformed.because(format!("`{}` and `{}` are both needed", HEADERS[0], HEADERS[1]))),
         }
@@ -117,6 +130,7 @@ impl Presented {
 
     pub fn to_headers(&self) -> Vec<(&'static str, String)> {
         let mut headers = vec![(HEADERS[0], self.chain.clone()), (HEADERS[1], self.proof.clone())];
+        headers.extend(self.serial.clone().map(|serial| (SERIAL_HEADER, serial)));
         if !self.approvals.is_empty() {
             headers.push((HEADERS[2], approvals_to_header(&self.approvals)));
         }

@@ -5,9 +5,8 @@ use std::str::FromStr;
 
 use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use data_encoding::{BASE64, HEXLOWER, HEXLOWER_PERMISSIVE};
-use ed25519_dalek::hazmat::{ExpandedSecretKey, raw_sign};
 use minicbor::Decoder;
-use sha2::{Digest, Sha256, Sha512};
+use sha2::{Digest, Sha256};
 
 use crate::cbor::{Decoded, Malformed, Read, Writer, encode, malformed, needed, version_one};
 use crate::text;
@@ -40,6 +39,7 @@ pub(crate) enum Purpose {
     RevocationRequest,
     Receipt,
     Request,
+    Serial,
 }
 
 impl Purpose {
@@ -52,6 +52,7 @@ impl Purpose {
             Self::RevocationRequest => b"tenuo-revocation-request-v1",
             Self::Receipt => b"tenuo-receipt-v1\x01",
             Self::Request => b"wardsmith-request-v1",
+            Self::Serial => b"wardsmith-serial-v1",
         };
         [b"tenuo-warrant-v1", context, body].concat()
     }
@@ -60,9 +61,7 @@ impl Purpose {
 /// A private key. It has no `Display`, and its `Debug` shows only the public half.
 pub struct SigningKey {
     pair: Ed25519KeyPair,
-    /// The same key, for the signatures that must differ each time.
-    expanded: ExpandedSecretKey,
-    point: ed25519_dalek::VerifyingKey,
+    public: PublicKey,
 }
 
 impl SigningKey {
@@ -73,8 +72,8 @@ impl SigningKey {
     pub fn from_seed(seed: &[u8; 32]) -> Result<Self, Malformed> {
         let unusable = || Malformed("not an Ed25519 private key".into());
         let pair = Ed25519KeyPair::from_seed_unchecked(seed).map_err(|_| unusable())?;
-        let point = pair.public_key().as_ref().try_into().map_err(|_| unusable())?;
-        Ok(Self { pair, expanded: seed.into(), point })
+        let public = PublicKey(pair.public_key().as_ref().try_into().map_err(|_| unusable())?);
+        Ok(Self { pair, public })
     }
 
     /// Reads PKCS #8, as we, OpenSSL and Tenuo write it.
@@ -98,22 +97,13 @@ impl SigningKey {
     }
 
     pub fn public(&self) -> PublicKey {
-        PublicKey(self.point.to_bytes())
+        self.public
     }
 
     pub(crate) fn sign(&self, purpose: Purpose, body: &[u8]) -> Signature {
         let mut signature = [0; 64];
         signature.copy_from_slice(self.pair.sign(&purpose.message(body)).as_ref());
         Signature(signature)
-    }
-
-    /// An ordinary Ed25519 signature that differs each time. Its nonce is a hash of the key's secret prefix, fresh
-    /// random bytes and the message, so a weak generator costs uniqueness but never the key.
-    pub(crate) fn sign_afresh(&self, purpose: Purpose, body: &[u8]) -> Result<Signature, NoRandomness> {
-        let hash_prefix =
-            Sha256::new().chain_update(self.expanded.hash_prefix).chain_update(random::<32>()?).finalize();
-        let hedged = ExpandedSecretKey { scalar: self.expanded.scalar, hash_prefix: hash_prefix.into() };
-        Ok(Signature(raw_sign::<Sha512>(&hedged, &purpose.message(body), &self.point).to_bytes()))
     }
 }
 
@@ -131,14 +121,8 @@ pub struct PublicKey([u8; 32]);
 const KEY_INFO: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
 
 impl PublicKey {
+    /// Bytes that are no point on the curve pass here, and have signed nothing.
     pub fn from_bytes(bytes: [u8; 32]) -> Result<Self, Malformed> {
-        if ed25519_dalek::VerifyingKey::from_bytes(&bytes).is_err() {
-            return malformed("a public key is not a point on the curve");
-        }
-        Self::of_large_order(bytes)
-    }
-
-    fn of_large_order(bytes: [u8; 32]) -> Decoded<Self> {
         if has_small_order(&bytes) { malformed("a public key has small order") } else { Ok(Self(bytes)) }
     }
 
@@ -152,9 +136,8 @@ impl PublicKey {
             && UnparsedPublicKey::new(&ED25519, &self.0).verify(&purpose.message(body), &signature.0).is_ok()
     }
 
-    /// Leaves the costly on-curve check to `signed`, which every key that matters goes through.
     pub(crate) fn read(d: &mut Decoder<'_>) -> Decoded<Self> {
-        Self::of_large_order(ed25519_bytes(d)?)
+        Self::from_bytes(ed25519_bytes(d)?)
     }
 
     pub(crate) fn write(&self, w: &mut Writer) {

@@ -27,9 +27,12 @@ impl Ledger {
             book.entries.retain(|_, (_, expires_at)| expires_at.is_none_or(|time| now < time));
             book.sweep_at = 2 * book.entries.len() + 1024;
         }
-        let used = spend.once.iter().map(|once| match book.entries.get(&once.key) {
-            Some(_) => Err(once.denial()),
-            None => Ok((once.key.clone(), (Decimal::ONE, Some(once.expires_at)))),
+        let used = spend.once.iter().map(|once| {
+            let taken = if once.is_shared { Decimal::ZERO } else { Decimal::ONE };
+            match book.entries.get(&once.key) {
+                Some((before, _)) if !(once.is_shared && before.is_zero()) => Err(once.denial()),
+                _ => Ok((once.key.clone(), (taken, Some(once.expires_at)))),
+            }
         });
         let charged = spend.charges.iter().map(|charge| {
             let spent = book.entries.get(&charge.key).map_or(Decimal::ZERO, |(spent, _)| *spent);

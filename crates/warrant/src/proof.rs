@@ -17,15 +17,16 @@ const OFFSETS: [i64; 5] = [0, -1, 1, -2, 2];
 impl Chain {
     /// Signs one call with the leaf holder's key, and gives all that must travel with it.
     ///
-    /// No two proofs are alike, even for the same call in the same second. That is how a verifier that allows each
-    /// proof once tells a second honest call from a replay.
+    /// It has a serial of its own, by which a verifier that allows each proof once tells a second honest call from a
+    /// replay.
     pub fn present(&self, holder: &SigningKey, tool: &str, arguments: &Json, now: u64) -> Result<Presented, MintError> {
         if holder.public() != self.leaf().holder {
             return Err(MintError::NotTheHolder);
         }
         let challenge = challenge(self.leaf(), tool, &value::arguments(arguments)?, window_of(now));
-        let proof = holder.sign_afresh(Purpose::Proof, &challenge)?;
-        Ok(Presented::new(self.to_string(), data_encoding::BASE64.encode(&proof.0)))
+        let proof = holder.sign(Purpose::Proof, &challenge);
+        let serial = Some(crate::serial::issue(holder, &proof)?);
+        Ok(Presented { serial, ..Presented::new(self.to_string(), data_encoding::BASE64.encode(&proof.0)) })
     }
 
     /// What an approver signs to approve this call under this chain.

@@ -3,7 +3,7 @@
 use data_encoding::BASE64;
 
 use crate::approval::Approval;
-use crate::budget::{Once, Spend};
+use crate::budget::Spend;
 use crate::carrier::{Presented, approvals_in_header, approvals_to_header};
 use crate::cbor::encode;
 use crate::chain::Chain;
@@ -11,6 +11,7 @@ use crate::denial::{Code, Denial};
 use crate::keys::{Hash, Purpose, SigningKey, sha256};
 use crate::mint::MintError;
 use crate::proof;
+use crate::serial::{self, SERIAL_HEADER};
 use crate::verifier::Verifier;
 
 /// The headers that carry the chain, the request's proof and the approvals.
@@ -54,8 +55,9 @@ impl Chain {
         if holder.public() != self.leaf().holder {
             return Err(MintError::NotTheHolder);
         }
-        let proof = holder.sign_afresh(Purpose::Request, &request.challenge(self)(proof::window_of(now)))?;
+        let proof = holder.sign(Purpose::Request, &request.challenge(self)(proof::window_of(now)));
         let mut headers = vec![(REQUEST_HEADERS[0], self.to_string()), (REQUEST_HEADERS[1], BASE64.encode(&proof.0))];
+        headers.push((SERIAL_HEADER, serial::issue(holder, &proof)?));
         let approvals: Vec<String> = approvals.iter().map(Approval::to_string).collect();
         headers.extend((!approvals.is_empty()).then(|| (REQUEST_HEADERS[2], approvals_to_header(&approvals))));
         Ok(headers)
@@ -80,9 +82,12 @@ impl Verifier {
         let good_until = proof::good_until(now, signed).ok_or_else(|| {
             Code::ProofInvalid.because("the proof is not the last holder's signature on this request, or is too old")
         })?;
-        let once = standing.is_single_use(chain).then(|| Once::new("proof", &proof.0, good_until));
+        let once = match standing.is_single_use(chain) {
+            true => serial::used_up(&chain.leaf().holder, &proof, presented.serial.as_deref(), good_until)?,
+            false => Vec::new(),
+        };
         let proved = Presented::danger_already_proved(&presented.chain).with_approvals(presented.approvals.clone());
-        Ok((proved, Spend { once: once.into_iter().collect(), ..Spend::default() }))
+        Ok((proved, Spend { once, ..Spend::default() }))
     }
 }
 

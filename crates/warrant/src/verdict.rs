@@ -5,15 +5,15 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use crate::approval::Approval;
-use crate::budget::{Once, Spend};
+use crate::budget::Spend;
 use crate::carrier::{Presented, Route};
 use crate::chain::{Chain, VerifiedChain};
 use crate::denial::{Code, Denial, Wanted};
 use crate::keys::{Hash, Signature};
-use crate::proof;
 use crate::terms::{Authority, Terms};
 use crate::trust::Standing;
 use crate::value::{self, ANY_TOOL, Arguments};
+use crate::{proof, serial};
 
 /// What a [`Verifier`](crate::Verifier) found for one call. It borrows that call, and is good for no other.
 #[derive(Debug)]
@@ -76,7 +76,9 @@ impl<'a> Verdict<'a> {
         } else {
             let (proof, good_until, reading) = self.check_proof(chain, &arguments, presented)?;
             (self.proof, as_signed) = (Some(proof), reading);
-            spend.once.extend(single_use.then(|| Once::new("proof", &proof.0, good_until)));
+            if single_use {
+                spend.once = serial::used_up(&chain.leaf().holder, &proof, presented.serial.as_deref(), good_until)?;
+            }
         }
         self.check_arguments(chain, &arguments)?;
         let request_hash =

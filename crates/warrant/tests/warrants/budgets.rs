@@ -99,6 +99,29 @@ fn a_periodic_budget_starts_afresh() {
 }
 
 #[test]
+fn a_serial_cannot_be_stripped_changed_or_moved() {
+    let chain = mint(Terms { single_use: true, ..with([]) });
+    let (none, other) = (json!({}), json!({"amount": 1}));
+    let used = |ledger: &Ledger, presented: &Presented| {
+        ledger.spend(&outcome(&verifier(), presented, "pay", &none, NOW)?, NOW).map_err(|denial| denial.code)
+    };
+    let honest = present(&chain, "pay", &none);
+    let with_serial = |serial: Option<String>| {
+        let mut changed = honest.clone();
+        changed.serial = serial;
+        changed
+    };
+    for [first, second] in [[&honest, &with_serial(None)], [&with_serial(None), &honest]] {
+        let ledger = Ledger::default();
+        assert_eq!((used(&ledger, first), used(&ledger, second)), (Ok(()), Err(Code::Replayed)));
+    }
+    let renumbered = honest.serial.as_ref().map(|serial| format!("AAAAAAAA{}", &serial[8..]));
+    for serial in [renumbered, present(&chain, "pay", &other).serial, Some(String::new())] {
+        assert_eq!(used(&Ledger::default(), &with_serial(serial)), Err(Code::ProofInvalid));
+    }
+}
+
+#[test]
 fn a_captured_proof_works_once_and_the_same_honest_call_works_again() {
     let child = narrow(&mint(Terms { single_use: true, ..with([]) }), with([])).unwrap();
     let (ledger, none) = (Ledger::default(), json!({}));

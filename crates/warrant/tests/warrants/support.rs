@@ -1,7 +1,7 @@
 //! Keys, chains and forgeries that the tests share.
 
+use aws_lc_rs::signature::Ed25519KeyPair;
 use data_encoding::BASE64;
-use ed25519_dalek::Signer;
 use minicbor::{Decoder, Encoder};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value as Json, json};
@@ -110,11 +110,11 @@ pub fn stack(parts: &[(Vec<u8>, Vec<u8>)]) -> String {
 /// The chain's text with `old` replaced in its last link, which its issuer then signs again.
 pub fn resigned(chain: &Chain, old: &[u8], new: &[u8]) -> String {
     let mut parts = parts(chain);
-    let issuer = ed25519_dalek::SigningKey::from_bytes(&[parts.len() as u8; 32]);
+    let issuer = Ed25519KeyPair::from_seed_unchecked(&[parts.len() as u8; 32]).unwrap();
     let (payload, signature) = parts.last_mut().unwrap();
     let start = payload.windows(old.len()).rposition(|window| window == old).expect("the bytes to replace");
     payload.splice(start..start + old.len(), new.iter().copied());
-    *signature = issuer.sign(&[b"tenuo-warrant-v1\x01", payload.as_slice()].concat()).to_bytes().into();
+    *signature = issuer.sign(&[b"tenuo-warrant-v1\x01", payload.as_slice()].concat()).as_ref().to_vec();
     stack(&parts)
 }
 

@@ -1,7 +1,7 @@
 //! Bytes and text forms.
 
+use aws_lc_rs::signature::Ed25519KeyPair;
 use data_encoding::{BASE64, BASE64URL_NOPAD, HEXLOWER};
-use ed25519_dalek::Signer;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::json;
@@ -166,8 +166,8 @@ fn a_whole_number_signed_as_a_float_is_accepted_only_over_http() {
     let challenge = minicbor::to_vec((id, "pay", [("amount", 0)], NOW)).unwrap();
     let at = challenge.len() - 6;
     let message = [b"tenuo-warrant-v1tenuo-pop-v1", &challenge[..at], b"\xf9\x45\x00", &challenge[at + 1..]].concat();
-    let proof = ed25519_dalek::SigningKey::from_bytes(&[2; 32]).sign(&message);
-    let direct = Presented::new(chain.to_string(), BASE64.encode(&proof.to_bytes()));
+    let proof = Ed25519KeyPair::from_seed_unchecked(&[2; 32]).unwrap().sign(&message);
+    let direct = Presented::new(chain.to_string(), BASE64.encode(proof.as_ref()));
     let headers = direct.to_headers();
     let by_http = Presented::from_headers(headers.iter().map(|(name, value)| (*name, value.as_bytes())));
     let by_http = by_http.unwrap().unwrap();
