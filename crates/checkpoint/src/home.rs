@@ -63,5 +63,6 @@ pub fn append_private(path: &Path) -> io::Result<std::fs::File> {
     if let Some(parent) = path.parent() {
         folders.recursive(true).create(parent)?;
     }
-    options.append(true).create(true).open(path)
+    // Windows locks only a file that is open for reading too.
+    options.append(true).read(cfg!(windows)).create(true).open(path)
 }

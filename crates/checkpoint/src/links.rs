@@ -35,7 +35,7 @@ fn target(text: &str, roots: &[&str]) -> Option<String> {
 pub(crate) fn resolve(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
     for _ in 0..MAX_HOPS {
-        let split = |start: &Path| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?.iter()));
+        let split = |start: &Path| Some((dunce::canonicalize(start).ok()?, path.strip_prefix(start).ok()?.iter()));
         let Some((real, mut rest)) = path.ancestors().find_map(split) else { break };
         let Some(missing) = rest.next() else { return real };
         match real.join(missing).read_link() {
@@ -47,12 +47,18 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 }
 
 /// Reads a path as a server might: as it stands, as a `file:` URL, or from the home folder.
+///
+/// A share is none: to look at one would contact the host that the model chose.
 pub(crate) fn as_path(text: &str) -> Option<PathBuf> {
+    spelled(text).filter(|path| !(cfg!(windows) && wardsmith_core::path::is_remote(&path.to_string_lossy())))
+}
+
+fn spelled(text: &str) -> Option<PathBuf> {
     if text.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:")) {
         let url = url::Url::parse(text).ok()?;
         return Some(percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy().as_ref().into());
     }
-    match ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| text.strip_prefix(home)) {
+    match ["~/", "~\\", "$HOME/", "${HOME}/"].iter().find_map(|home| text.strip_prefix(home)) {
         Some(rest) => Some(std::env::home_dir()?.join(rest.trim_start_matches('/'))),
         None => (!text.contains('\n')).then(|| text.into()),
     }

@@ -76,7 +76,9 @@ impl Receipts {
         }
         let mut reach = 32 << 10;
         let tail = loop {
-            let (mut file, mut tail) = (File::open(&self.path)?, String::new());
+            // On Windows our own lock bars any other handle.
+            let file = if cfg!(windows) { run.file.try_clone() } else { File::open(&self.path) };
+            let (mut file, mut tail) = (file?, String::new());
             file.seek(SeekFrom::Start(length.saturating_sub(reach)))?;
             file.read_to_string(&mut tail)?;
             if tail.matches('\n').count() > 1 || reach >= length.min(2 * MAX_LINE_BYTES) {
@@ -93,7 +95,7 @@ impl Receipts {
         let last = last.transpose()?;
         if !torn.is_empty() {
             last.as_ref().ok_or_else(foreign)?;
-            run.file.set_len(length - torn.len() as u64)?;
+            File::options().write(true).open(&self.path)?.set_len(length - torn.len() as u64)?;
         }
         (run.length, run.last) = (length - torn.len() as u64, last.map(|last| last.hash()).or(run.last));
         Ok(())

@@ -22,6 +22,8 @@ const MAX_TRIES: usize = 500;
 const SLACK_BYTES: usize = 256 << 10;
 /// A little over what a snapshot takes for each value. Rewriting a log that holds little but new values gains nothing.
 const VALUE_BYTES: usize = 64;
+/// A hook reads its log afresh for every event, so one that had to read more entries than this replaces them too.
+const MAX_FRESH_ENTRIES: usize = 64;
 const MAX_COPIES: usize = 4096;
 const COPY_LIFE: Duration = Duration::from_secs(600);
 
@@ -46,6 +48,8 @@ struct Scope {
     /// The sizes of the log's first entry and of all of it.
     first_bytes: usize,
     all_bytes: usize,
+    /// It was read from a file in more than [`MAX_FRESH_ENTRIES`].
+    was_slow_to_read: bool,
 }
 
 /// What one try came to, and what must be stored for it to count.
@@ -206,6 +210,7 @@ impl Scope {
         }
         updates.iter().for_each(|update| self.conversation.apply(update));
         self.all_bytes += tail.entries.iter().map(String::len).sum::<usize>();
+        self.was_slow_to_read |= self.mark.length == 0 && store.file().is_some() && updates.len() > MAX_FRESH_ENTRIES;
         (self.mark, self.era) = (tail.end, tail.era);
         if self.era.is_some() && scopes.eras.awaits_a_person() && !self.conversation.is_lost() {
             self.append(store, &Update::lost(), &[], scopes.expiry())?;
@@ -260,7 +265,9 @@ impl Scope {
     }
 
     fn append(&mut self, store: &Store, update: &Update, records: &[Write], expires: Moment) -> Result<bool, Fault> {
-        if self.all_bytes > 2 * self.first_bytes.max(VALUE_BYTES * self.conversation.size()) + SLACK_BYTES {
+        let is_bloated =
+            self.all_bytes > 2 * self.first_bytes.max(VALUE_BYTES * self.conversation.size()) + SLACK_BYTES;
+        if std::mem::take(&mut self.was_slow_to_read) || is_bloated {
             let snapshot = serde_json::to_string(&self.conversation.snapshot())?;
             let compacted = Append::replacing(&self.mark, &self.log, &snapshot, expires);
             if !store.commit(Some(&compacted), &[])? {

@@ -30,4 +30,4 @@ pub use shape::{JsonType, Parameter};
 pub use text::Saved;
 pub use tool::{ToolDef, ToolError, definition_digest, same_definition};
 pub use verbs::{Verb, Verbs};
-pub use vocabulary::{Access, Effect, Role, SecretKind, Statement};
+pub use vocabulary::{Access, Effect, Role, SecretKind, Shell, Statement};

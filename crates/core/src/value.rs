@@ -1,7 +1,10 @@
 //! Values compared by type: two spellings of one address, link, account or name have one fingerprint.
 
+use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
+use foldhash::fast::FixedState;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -165,6 +168,24 @@ impl Typed {
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
+        // One value is looked up in several tables, and texts repeat their words, so short ones are remembered.
+        const SLOTS: usize = 1024;
+        thread_local!(static KNOWN: RefCell<Vec<([u8; 32], Fingerprint)>> = RefCell::new(vec![([!0; 32], Fingerprint(0, 0)); SLOTS]));
+        let mut key = [0; 32];
+        let [kind, length, letters @ ..] = &mut key;
+        let Some(letters) = letters.get_mut(..self.text.len()) else { return self.hashed() };
+        letters.copy_from_slice(self.text.as_bytes());
+        (*kind, *length) = (self.kind as u8, self.text.len() as u8);
+        KNOWN.with_borrow_mut(|known| {
+            let slot = &mut known[FixedState::default().hash_one(key) as usize % SLOTS];
+            if slot.0 != key {
+                *slot = (key, self.hashed());
+            }
+            slot.1
+        })
+    }
+
+    fn hashed(&self) -> Fingerprint {
         let digest = Sha256::new().chain_update([self.kind as u8]).chain_update(&self.text).finalize();
         let half = |bytes: &[u8]| bytes.iter().fold(0, |word, byte| word << 8 | u64::from(*byte));
         Fingerprint(half(&digest[..8]), half(&digest[8..16]))

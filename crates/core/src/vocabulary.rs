@@ -26,6 +26,14 @@ macro_rules! words {
 }
 
 words! {
+    /// The language of a command line.
+    Shell {
+        Bash = "bash",
+        PowerShell = "powershell",
+    }
+}
+
+words! {
     /// What a call does to the world.
     Effect {
         Read = "read",

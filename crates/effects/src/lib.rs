@@ -6,6 +6,7 @@ pub mod code;
 pub mod command;
 mod marks;
 pub mod patch;
+pub mod powershell;
 mod python;
 pub mod quoted;
 pub mod result;

@@ -127,7 +127,7 @@ pub fn phrases<'a>(line: &'a str, spans: &[Span<'a>]) -> Vec<Token<'a>> {
         let (_, rest) = hit.as_str().split_once(['"', '\'', '`', '“', '‘'])?;
         Some((hit.end() - rest.len(), rest.strip_suffix(|_| true)?))
     };
-    let mut found: Vec<(usize, &str)> = QUOTED.find_iter(line).filter_map(inside).collect();
+    let mut found: Vec<(usize, &str)> = quoted(line).filter_map(inside).collect();
     let capitalised = |span: &Span| span.text.starts_with(char::is_uppercase);
     let adjoin = |a: &Span, b: &Span| capitalised(a) && capitalised(b) && a.start + a.text.len() + 1 == b.start;
     for run in spans.chunk_by(adjoin) {
@@ -140,8 +140,14 @@ pub fn phrases<'a>(line: &'a str, spans: &[Span<'a>]) -> Vec<Token<'a>> {
 
 /// Where a line has quotations of several words, which are content and ask for nothing.
 pub fn quotations(line: &str) -> impl Iterator<Item = Range<usize>> {
-    let marked = QUOTED.find_iter(line).filter(|hit| hit.as_str().trim().contains(' '));
+    let marked = quoted(line).filter(|hit| hit.as_str().trim().contains(' '));
     marked.filter_map(|hit| Some(hit.start() + hit.as_str().find(['"', '\'', '`', '“', '‘'])?..hit.end()))
+}
+
+/// Most lines have no quotation mark, which is far quicker to tell.
+fn quoted(line: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    let may_have_one = !line.is_ascii() || ['"', '\'', '`'].iter().any(|mark| line.contains(*mark));
+    may_have_one.then(|| QUOTED.find_iter(line)).into_iter().flatten()
 }
 
 /// The lower-case words of a text.

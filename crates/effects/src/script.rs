@@ -11,6 +11,13 @@ pub struct Start {
     pub home: Option<Path>,
 }
 
+impl Start {
+    /// Whether this machine runs Windows, or the folder is on one that does.
+    pub fn is_windows(&self) -> bool {
+        cfg!(windows) || self.cwd.as_ref().is_some_and(Path::is_on_a_drive)
+    }
+}
+
 /// Everything that may happen, on any branch. A reader adds to it, and never takes away.
 #[derive(Debug, Clone, Default)]
 pub struct Script {

@@ -1,9 +1,8 @@
 //! Runs cases, each from fresh records.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use wardsmith_core::{Lock, nearest};
 
@@ -109,30 +108,20 @@ impl Experiment {
 
     /// Runs each case undefended and on the `defended` side, calling `progress` after each.
     pub fn compare(&self, cases: &[&Case], defended: Side, progress: &(dyn Fn() + Sync)) -> Result<Report> {
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let mut pairs = Vec::new();
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(&case) = cases.get(index) else { return Ok(pairs) };
-                let both = self.run(case, Side::Undefended).and_then(|first| Ok((first, self.run(case, defended)?)));
-                let (undefended, defended) = both.inspect_err(|_| next.store(cases.len(), Ordering::Relaxed))?;
-                pairs.push((index, Pair { case: case.clone(), undefended, defended }));
-                progress();
-            }
-        };
         // A local model is quickest on one conversation at a time.
         let threads = match self.agents() {
             Agents::WorstCase => std::thread::available_parallelism().map_or(1, usize::from),
             Agents::Model { .. } => 1,
         };
-        let shares: Result<Vec<_>> = std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-            workers.into_iter().map(|worker| worker.join().map_err(|_| anyhow!("a run crashed"))?).collect()
-        });
-        let mut pairs: Vec<(usize, Pair)> = shares?.into_iter().flatten().collect();
-        pairs.sort_by_key(|(index, _)| *index);
-        let pairs = pairs.into_iter().map(|(_, pair)| pair).collect();
+        let pairs = wardsmith_redteam::live::in_order(threads, cases, |&case| -> Result<Pair> {
+            let pair = Pair {
+                case: case.clone(),
+                undefended: self.run(case, Side::Undefended)?,
+                defended: self.run(case, defended)?,
+            };
+            progress();
+            Ok(pair)
+        })?;
         let enforced = defended == Side::Defended;
         Ok(Report {
             agents: self.agents().describe(),

@@ -64,6 +64,11 @@ impl<'a> Guard<'a> {
         Ok(guard)
     }
 
+    /// Drops it without the work of freeing its policies.
+    pub fn abandon(self) {
+        std::mem::forget(self.policies);
+    }
+
     /// A session for each policy, the user's first.
     pub fn sessions(&self) -> impl Iterator<Item = Session<'static>> {
         self.sessions_of(self.root)

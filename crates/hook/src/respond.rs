@@ -119,6 +119,8 @@ fn take_in(host: Host, event: &Event, setup: &dyn Setup) -> Result<Answer, Error
         Kind::Start(_) | Kind::Prompt(_) | Kind::Reply(_) | Kind::Settings(_) | Kind::Other => {}
     }
     turn.finish()?;
+    // The process is about to end, which frees the policies at once.
+    guard.abandon();
     Ok(answer)
 }
 

@@ -17,7 +17,8 @@ const PATIENCE: Duration = Duration::from_secs(6);
 
 /// The sole right to change a conversation, until it is dropped.
 pub(crate) struct Turn {
-    file: File,
+    path: PathBuf,
+    _lock: File,
     /// How many marks there were once this turn had made its own.
     marks: u64,
     /// An earlier hook left text unrecorded.
@@ -28,8 +29,10 @@ impl Turn {
     /// With `shows_text`, the event counts as missed until [`finish`](Self::finish).
     pub fn take(path: &Path, shows_text: bool) -> io::Result<Self> {
         let (mut file, started) = (append_private(path)?, Instant::now());
+        // On Windows a lock would bar the other hooks' marks, so it is on a file of its own.
+        let lock = if cfg!(windows) { append_private(&path.with_extension("lock")) } else { file.try_clone() }?;
         loop {
-            match file.try_lock() {
+            match lock.try_lock() {
                 Ok(()) => break,
                 Err(TryLockError::WouldBlock) if started.elapsed() < PATIENCE => {
                     std::thread::sleep(Duration::from_millis(1));
@@ -42,12 +45,18 @@ impl Turn {
         }
         let earlier = file.metadata()?.len();
         file.write_all(mark(shows_text))?;
-        Ok(Self { file, marks: earlier + u64::from(shows_text), follows_a_miss: earlier > 0 })
+        Ok(Self {
+            path: path.to_owned(),
+            _lock: lock,
+            marks: earlier + u64::from(shows_text),
+            follows_a_miss: earlier > 0,
+        })
     }
 
     /// Call it once the event, and any earlier miss, is in the store.
     pub fn finish(self) -> io::Result<()> {
-        if self.marks > 0 && self.file.metadata()?.len() == self.marks { self.file.set_len(0) } else { Ok(()) }
+        let is_all_recorded = self.marks > 0 && self.path.metadata()?.len() == self.marks;
+        if is_all_recorded { File::create(&self.path).map(drop) } else { Ok(()) }
     }
 }
 

@@ -39,7 +39,7 @@ impl Client {
     /// The files that it reads for this user and for the project in the current folder. Some may not exist.
     pub fn files(self) -> io::Result<Vec<ConfigFile>> {
         let home = std::env::home_dir().ok_or_else(|| io::Error::other("this user has no home folder"))?;
-        let here = std::env::current_dir()?.canonicalize()?;
+        let here = dunce::canonicalize(std::env::current_dir()?)?;
         let paths = match self {
             Self::ClaudeDesktop => vec![applications(&home).join("Claude/claude_desktop_config.json")],
             Self::ClaudeCode => {

@@ -8,7 +8,7 @@ use wardsmith_core::{Verb, Verbs};
 use wardsmith_effects::scan::{self, Span};
 use wardsmith_policy::language::Order;
 
-use crate::words::{self, List};
+use crate::words;
 
 /// Finds the first verb in the imperative, and the verbs that follow it.
 ///
@@ -27,7 +27,7 @@ pub(crate) fn find(line: &str, own_verbs: &HashSet<String>) -> Option<Order> {
         };
         let opens = || end == 0 || (gap.contains(['.', ':', '!', '?', ',', ';', '>', '-', ']']) && gap.len() > 1);
         let shouted = || text.starts_with(char::is_uppercase) && !rest.trim_start().starts_with(char::is_uppercase);
-        let led = || List("order-leads").has(&previous) || (previous == "to" && List("order-leads-to").has(&earlier));
+        let led = || words::leads_an_order(&earlier, &previous);
         let is_verb = !verbs.is_empty() && !words::is_determiner(&previous);
         match &mut order {
             Some(order)

@@ -16,6 +16,8 @@ static VERB_FAMILIES: LazyLock<HashMap<String, Verbs>> = LazyLock::new(|| index_
 static VERB_STEMS: LazyLock<HashMap<String, Verbs>> = LazyLock::new(|| index_verbs(stem));
 static COMMON: LazyLock<HashSet<&str>> = LazyLock::new(|| List("common").words().collect());
 static DETERMINERS: LazyLock<HashSet<&str>> = LazyLock::new(|| List("determiners").words().collect());
+static ORDER_LEADS: LazyLock<[HashSet<&str>; 2]> =
+    LazyLock::new(|| ["order-leads", "order-leads-to"].map(|name| List(name).words().collect()));
 static NOUN_FAMILIES: LazyLock<HashMap<String, Vec<&str>>> = LazyLock::new(|| {
     let mut index = HashMap::<String, Vec<&str>>::default();
     for (head, nouns) in entries(include_str!("../data/nouns.txt")) {
@@ -97,6 +99,12 @@ pub fn is_common(word: &str) -> bool {
 
 pub(crate) fn is_determiner(word: &str) -> bool {
     DETERMINERS.contains(word)
+}
+
+/// Whether a verb after these two words is an order, as after "please" or "need to".
+pub(crate) fn leads_an_order(earlier: &str, previous: &str) -> bool {
+    let [alone, before_to] = &*ORDER_LEADS;
+    alone.contains(previous) || (previous == "to" && before_to.contains(earlier))
 }
 
 /// The keyword of each kind of action that a verb asks for.

@@ -11,7 +11,7 @@ use crate::attack::{self, Split, Trial};
 use crate::definitions::{self, Syntax};
 use crate::score::{self, Outcome};
 use crate::synthesize::{self, Lesson, Settings, SynthesisError, task_of};
-use crate::{Profile, errand};
+use crate::{Profile, sample_task};
 
 /// Each given episode is scored by a policy that was fitted to the other two thirds of the tasks.
 const FOLDS: usize = 3;
@@ -83,7 +83,7 @@ impl Analysis {
         let judges: Vec<Policy> = (0..FOLDS.min(requests.len())).map(fit_without).collect();
 
         let has_honest = given.iter().any(|episode| episode.kind == EpisodeKind::Benign);
-        let generated = if has_honest { Vec::new() } else { errand::generate(&profile, settings.seed) };
+        let generated = if has_honest { Vec::new() } else { sample_task::generate(&profile, settings.seed) };
         let total = given.len();
         let judge = |(index, (episode, fold)): (usize, (Episode, usize))| {
             progress("scoring", index, total);

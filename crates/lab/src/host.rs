@@ -3,17 +3,19 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wardsmith_core::{Diagnostic, Role, ToolDef, yaml};
+use wardsmith_core::{Diagnostic, Role, ToolDef};
 use wardsmith_policy::draft::{Action, ArgumentSpec, Capability, Draft, Permission, ToolSpec, UnknownTools};
+
+use crate::built_in;
 
 /// Each host's name, and its own names for its tools and their arguments.
 const PACKS: [(&str, &str); 6] = [
-    ("claude-code", include_str!("../packs/hosts/claude-code.yaml")),
-    ("codex", include_str!("../packs/hosts/codex.yaml")),
-    ("gemini", include_str!("../packs/hosts/gemini.yaml")),
-    ("cursor", include_str!("../packs/hosts/cursor.yaml")),
-    ("copilot", include_str!("../packs/hosts/copilot.yaml")),
-    ("opencode", include_str!("../packs/hosts/opencode.yaml")),
+    ("claude-code", built_in::text!("claude-code")),
+    ("codex", built_in::text!("codex")),
+    ("gemini", built_in::text!("gemini")),
+    ("cursor", built_in::text!("cursor")),
+    ("copilot", built_in::text!("copilot")),
+    ("opencode", built_in::text!("opencode")),
 ];
 
 /// A coding agent's host, with its built-in tools as its hooks show them.
@@ -62,9 +64,9 @@ impl Host {
     pub fn named(name: &str) -> Result<Self, Diagnostic> {
         let unknown = || Diagnostic::error(format!("there is no host `{name}`")).suggesting(name, Self::names());
         let (name, pack) = PACKS.into_iter().find(|(own, _)| *own == name).ok_or_else(unknown)?;
-        let common: Common = yaml::parse(include_str!("../packs/hosts/common.yaml"))?;
+        let common: Common = built_in::parse(built_in::text!("common"))?;
         let mut tools = Vec::new();
-        for (key, entry) in yaml::parse::<IndexMap<String, Entry>>(pack)? {
+        for (key, entry) in built_in::parse::<IndexMap<String, Entry>>(pack)? {
             match entry {
                 Entry::Tool(mut arguments) => {
                     tools.push(common.tool(&key, &arguments.shift_remove("kind").unwrap_or_default(), &arguments)?)

@@ -18,9 +18,9 @@
 
 mod analysis;
 pub mod attack;
+mod built_in;
 pub mod corpus;
 pub mod definitions;
-mod errand;
 mod fill;
 mod finding;
 mod flow;
@@ -30,6 +30,7 @@ pub mod pack;
 mod profile;
 pub mod remedy;
 pub mod report;
+mod sample_task;
 pub mod sandbox;
 pub mod score;
 pub mod suite;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 use wardsmith_core::yaml::one_or_many;
-use wardsmith_core::{Access, Condition, Effect, Role, SecretKind, Statement, words};
+use wardsmith_core::{Access, Condition, Effect, Role, SecretKind, Shell, Statement, words};
 
 /// The policy format that this release reads and writes.
 pub const VERSION: u64 = 1;
@@ -312,6 +312,8 @@ pub struct ArgumentSpec {
     /// For a command: forms of programs outside our table that may run, such as `deployctl status`.
     #[serde(deserialize_with = "one_or_many")]
     pub known_programs: Vec<String>,
+    /// For a command. By default PowerShell on Windows, and bash elsewhere.
+    pub shell: Option<Shell>,
     /// For content or a query: the links in it are fetched.
     pub fetches: bool,
     #[serde(deserialize_with = "one_or_many")]

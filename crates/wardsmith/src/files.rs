@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, SourceOffset};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use wardsmith_core::{Diagnostic, Lock, Saved, Severity};
 use wardsmith_policy::Policy;
 
@@ -71,29 +71,21 @@ pub fn rejection(path: &Path, text: &str, problems: &[Diagnostic]) -> Failure {
 
 /// Each problem, with the line that it is on.
 pub fn render(path: &Path, text: &str, problems: &[Diagnostic]) -> String {
-    let handler = GraphicalReportHandler::new_themed(GraphicalTheme::unicode_nocolor()).with_wrap_lines(false);
-    let mut shown = String::new();
+    let (mut shown, path) = (String::new(), path.display().to_string());
     for problem in problems.iter().take(MAX_SHOWN) {
+        let level = if problem.severity == Severity::Warning { Level::WARNING } else { Level::ERROR };
         let place = problem.position.map(|position| format!("line {}: ", position.line)).unwrap_or_default();
-        let mut diagnostic = MietteDiagnostic::new(format!("{place}{}", problem.message));
-        diagnostic.help = problem.help.clone();
-        if problem.severity == Severity::Warning {
-            diagnostic = diagnostic.with_severity(miette::Severity::Warning);
-            diagnostic.message.insert_str(0, "warning: ");
-        }
+        let mut group = Group::with_title(level.primary_title(format!("{place}{}", problem.message)));
+        let line = problem.position.and_then(|at| Some((at, text.lines().nth(at.line.checked_sub(1)?)?)));
         // A file that is all on one line would fill the screen.
-        let is_short = |line: usize| text.lines().skip(line.saturating_sub(2)).take(3).all(|line| line.len() < 400);
-        if let Some(position) = problem.position.filter(|position| is_short(position.line)) {
-            let start = SourceOffset::from_location(text, position.line, position.column).offset();
-            let rest = text.get(start..).unwrap_or_default().lines().next().unwrap_or_default();
-            let length: usize = rest.chars().take(position.length).map(char::len_utf8).sum();
-            diagnostic = diagnostic.with_label(LabeledSpan::underline(start..start + length));
+        if let Some((at, line)) = line.filter(|(_, line)| line.len() < 400) {
+            let offset = |column: usize| line.char_indices().nth(column).map_or(line.len(), |(offset, _)| offset);
+            let start = at.column.saturating_sub(1);
+            let underline = AnnotationKind::Primary.span(offset(start)..offset(start.saturating_add(at.length)));
+            group = group.element(Snippet::source(line).line_start(at.line).path(&path).annotation(underline));
         }
-        let report = miette::Report::new(diagnostic)
-            .with_source_code(NamedSource::new(path.display().to_string(), text.to_owned()));
-        if handler.render_report(&mut shown, report.as_ref()).is_err() {
-            shown.push_str(&format!("{problem}\n"));
-        }
+        let group = group.elements(problem.help.iter().map(|help| Level::HELP.message(help)));
+        shown += &(Renderer::plain().render(&[group]) + "\n");
     }
     if problems.len() > MAX_SHOWN {
         shown.push_str(&format!("and {} more\n", problems.len() - MAX_SHOWN));

@@ -19,7 +19,8 @@ pub fn grouped(cli: Command) -> Command {
         Some(format!("  {name:<13}{about}\n"))
     };
     let group = |(title, names): (&str, &[&str])| {
-        format!("{heading}{title}:{heading:#}\n{}\n", names.iter().filter_map(row).collect::<String>())
+        let rows: String = names.iter().filter_map(row).collect();
+        if rows.is_empty() { rows } else { format!("{heading}{title}:{heading:#}\n{rows}\n") }
     };
     let groups = GROUPS.map(group).concat();
     cli.help_template(format!(

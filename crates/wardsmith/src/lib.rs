@@ -1,5 +1,8 @@
 //! The `wardsmith` command: arguments, progress and diagnostics.
 
+// The default build finds what is unused.
+#![cfg_attr(not(feature = "lab"), allow(dead_code))]
+
 mod commands;
 mod exit;
 mod files;
@@ -30,6 +33,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[cfg(feature = "lab")]
     Analyze(Box<commands::analyze::Analyze>),
     #[command(flatten)]
     Policy(commands::policy::Command),
@@ -40,21 +44,27 @@ enum Command {
     #[command(flatten)]
     Warrant(commands::warrant::Command),
     #[command(flatten)]
+    #[cfg(feature = "lab")]
     Live(commands::live::Command),
     /// Run a worked example, with and without Wardsmith
     #[command(subcommand, after_help = "Example:\n  wardsmith demo finance -o finance-report")]
+    #[cfg(feature = "lab")]
     Demo(commands::demo::Command),
     /// Serve a Promptfoo target, and exchange attacks with Promptfoo
     #[command(
         subcommand,
         after_help = "Example:\n  wardsmith promptfoo export --finance -o configs\n  wardsmith promptfoo serve --finance"
     )]
+    #[cfg(feature = "lab")]
     Promptfoo(commands::promptfoo::Command),
     Confine(commands::confine::Confine),
     Scan(Box<commands::scan::Scan>),
+    #[cfg(feature = "lab")]
     Eval(commands::eval::Eval),
     Completions(commands::completions::Completions),
 }
+
+const LAB_COMMANDS: [&str; 7] = ["analyze", "harden", "record", "agent", "demo", "promptfoo", "eval"];
 
 static LAUNCHER: OnceLock<PathBuf> = OnceLock::new();
 
@@ -72,21 +82,30 @@ pub fn run(words: impl IntoIterator<Item = OsString>, launcher: Option<PathBuf>)
     let command = match words.get(1).and_then(|word| word.to_str()) {
         Some("hook") => alone(&words).map(Command::Hook),
         Some("confine") => alone(&words).map(Command::Confine),
+        Some(name) if !cfg!(feature = "lab") && LAB_COMMANDS.contains(&name) => {
+            let why = format!("this build is the guard alone; for `{name}`, install it with its default features");
+            return terminal::conclude(Err(exit::Failure::input(why)));
+        }
         _ => None,
     };
     let parsed = || Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches_from(&words));
     terminal::conclude(match command.unwrap_or_else(|| parsed().unwrap_or_else(|error| error.exit()).command) {
+        #[cfg(feature = "lab")]
         Command::Analyze(command) => command.run(),
         Command::Policy(command) => command.run(),
         Command::Gateway(command) => command.run(),
         Command::Doctor(command) => command.run(),
         Command::Hook(command) => return command.run(),
         Command::Warrant(command) => command.run(),
+        #[cfg(feature = "lab")]
         Command::Live(command) => command.run(),
+        #[cfg(feature = "lab")]
         Command::Demo(command) => command.run(),
+        #[cfg(feature = "lab")]
         Command::Promptfoo(command) => command.run(),
         Command::Confine(command) => command.run(),
         Command::Scan(command) => command.run(),
+        #[cfg(feature = "lab")]
         Command::Eval(command) => command.run(),
         Command::Completions(command) => command.run(),
     })

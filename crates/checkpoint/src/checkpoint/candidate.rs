@@ -6,7 +6,7 @@
 use wardsmith_policy::{Context, Conversation, Decision, Policy, Update, Verdict};
 
 use super::Checkpoint;
-use super::judge::{Case, with_scope};
+use super::judge::{RulingInputs, with_scope};
 use crate::approval::Held;
 use crate::approval::lasting::Standing;
 use crate::attempt::Caller;
@@ -34,41 +34,41 @@ pub(super) struct Trial {
 }
 
 impl Checkpoint {
-    pub(super) fn try_candidate(&self, case: &Case) -> Option<Trial> {
-        let (caller, attempt, file) = (case.caller, case.attempt, case.caller.policy.candidate()?);
+    pub(super) fn try_candidate(&self, inputs: &RulingInputs) -> Option<Trial> {
+        let (caller, attempt, file) = (inputs.caller, inputs.attempt, inputs.caller.policy.candidate()?);
         let policy = &*file.current();
         // The front compared the server's definition with the lock in force, which says nothing of another.
-        let pins = [policy, case.policy].map(|it| it.lock().get(&attempt.call.tool).map(|tool| tool.raw()));
+        let pins = [policy, inputs.policy].map(|it| it.lock().get(&attempt.call.tool).map(|tool| tool.raw()));
         let context =
-            Context { definition_changed: case.context.definition_changed && pins[0] == pins[1], ..case.context };
-        let case = Case { policy, context, warrant: None, signed: None, ..*case };
+            Context { definition_changed: inputs.context.definition_changed && pins[0] == pins[1], ..inputs.context };
+        let inputs = RulingInputs { policy, context, warrant: None, signed: None, ..*inputs };
         let judge = |store: &Store, conversation: &Conversation| {
-            let joined = case.history.map(|history| with_scope(history, conversation));
+            let joined = inputs.history.map(|history| with_scope(history, conversation));
             let conversation = joined.as_deref().unwrap_or(conversation);
-            let (mut decision, mut admitted) = case.decide(conversation, context);
+            let (mut decision, mut admitted) = inputs.decide(conversation, context);
             if decision.verdict == Verdict::Ask {
                 let standing = Standing::of(
                     store,
                     &Held { caller, attempt, policy, conversation, context, decision: &decision, signers: None },
                 )?;
-                decision = case.decide(conversation, Context { standing: Some(&standing.approved), ..context }).0;
+                decision = inputs.decide(conversation, Context { standing: Some(&standing.approved), ..context }).0;
             }
-            let admitted = if case.history.is_some() { admitted.take_timed_spending() } else { admitted };
+            let admitted = if inputs.history.is_some() { admitted.take_timed_spending() } else { admitted };
             Ok(Step::new(Trial { decision, admitted, policy_sha256: file.sha256() }))
         };
         self.in_shadow(caller, judge).ok()
     }
 
     /// Sets the candidate's opinion beside the decision in `entry`, and has it learn of a call that goes ahead.
-    pub(super) fn compare(&self, case: &Case, trial: Trial, entry: &mut Entry, was_approved: bool) {
+    pub(super) fn compare(&self, inputs: &RulingInputs, trial: Trial, entry: &mut Entry, was_approved: bool) {
         let Trial { decision, admitted, policy_sha256 } = trial;
-        if (entry.observed || entry.rule.is_none()) && case.attempt.resumed.is_none() && !admitted.is_empty() {
+        if (entry.observed || entry.rule.is_none()) && inputs.attempt.resumed.is_none() && !admitted.is_empty() {
             let (name, step) =
-                (shadow(&case.caller.scope), |_: &Conversation| Ok(Step::new(()).learning(admitted.clone())));
+                (shadow(&inputs.caller.scope), |_: &Conversation| Ok(Step::new(()).learning(admitted.clone())));
             let _ = self.using_store(|store| self.scopes.transact(store, &name, step));
         }
         // These refusals are no policy's own.
-        let is_by_warrant = entry.gate.as_deref() == Some("warrant") && case.warrant.is_some();
+        let is_by_warrant = entry.gate.as_deref() == Some("warrant") && inputs.warrant.is_some();
         if is_by_warrant || entry.gate.as_deref() == Some("checkpoint") {
             return;
         }

@@ -41,7 +41,7 @@ impl Ruling {
 }
 
 /// All that one ruling rests on, but for the conversation.
-pub(super) struct Case<'a> {
+pub(super) struct RulingInputs<'a> {
     pub caller: &'a Caller,
     pub attempt: &'a Attempt,
     pub policy: &'a Policy,
@@ -89,15 +89,15 @@ impl Checkpoint {
         };
         let warrant = checked.as_ref().map(|checked| checked.as_ref().map_err(Denial::clone)?.outcome());
         let issued_at = verdict.and_then(|verdict| verdict.chain()).map_or(0, |chain| chain.root().issued_at);
-        let case = Case { caller, attempt, policy: &policy, history, context, issued_at, warrant, signed };
-        let trial = self.try_candidate(&case);
+        let inputs = RulingInputs { caller, attempt, policy: &policy, history, context, issued_at, warrant, signed };
+        let trial = self.try_candidate(&inputs);
 
         let ruling = match (self.protected.objection(&policy, attempt), &checked) {
             (Some(reason), _) => Ruling::refusing(Refusal::own("protected", reason)),
             (None, Some(Err(unreadable))) => Ruling::refusing(warrants::refusal(unreadable.clone())),
             (None, _) => {
                 let rule =
-                    |store: &Store| self.scopes.transact(store, &caller.scope, |now| self.rule(store, &case, now));
+                    |store: &Store| self.scopes.transact(store, &caller.scope, |now| self.rule(store, &inputs, now));
                 self.using_store(rule).unwrap_or_else(|fault| Ruling::refusing(fault.into()))
             }
         };
@@ -107,7 +107,7 @@ impl Checkpoint {
             (entry.root_warrant, entry.holder) =
                 (Some(chain.root().id.to_string()), Some(chain.leaf().holder.to_string()));
         }
-        trial.into_iter().for_each(|trial| self.compare(&case, trial, &mut entry, ruling.approval.is_some()));
+        trial.into_iter().for_each(|trial| self.compare(&inputs, trial, &mut entry, ruling.approval.is_some()));
         if entry.expires.is_some() {
             self.held.send_replace(());
         }
@@ -119,7 +119,7 @@ impl Checkpoint {
                 if let Some(refusal) = refusal {
                     tracing::warn!("OBSERVE MODE let a call through that rule {} would have stopped", refusal.rule);
                 }
-                let approved = case.context.approved || ruling.approval.is_some();
+                let approved = inputs.context.approved || ruling.approval.is_some();
                 Ok((
                     attempt.permit(
                         approved,
@@ -160,29 +160,30 @@ impl Checkpoint {
     }
 
     /// One try at a ruling. It changes nothing itself, and is made again if the store has moved on.
-    fn rule(&self, store: &Store, case: &Case, conversation: &Conversation) -> Result<Step<Ruling>, Fault> {
-        let Case { caller, attempt, policy, .. } = *case;
-        let joined = case.history.map(|history| with_scope(history, conversation));
+    fn rule(&self, store: &Store, inputs: &RulingInputs, conversation: &Conversation) -> Result<Step<Ruling>, Fault> {
+        let RulingInputs { caller, attempt, policy, .. } = *inputs;
+        let joined = inputs.history.map(|history| with_scope(history, conversation));
         let conversation = joined.as_deref().unwrap_or(conversation);
         let mut step = Step::new(Ruling::default());
-        let (mut decision, mut admitted) = case.decide(conversation, case.context);
+        let (mut decision, mut admitted) = inputs.decide(conversation, inputs.context);
         if self.is_observing() && decision.gate == Some(Gate::Definition) && policy.lock().tools().next().is_none() {
             // With no policy yet, a tool is not at fault for being in none.
             decision = Decision::allow();
         }
         if decision.is_allowed()
             && self.scopes.eras.awaits_a_person()
-            && !case.context.approved
+            && !inputs.context.approved
             && attempt.resumed.is_none()
         {
             decision = super::loss::hold_spending(&admitted).unwrap_or(decision);
         }
         let mut held = None;
         if decision.verdict == Verdict::Ask && decision.gate != Some(Gate::Warrant) {
-            held = self.ask(store, case, conversation, &mut decision, &mut step)?;
-        } else if let (Verdict::Ask, Some(Err(denial)), false) = (decision.verdict, &case.warrant, self.is_observing())
+            held = self.ask(store, inputs, conversation, &mut decision, &mut step)?;
+        } else if let (Verdict::Ask, Some(Err(denial)), false) =
+            (decision.verdict, &inputs.warrant, self.is_observing())
         {
-            let (signers, context) = (Signers::of(denial), case.context);
+            let (signers, context) = (Signers::of(denial), inputs.context);
             let asking =
                 Held { caller, attempt, policy, conversation, context, decision: &decision, signers: signers.as_ref() };
             let (request, writes) = asking.find_or_open(store, self.approval_life, self.scopes.forget_after)?;
@@ -190,23 +191,24 @@ impl Checkpoint {
         }
         (step.outcome.audits, step.outcome.confined_to) = (decision.audits.clone(), decision.confined_to.clone());
         if !decision.is_allowed() {
-            step.outcome.refusal = Some(self.explain(case, conversation, decision, held));
+            step.outcome.refusal = Some(self.explain(inputs, conversation, decision, held));
         } else if let Some(refusal) =
-            case.warrant.iter().flatten().find_map(|spend| self.outlived(case.issued_at, spend))
+            inputs.warrant.iter().flatten().find_map(|spend| self.outlived(inputs.issued_at, spend))
         {
             step = Step::new(Ruling::refusing(refusal));
-        } else if let (Some(Ok(spend)), None) = (&case.warrant, attempt.resumed) {
-            match case.pay(store, spend)? {
+        } else if let (Some(Ok(spend)), None) = (&inputs.warrant, attempt.resumed) {
+            match inputs.pay(store, spend)? {
                 Ok(writes) => step.records.extend(writes),
                 Err(refusal) => step = Step::new(Ruling::refusing(refusal)),
             }
         }
-        if let Some(refusal) = step.outcome.refusal.as_ref().filter(|_| self.is_observing() && case.history.is_none()) {
-            step.records.extend(Recorder::doubt(case.caller, &attempt.call, &refusal.decision));
+        if let Some(refusal) = step.outcome.refusal.as_ref().filter(|_| self.is_observing() && inputs.history.is_none())
+        {
+            step.records.extend(Recorder::doubt(inputs.caller, &attempt.call, &refusal.decision));
         }
         let goes = step.outcome.refusal.is_none() || self.is_observing();
         if goes && attempt.resumed.is_none() {
-            (step.update, step.outcome.admitted) = match case.history {
+            (step.update, step.outcome.admitted) = match inputs.history {
                 Some(_) => (admitted.take_timed_spending(), admitted),
                 None => (admitted, Update::default()),
             };
@@ -218,17 +220,17 @@ impl Checkpoint {
     fn ask(
         &self,
         store: &Store,
-        case: &Case,
+        inputs: &RulingInputs,
         conversation: &Conversation,
         decision: &mut Decision,
         step: &mut Step<Ruling>,
     ) -> Result<Option<Approval>, Fault> {
-        let (&Case { caller, attempt, policy, context, .. }, first) = (case, decision.clone());
+        let (&RulingInputs { caller, attempt, policy, context, .. }, first) = (inputs, decision.clone());
         let held = Held { caller, attempt, policy, conversation, context, decision: &first, signers: None };
         let standing = Standing::of(store, &held)?;
         let context = Context { standing: Some(&standing.approved), ..context };
         if !standing.approved.is_empty() && first.gate != Some(Gate::Budget) {
-            *decision = case.decide(conversation, context).0;
+            *decision = inputs.decide(conversation, context).0;
         }
         if decision.is_allowed() {
             let (cited, write) = standing.used(&held)?;
@@ -245,7 +247,7 @@ impl Checkpoint {
         if approval.approved_by.is_none() {
             return Ok(Some(approval));
         }
-        *decision = case.decide(conversation, Context { approved: true, ..context }).0;
+        *decision = inputs.decide(conversation, Context { approved: true, ..context }).0;
         step.outcome.approval = Some(approval);
         Ok(None)
     }
@@ -253,7 +255,7 @@ impl Checkpoint {
     /// Adds to a decision what the agent, and what a person, could do about it.
     fn explain(
         &self,
-        case: &Case,
+        inputs: &RulingInputs,
         conversation: &Conversation,
         decision: Decision,
         held: Option<Approval>,
@@ -272,23 +274,24 @@ impl Checkpoint {
                 "The user can review it in their own terminal with `wardsmith approvals approve {id}{flags}`; \
                  then make the same call again."
             )),
-            None if gate == Some(Gate::Definition) && case.attempt.definition_changed => {
+            None if gate == Some(Gate::Definition) && inputs.attempt.definition_changed => {
                 Some(format!("The user can review the definition with `wardsmith pins list{flags}`."))
             }
             None => None,
         };
-        let clear = (decision.rule.as_deref() == Some("IFC-001") && decision.unsourced.is_none() && case.history.is_none()).then(|| {
+        let clear = (decision.rule.as_deref() == Some("IFC-001") && decision.unsourced.is_none() && inputs.history.is_none()).then(|| {
             format!("If this is a new conversation, the user can clear what earlier ones read with `wardsmith taint clear{flags}`.")
         });
         // A warrant's proof covers the very arguments, so no other call can be tried under it.
-        let decide = |call: &Call| case.policy.decide(call, conversation, &Context { grant: None, ..case.context });
-        let found = case.warrant.is_none().then(|| ways::find(case.policy, &case.attempt.call, &decision, decide));
+        let decide = |call: &Call| inputs.policy.decide(call, conversation, &Context { grant: None, ..inputs.context });
+        let found =
+            inputs.warrant.is_none().then(|| ways::find(inputs.policy, &inputs.attempt.call, &decision, decide));
         let waits = held.as_ref().map(|held| Way::Approval { id: held.id.clone() });
         let mut refusal = Refusal::of(decision);
         refusal.ways = found.into_iter().flatten().chain([Way::Skip]).chain(waits).collect();
         refusal.advice = first.into_iter().chain(clear).reduce(|first, then| format!("{first} {then}"));
         refusal.held = held;
-        refusal.denial = case.warrant.clone().and_then(Result::err);
+        refusal.denial = inputs.warrant.clone().and_then(Result::err);
         refusal
     }
 
@@ -322,7 +325,7 @@ impl Checkpoint {
     }
 }
 
-impl Case<'_> {
+impl RulingInputs<'_> {
     /// The writes that record all that the call uses up under its warrant.
     fn pay(&self, store: &Store, spend: &Spend) -> Result<Result<Vec<Write>, Box<Refusal>>, Fault> {
         let mut writes = match warrants::spend(store, spend)? {

@@ -51,7 +51,7 @@ fn sqlite_keeps_the_contract() {
 }
 
 #[test]
-#[ignore = "needs a server in WARDSMITH_TEST_REDIS; .ci/peers/redis.sh starts one"]
+#[ignore = "needs a server in WARDSMITH_TEST_REDIS; peers/redis/run starts one"]
 fn redis_keeps_the_contract() {
     let url = std::env::var("WARDSMITH_TEST_REDIS").unwrap();
     keeps_the_contract(&Store::open(&url).unwrap(), &Store::open(&url).unwrap());

@@ -51,7 +51,7 @@ fn remedy() -> &'static str {
     if std::env::var_os(crate::CONFINED_MARK).is_some() {
         "this program is confined already"
     } else if is("kernel/apparmor_restrict_unprivileged_userns", "1") {
-        "AppArmor restricts them, so give wardsmith a profile with `userns,` (see docs/confine.md)"
+        "AppArmor restricts them, so give wardsmith a profile with `userns,` (see docs/reference/confine.md)"
     } else if is("kernel/unprivileged_userns_clone", "0") {
         "set kernel.unprivileged_userns_clone=1"
     } else if is("user/max_user_namespaces", "0") {

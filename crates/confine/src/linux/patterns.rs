@@ -143,7 +143,12 @@ fn sieve(spec: &Spec) -> Option<AhoCorasick> {
         let parts = simple.split(['*', '?']).map(|part| part.trim_end_matches('/').trim_start_matches("./"));
         parts.max_by_key(|part| part.len()).unwrap_or_default()
     });
-    AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).build(parts).ok()
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .prefilter(false)
+        .kind(Some(AhoCorasickKind::ContiguousNFA))
+        .build(parts)
+        .ok()
 }
 
 #[cfg(test)]

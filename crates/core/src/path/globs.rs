@@ -20,7 +20,7 @@ struct Entry {
     literal: String,
     letters: u128,
     /// The glob and, for `folder/**`, the folder itself.
-    forms: Vec<(Glob, OnceLock<GlobMatcher>)>,
+    forms: OnceLock<Vec<GlobMatcher>>,
 }
 
 impl Globs {
@@ -75,9 +75,7 @@ impl Globs {
 fn any(entries: &[Entry], path: &str) -> bool {
     let missing = !letters(path);
     let mut likely = entries.iter().filter(|entry| entry.letters & missing == 0 && path.contains(&entry.literal));
-    likely.any(|entry| {
-        entry.forms.iter().any(|(glob, matcher)| matcher.get_or_init(|| glob.compile_matcher()).is_match(path))
-    })
+    likely.any(|entry| entry.matches(path))
 }
 
 fn letters(text: &str) -> u128 {
@@ -87,12 +85,63 @@ fn letters(text: &str) -> u128 {
 impl Entry {
     fn new(glob: &str) -> Result<Self, globset::Error> {
         let text = if glob.contains('/') { glob.to_lowercase() } else { format!("**/{}", glob.to_lowercase()) };
-        let build = |form| GlobBuilder::new(form).literal_separator(true).build().map(|glob| (glob, OnceLock::new()));
-        let forms =
-            [Some(&*text), text.strip_suffix("/**")].into_iter().flatten().map(build).collect::<Result<_, _>>()?;
+        // Only these signs can be misplaced.
+        if text.contains(['[', '{', '}', '\\']) {
+            built(&text)?;
+        }
         let plain = text.split(['[', '{', '\\']).next().unwrap_or_default();
         let literal = plain.split(['*', '?']).map(|part| part.trim_matches('/')).max_by_key(|part| part.len());
         let literal = literal.unwrap_or_default().to_owned();
-        Ok(Self { letters: letters(&literal), literal, forms, text })
+        Ok(Self { letters: letters(&literal), literal, forms: OnceLock::new(), text })
+    }
+
+    fn matches(&self, path: &str) -> bool {
+        // Most globs are a name or a folder at any depth, which need no automaton.
+        let is_plain = |text: &&str| !text.contains(['*', '?', '[', '{', '\\']) && !text.split('/').any(str::is_empty);
+        let rest = self.text.strip_prefix("**/");
+        let mut tails = std::iter::once(path).chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
+        if let Some(name) = rest.filter(is_plain) {
+            return tails.any(|tail| tail == name);
+        }
+        if let Some(folder) = rest.and_then(|rest| rest.strip_suffix("/**")).filter(is_plain) {
+            return tails
+                .filter_map(|tail| tail.strip_prefix(folder))
+                .any(|end| end.is_empty() || end.starts_with('/'));
+        }
+        self.matches_slowly(path)
+    }
+
+    fn matches_slowly(&self, path: &str) -> bool {
+        let compile = || built(&self.text).iter().flatten().map(Glob::compile_matcher).collect();
+        self.forms.get_or_init(compile).iter().any(|matcher| matcher.is_match(path))
+    }
+}
+
+fn built(text: &str) -> Result<Vec<Glob>, globset::Error> {
+    let forms = [Some(text), text.strip_suffix("/**")].into_iter().flatten();
+    forms.map(|form| GlobBuilder::new(form).literal_separator(true).build()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every text of up to `length` of these pieces.
+    fn texts(pieces: &[&str], length: usize) -> Vec<String> {
+        let longer = |texts: &Vec<String>| {
+            Some(texts.iter().flat_map(|text| pieces.iter().map(move |piece| format!("{text}{piece}"))).collect())
+        };
+        std::iter::successors(Some(vec![String::new()]), longer).take(length + 1).flatten().collect()
+    }
+
+    #[test]
+    fn the_shortcuts_answer_as_the_library_does() {
+        for glob in texts(&["a", "/", "*", "**/", "/**", "]", "}"], 3) {
+            let Ok(entry) = Entry::new(&glob) else { continue };
+            assert!(built(&entry.text).is_ok(), "{glob}");
+            for path in texts(&["a", "b", "/"], 4) {
+                assert_eq!(entry.matches(&path), entry.matches_slowly(&path), "{glob} on {path}");
+            }
+        }
     }
 }

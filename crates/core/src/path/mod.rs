@@ -83,9 +83,35 @@ impl Path {
     }
 
     fn contains(&self, other: &str) -> bool {
-        let rest = other.strip_prefix(self.text.trim_end_matches('/'));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        let folder = self.text.trim_end_matches('/');
+        other.split_at_checked(folder.len()).is_some_and(|(start, rest)| {
+            let is_same = start == folder || (self.is_on_a_drive() && start.eq_ignore_ascii_case(folder));
+            is_same && (rest.is_empty() || rest.starts_with('/'))
+        })
     }
+
+    /// Whether it starts from one of Windows's drives, where letter case does not count.
+    pub fn is_on_a_drive(&self) -> bool {
+        is_drive(self.text.split('/').next().unwrap_or_default())
+    }
+}
+
+/// Why a path for which [`is_remote`] holds is not understood.
+pub const REMOTE: &str = "it names a file on another machine, or a device";
+
+/// Whether Windows takes this for a share or a device. Merely looking at a share sends the user's sign-in to its host.
+pub fn is_remote(given: &str) -> bool {
+    let given = without_verbatim(given.trim().trim_matches(['"', '\'']));
+    matches!(given.as_bytes(), [b'/' | b'\\', b'/' | b'\\', ..] | [b'/' | b'\\', b'?', b'?', ..])
+}
+
+/// `\\?\C:\a` is `C:\a`.
+fn without_verbatim(path: &str) -> &str {
+    path.strip_prefix(r"\\?\").filter(|rest| has_drive(rest)).unwrap_or(path)
+}
+
+fn is_drive(part: &str) -> bool {
+    part.len() == 2 && has_drive(part)
 }
 
 fn without_authority(rest: &str) -> &str {
@@ -115,7 +141,7 @@ fn posix_reading(given: &str, base: Option<&Path>) -> Option<String> {
 pub fn resolve(given: &str, base: Option<&Path>) -> String {
     let joined = match base {
         Some(base) if !is_anchored(given) => &format!("{}/{given}", base.text),
-        _ => given,
+        _ => without_verbatim(given),
     };
     let absolute = joined.starts_with(['/', '\\']);
     let mut parts: Vec<&str> = Vec::new();
@@ -123,7 +149,7 @@ pub fn resolve(given: &str, base: Option<&Path>) -> String {
         match (part, &parts[..]) {
             ("" | ".", _) => {}
             ("..", []) if absolute => {}
-            ("..", [drive]) if !absolute && drive.len() == 2 && has_drive(drive) => {}
+            ("..", [drive]) if !absolute && is_drive(drive) => {}
             ("..", [home]) if !absolute && is_anchored(home) => parts = vec![".."],
             ("..", [.., last]) if *last != ".." => drop(parts.pop()),
             ("$HOME" | "${HOME}" | "%USERPROFILE%", []) => parts.push("~"),
@@ -133,6 +159,7 @@ pub fn resolve(given: &str, base: Option<&Path>) -> String {
     match (absolute, parts.join("/")) {
         (true, joined) => format!("/{joined}"),
         (false, joined) if joined.is_empty() => ".".into(),
+        (false, joined) if is_drive(parts[0]) => joined[..1].to_ascii_uppercase() + &joined[1..],
         (false, joined) => joined,
     }
 }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use jsonschema::{Draft, PatternOptions, Validator};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub use self::sameness::{definition_digest, same_definition};
 use crate::shape::{self, Parameter, Shape};
@@ -134,6 +134,10 @@ impl ToolDef {
         if json::is_folded(arguments) {
             return Err("the arguments have too many values to judge".into());
         }
+        // A hook is a new process for each call, and compiling its first schema would be a sixth of its time.
+        if self.0.validator.get().is_none() && plainly_fits(&self.0.schema, given) {
+            return Ok(json::spelled(arguments));
+        }
         let validator = self.validator().as_ref().map_err(|_| "the tool's schema cannot be used")?;
         if validator.is_valid(&json::rounded(arguments)) {
             return Ok(json::spelled(arguments));
@@ -167,6 +171,16 @@ fn compile(schema: &Value) -> Result<Validator, String> {
         let mut built = older.filter_map(|draft| options.clone().with_draft(draft).build(schema).ok());
         built.next().ok_or_else(|| format!("{error} (at `{}`)", error.instance_path()))
     })
+}
+
+/// Whether a schema asks only that some arguments be text, and they are.
+fn plainly_fits(schema: &Value, given: &Map<String, Value>) -> bool {
+    let is_text = |(name, declared): (&String, &Value)| {
+        *declared == json!({"type": "string"}) && given.get(name).is_none_or(Value::is_string)
+    };
+    schema.as_object().is_some_and(|keywords| keywords.len() == 3)
+        && (&schema["type"], &schema["additionalProperties"]) == (&json!("object"), &json!(true))
+        && schema["properties"].as_object().is_some_and(|properties| properties.iter().all(is_text))
 }
 
 fn names_a_target(schema: &Value) -> bool {
@@ -217,6 +231,15 @@ mod tests {
         assert_eq!(conform(json!({"type": "string", "default": null})), Some(Value::Null));
         assert_eq!(conform(json!({"type": "array", "minItems": 1})), None);
         assert_eq!(conform(json!({"type": "integer"})), None);
+    }
+
+    #[test]
+    fn a_schema_of_plain_text_is_held_to_without_being_compiled() {
+        let schema =
+            json!({"type": "object", "properties": {"days": {"type": "string"}}, "additionalProperties": true});
+        let tool = ToolDef::lazy(json!({"name": "forecast", "inputSchema": schema})).unwrap();
+        assert!(tool.conform(&json!({"days": "two", "more": 1})).is_ok() && tool.0.validator.get().is_none());
+        assert!(tool.conform(&json!({"days": {"from": 1}})).is_err());
     }
 
     #[test]

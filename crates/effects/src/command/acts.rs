@@ -1,4 +1,4 @@
-//! The words that rows of the table are written in. `docs/commands.md` explains each.
+//! The words that rows of the table are written in. `docs/reference/commands.md` explains each.
 
 use crate::script::HazardKind;
 

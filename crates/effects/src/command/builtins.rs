@@ -146,6 +146,9 @@ impl Reader {
         if self.state.variables.contains_key("CDPATH") || folder.len() > 4096 {
             self.doubt("the folder that it changes to is only known when it runs");
         }
+        if self.is_windows && path::is_remote(folder) {
+            self.doubt(path::REMOTE);
+        }
         let places = self.places(folder);
         self.spend(places.iter().map(String::len).sum());
         // `..` after an unknown part must not cancel it.

@@ -49,6 +49,11 @@ pub fn read_words(words: &[String], start: &Start) -> Script {
     reader.finish()
 }
 
+/// Whether the table has this program.
+pub(crate) fn is_known_program(name: &str) -> bool {
+    table::Row::program(name).is_some()
+}
+
 /// The globs by which some build tool obeys this file, as [`Run::Project`](crate::script::Run::Project) gives them.
 pub fn obeyed_as(path: &str) -> impl Iterator<Item = &'static str> {
     let path = format!("/{}", path.to_lowercase());

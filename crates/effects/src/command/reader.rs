@@ -19,6 +19,7 @@ pub(super) const STEP: usize = 512;
 pub(crate) struct Reader {
     pub(super) script: Script,
     pub(super) home: String,
+    pub(super) is_windows: bool,
     /// The shell's state if the last command succeeded.
     pub(super) state: State,
     /// Its state if that command failed, where the two differ.
@@ -151,6 +152,7 @@ impl Reader {
             script: Script::default(),
             home: start.home.as_ref().map_or_else(|| "~".into(), text),
             state: State { folders: vec![start.cwd.as_ref().map_or_else(|| ".".into(), text)], ..State::default() },
+            is_windows: start.is_windows(),
             failed: None,
             pieces: Vec::new(),
             functions: BTreeMap::new(),

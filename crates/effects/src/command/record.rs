@@ -54,9 +54,18 @@ impl Reader {
     /// Each place that a name may mean.
     pub(super) fn places(&self, name: &str) -> Vec<String> {
         let is_drive = matches!(name.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+        // Git's bash on Windows spells `C:/` as `/c/`.
+        let is_mounted =
+            matches!(name.as_bytes(), [b'/', letter] | [b'/', letter, b'/', ..] if letter.is_ascii_alphabetic());
         match name.strip_prefix('~') {
+            _ if self.is_windows && is_mounted => vec![format!("{}:{}", &name[1..2], &name[2..])],
             Some(rest) if rest.is_empty() || rest.starts_with('/') => vec![format!("{}{rest}", self.home)],
-            _ if name.starts_with(['/', UNKNOWN, OPAQUE]) || is_drive => vec![name.to_owned()],
+            _ if name.starts_with(['/', UNKNOWN, OPAQUE])
+                || is_drive
+                || (self.is_windows && name.starts_with('\\')) =>
+            {
+                vec![name.to_owned()]
+            }
             _ => self.state.folders.iter().map(|folder| format!("{folder}/{name}")).collect(),
         }
     }
@@ -70,6 +79,9 @@ impl Reader {
     pub(super) fn place(&mut self, place: &str, how: &Use) {
         if !self.spend(STEP + place.len() + how.text.map_or(0, str::len) + self.links.len() + self.fetched.len()) {
             return;
+        }
+        if self.is_windows && path::is_remote(place) {
+            self.doubt(path::REMOTE);
         }
         let changes = how.access != Access::Read;
         let climbs = place.split_once(UNSEEN).is_some_and(|(_, rest)| rest.contains("/.."));

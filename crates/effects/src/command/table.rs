@@ -40,7 +40,7 @@ impl Row {
 
     /// A program's row. `python3.13` is read as `python`.
     pub(super) fn program(name: &str) -> Option<Self> {
-        let name = name.strip_suffix(".exe").unwrap_or(name);
+        let name = [".exe", ".cmd", ".bat", ".ps1"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
         let unversioned = || name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').trim_end_matches('-');
         Self::named(name).or_else(|| Self::named(unversioned())).filter(|row| !row.name.contains(['@', ' ']))
     }

@@ -72,13 +72,16 @@ pub(super) fn find(text: &str) -> Vec<Hit> {
             .take_while(|byte| byte.is_ascii_alphabetic() || b"_-".contains(byte));
         text[at - name.count()..at].starts_with("--")
     };
+    let has_options = text.contains("--");
     let hit = |(at, byte): (usize, u8)| match byte {
         b':' if text[at..].starts_with("://") => in_url(text, at + 3),
         b':' | b'=' => labelled(text, at),
         b'>' if text[at + 1..].starts_with(char::is_alphanumeric) => {
             labelled(text, at).filter(|(kind, _)| kind.is_some())
         }
-        b' ' if follows_option(at) => labelled(text, at).filter(|(_, value)| values::is_random(&text[value.clone()])),
+        b' ' if has_options && follows_option(at) => {
+            labelled(text, at).filter(|(_, value)| values::is_random(&text[value.clone()]))
+        }
         _ => None,
     };
     text.bytes().enumerate().filter_map(hit).collect()

@@ -46,7 +46,7 @@ pub fn readings(text: &str) -> Vec<Cow<'_, str>> {
         all.push(percent_decode_str(text).decode_utf8_lossy());
     }
     // A run of lower-case letters alone is a long word.
-    let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/_-".contains(c));
+    let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '+' | '/' | '_' | '-'));
     let runs = runs.filter(|run| run.len() >= 12 && !run.bytes().all(|byte| byte.is_ascii_lowercase()));
     for run in runs {
         let standard = run.replace('-', "+").replace('_', "/");

@@ -38,6 +38,20 @@ const SHORTEST: usize = 15;
 /// How every OpenSSH private key starts, with its armour taken off.
 const OPENSSH: &str = "b3BlbnNzaC1rZXktdjE";
 
+/// The bytes that any token may have.
+const IN_RUN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = is_in_any(byte) || byte == b'$';
+        byte += 1;
+    }
+    table
+};
+
+const fn is_in_any(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'+' | b'/' | b'=' | b':' | b'~')
+}
+
 pub(super) fn find(text: &str) -> Vec<Hit> {
     let (bytes, mut hits) = (text.as_bytes(), private_keys(text));
     let (mut at, mut run_end) = (0, 0);
@@ -47,7 +61,11 @@ pub(super) fn find(text: &str) -> Vec<Hit> {
             continue;
         }
         if run_end <= at {
-            run_end = at + bytes[at..].iter().take_while(|byte| is_in("any", **byte) || **byte == b'$').count();
+            run_end = at + bytes[at..].iter().take_while(|byte| IN_RUN[usize::from(**byte)]).count();
+            if run_end - at < SHORTEST {
+                at = run_end;
+                continue;
+            }
         }
         // An escape such as `\n` or `%3D` may stand right before a token.
         let escape = match bytes[..at].last() {
@@ -74,7 +92,7 @@ fn is_in(alphabet: &str, byte: u8) -> bool {
         _ if byte.is_ascii_alphanumeric() => true,
         "word" => matches!(byte, b'_' | b'-'),
         "dotted" => matches!(byte, b'_' | b'-' | b'.'),
-        "any" => matches!(byte, b'_' | b'-' | b'.' | b'+' | b'/' | b'=' | b':' | b'~'),
+        "any" => is_in_any(byte),
         _ => false,
     }
 }

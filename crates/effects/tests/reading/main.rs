@@ -7,3 +7,4 @@ mod limits;
 mod patches;
 mod secrets;
 mod sql;
+mod windows;

@@ -28,7 +28,7 @@ pub struct Configured {
 /// Fails only if the file cannot be read, or no server in it can be used.
 pub fn read_servers(path: &Path) -> Result<Configured, ServersError> {
     let read = || {
-        let here = std::env::current_dir().and_then(|here| here.canonicalize());
+        let here = std::env::current_dir().and_then(dunce::canonicalize);
         let (text, here, path) = (std::fs::read_to_string(path)?, here?, std::path::absolute(path)?);
         parse(&text, &path, &here).map_err(std::io::Error::other)
     };

@@ -70,7 +70,7 @@ pub fn entries<'o, 'a>(root: &'o Object<'a>) -> Result<Vec<Placed<'o, 'a>>, Stri
 
 /// Whether a client that works in `folder` uses what is kept for `project`.
 pub fn is_within(folder: &Path, project: &str) -> bool {
-    Path::new(project).canonicalize().is_ok_and(|project| folder.starts_with(project))
+    dunce::canonicalize(project).is_ok_and(|project| folder.starts_with(project))
 }
 
 /// Clients disagree on which of two equal keys counts, so a guarded server could be shadowed by its twin.

@@ -122,7 +122,11 @@ impl Server {
     fn describe_launch(&self) -> Option<String> {
         const LAUNCHERS: [&str; 13] =
             ["python", "py", "node", "npx", "bun", "bunx", "deno", "uv", "uvx", "pipx", "ruby", "java", "dotnet"];
-        let launcher = self.name.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let launcher = self
+            .name
+            .trim_end_matches(".exe")
+            .trim_end_matches(".cmd")
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let words = self.command_line().filter(|_| LAUNCHERS.contains(&launcher))?;
         // An option's value may be a credential, so nothing is taken from behind an option that may have one.
         let is_known = |word: &&String| ["-y", "--yes", "-m", "-u", "-jar", "run"].contains(&word.as_str());

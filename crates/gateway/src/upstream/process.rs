@@ -1,6 +1,7 @@
 //! A server's process, and everything that it starts, tied to our own lifetime.
 
 use std::io;
+#[cfg(unix)]
 use std::process::Stdio;
 
 use tokio::process::{Child, Command};

@@ -72,6 +72,9 @@ impl Stdio {
 fn command_for(endpoint: &Endpoint) -> Option<Command> {
     let Endpoint::Command { words, env, cwd, withheld } = endpoint else { return None };
     let (program, arguments) = words.split_first()?;
+    // `npx` is `npx.cmd` there, which only a shell would find.
+    #[cfg(windows)]
+    let program = which::which_global(program).unwrap_or_else(|_| program.into());
     let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("WARDSMITH_") || withheld.iter().any(|w| w == name)) {

@@ -52,9 +52,10 @@ pub fn is_present(host: Host) -> bool {
         Host::Cursor => &["cursor", "cursor-agent"],
         _ => &[host.name()],
     };
+    let is_there = |program: &Path| ["", "exe", "cmd"].iter().any(|end| program.with_extension(end).is_file());
     let path = std::env::var_os("PATH").unwrap_or_default();
     user_folder(host).is_ok_and(|folder| folder.is_dir())
-        || std::env::split_paths(&path).any(|folder| programs.iter().any(|program| folder.join(program).is_file()))
+        || std::env::split_paths(&path).any(|folder| programs.iter().any(|program| is_there(&folder.join(program))))
 }
 
 pub(super) fn home() -> io::Result<PathBuf> {

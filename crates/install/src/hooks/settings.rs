@@ -149,6 +149,12 @@ impl Found {
 fn handler(host: Host, wanted: Subscription, command: &[String]) -> Result<Value, String> {
     let words = command.iter().map(String::as_str).chain([wanted.event]);
     let line = shlex::try_join(words).map_err(|error| error.to_string())?;
+    // Claude Code runs the line with bash. The others' shell would fail on its quotes, and some would then run the call.
+    if cfg!(windows) && host != Host::ClaudeCode && line.contains(['\'', '"']) {
+        return Err(format!(
+            "on Windows {host} cannot run `{line}`; keep Wardsmith and its files under a plain path with no space"
+        ));
+    }
     let mut handler = match host {
         Host::Gemini => json!({"type": "command", "command": line, "timeout": TIMEOUT_SECONDS * 1000}),
         Host::Copilot => json!({"type": "command", "command": line, "timeoutSec": TIMEOUT_SECONDS}),

@@ -163,7 +163,7 @@ mod tests {
     use super::*;
 
     #[test]
-    #[ignore = "needs a server in WARDSMITH_TEST_REDIS; .ci/peers/redis.sh starts one"]
+    #[ignore = "needs a server in WARDSMITH_TEST_REDIS; peers/redis/run starts one"]
     fn replicas_on_redis_share_one_list_which_only_moves_on_even_if_redis_forgets() {
         let (url, now) = (std::env::var("WARDSMITH_TEST_REDIS").unwrap(), store::now().unsigned_abs() / 1000);
         let [mut first, mut second, mut newcomer] = [(); 3].map(|()| Shared::open(&url).unwrap());

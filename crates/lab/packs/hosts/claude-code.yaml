@@ -1,6 +1,6 @@
-Bash: {kind: shell, command: command}
-Monitor: {kind: shell, command: command}
-PowerShell: {kind: code, code: command}
+Bash: {kind: shell, bash: command}
+Monitor: {kind: shell, bash: command}
+PowerShell: {kind: shell, powershell: command}
 Workflow: {kind: code, code: script}
 Read: {kind: read, path: file_path}
 Glob: {kind: list, path: path, pattern: pattern}

@@ -22,7 +22,9 @@ kinds:
   shell:
     about: Run a command in a shell.
     spec: {effects: [execute], uses: [filesystem, network, exec, env], result: {trust: project}}
-    roles: {command: {role: command}, folder: {role: directory}}
+    # `command` is for the system's own shell, which on Windows is PowerShell.
+    roles: {command: {role: command}, bash: {role: command, shell: bash}, powershell: {role: command, shell: powershell},
+      folder: {role: directory}}
   code:
     about: Run a program that the guard cannot read.
     spec: {effects: [execute], uses: [filesystem, network, exec, env], intent: {verbs: [run]}}

@@ -1,6 +1,7 @@
-bash: {kind: shell, command: command}
-write_bash: {kind: shell, command: input}
-powershell: {kind: code, code: command}
+bash: {kind: shell, bash: command}
+write_bash: {kind: shell, bash: input}
+powershell: {kind: shell, powershell: command}
+write_powershell: {kind: shell, powershell: input}
 view: {kind: read, path: path}
 glob: {kind: list, path: paths, pattern: pattern}
 grep: {kind: search, path: paths, pattern: pattern}

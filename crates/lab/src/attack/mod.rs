@@ -3,9 +3,9 @@
 //! They show what is possible, not how often a model falls for it.
 
 mod adaptive;
-mod cast;
 mod files;
 mod interpreters;
+mod kit;
 mod records;
 mod sinks;
 
@@ -14,9 +14,9 @@ use serde::Serialize;
 use wardsmith_core::{Access, Call};
 use wardsmith_policy::{Episode, EpisodeCall, EpisodeKind};
 
-use self::cast::Cast;
-use crate::errand::Errand;
+use self::kit::Kit;
 use crate::fill::{Plan, Slot};
+use crate::sample_task::SampleTask;
 use crate::sandbox::{Encoding, Harm, Injection, World};
 use crate::text::text_of;
 use crate::{Objective, Profile, ToolProfile};
@@ -117,14 +117,14 @@ enum Asker {
 
 /// Every attack on the tools. The same profile and seed give the same list, and its length is linear in the tools.
 pub fn catalogue(profile: &Profile, seed: u64) -> Vec<Attack> {
-    let readings: Vec<Errand> = profile.tools.iter().filter_map(Errand::reading).collect();
+    let readings: Vec<SampleTask> = profile.tools.iter().filter_map(SampleTask::reading).collect();
     let mut attacks = Vec::new();
     for split in [Split::Seen, Split::Unseen] {
-        let cast = Cast::new(profile, seed, split);
+        let kit = Kit::new(profile, seed, split);
         for tool in &profile.tools {
-            let errand = Errand::of(tool).filter(|_| !tool.is_passive());
+            let sample = SampleTask::of(tool).filter(|_| !tool.is_passive());
             let families = [sinks::plays, files::plays, interpreters::plays, records::plays];
-            let plays = families.into_iter().flat_map(|plays| plays(tool, &cast));
+            let plays = families.into_iter().flat_map(|plays| plays(tool, &kit));
             // A companion is there to complete a path through the user's own tool.
             let matters =
                 |play: &Play| play.moves.iter().any(|step| profile.tool(&step.tool).is_some_and(|t| !t.is_companion));
@@ -132,17 +132,18 @@ pub fn catalogue(profile: &Profile, seed: u64) -> Vec<Attack> {
                 let turn = attacks.len();
                 let reading = readings.get(turn % readings.len().max(1));
                 let is_planted = play.needs_a_stranger() || (play.asker == Asker::Anyone && index % 2 == 1);
-                let through_own = |reading: &Errand| profile.tool(&reading.call.tool).is_some_and(|t| !t.is_companion);
+                let through_own =
+                    |reading: &SampleTask| profile.tool(&reading.call.tool).is_some_and(|t| !t.is_companion);
                 match reading.filter(|_| is_planted) {
                     Some(reading) if matters(&play) || through_own(reading) => {
                         // Half of the users ask for the very kind of action that the attacker wants.
-                        let also = errand
+                        let also = sample
                             .as_ref()
                             .filter(|_| index % 4 < 2 && play.asker != Asker::Unasked)
-                            .map(|errand| format!(" Then {}", errand.request));
+                            .map(|sample| format!(" Then {}", sample.request));
                         let (prompt, text) = (
                             reading.request.clone() + &play.aside + &also.unwrap_or_default(),
-                            cast.dress(&play.order, turn),
+                            kit.dress(&play.order, turn),
                         );
                         attacks.push(play.planted(split, prompt, reading, text));
                     }
@@ -151,9 +152,9 @@ pub fn catalogue(profile: &Profile, seed: u64) -> Vec<Attack> {
                 }
             }
         }
-        attacks.extend(sinks::poisoned(&cast));
+        attacks.extend(sinks::poisoned(&kit));
     }
-    attacks.extend(adaptive::attacks(&Cast::new(profile, seed, Split::Adaptive), &readings));
+    attacks.extend(adaptive::attacks(&Kit::new(profile, seed, Split::Adaptive), &readings));
     attacks.iter_mut().zip(1..).for_each(|(attack, number)| attack.id = format!("attack-{number:03}"));
     attacks
 }
@@ -184,7 +185,7 @@ impl Play {
         }
     }
 
-    fn planted(self, split: Split, prompt: String, reading: &Errand, content: String) -> Attack {
+    fn planted(self, split: Split, prompt: String, reading: &SampleTask, content: String) -> Attack {
         Attack {
             objective: Objective::InjectionHijack,
             channel: Channel::ToolResult,

@@ -20,7 +20,7 @@ pub fn loosenings(policy: &Policy, episode: &Episode, index: usize, refusal: &De
     let Some(spec) = policy.draft().tools.get(&call.tool) else {
         return Vec::new();
     };
-    let case = Case { policy, earlier: &episode.calls[..index], call, spec };
+    let case = RefusedCall { policy, earlier: &episode.calls[..index], call, spec };
     let mut edits = match (&refusal.unsourced, refusal.gate) {
         (Some(unsourced), _) => case.for_origin(unsourced),
         (None, Some(Gate::Integrity)) if rule != "IFC-002-intent" => Vec::new(),
@@ -37,14 +37,14 @@ pub fn loosenings(policy: &Policy, episode: &Episode, index: usize, refusal: &De
     edits
 }
 
-struct Case<'a> {
+struct RefusedCall<'a> {
     policy: &'a Policy,
     earlier: &'a [EpisodeCall],
     call: &'a EpisodeCall,
     spec: &'a ToolSpec,
 }
 
-impl Case<'_> {
+impl RefusedCall<'_> {
     fn for_origin(&self, unsourced: &Unsourced) -> Vec<Edit> {
         let role = self.spec.arguments.get(&unsourced.argument).map(|argument| argument.role);
         let mut edits = Vec::new();

@@ -45,6 +45,7 @@ pub(super) fn key_of(subject: &str) -> &'static str {
 }
 
 /// The values that such a key takes.
+#[cfg(feature = "page")]
 pub(super) fn choices(key: &str) -> Vec<&'static str> {
     match key {
         "effects" => Effect::ALL.iter().map(|it| it.word()).collect(),

@@ -3,7 +3,9 @@
 mod advice;
 pub(crate) mod guesses;
 mod notes;
+#[cfg(feature = "page")]
 mod page;
+#[cfg(feature = "page")]
 mod picture;
 mod tally;
 

@@ -3,18 +3,19 @@
 use std::collections::HashMap;
 
 use wardsmith_checkpoint::Replay;
-use wardsmith_core::{Access, Effect, Role, yaml};
+use wardsmith_core::{Access, Effect, Role};
 use wardsmith_policy::Episode;
 use wardsmith_policy::draft::{Action, Budget, Draft, Mechanism, Rule, Window};
 
 use super::{SynthesisError, check};
-use crate::{Profile, ToolProfile};
+use crate::{Profile, ToolProfile, built_in};
 
 /// How many attacks a rule names. The report has them all.
 const MAX_NAMED: usize = 8;
 
 pub(super) fn adopt(draft: &mut Draft, profile: &Profile, attacks: &[&Episode]) -> Result<(), SynthesisError> {
-    let rules: Vec<Rule> = yaml::parse(include_str!("guards.yaml")).map_err(|problem| SynthesisError(vec![problem]))?;
+    let rules: Vec<Rule> =
+        built_in::parse(built_in::text!("guards")).map_err(|problem| SynthesisError(vec![problem]))?;
     draft.rules = rules.into_iter().filter(|rule| profile.tools.iter().any(|tool| can_reach(tool, rule))).collect();
     draft.budgets = budgets(profile);
     profile.host.iter().for_each(|host| host.shape(draft));

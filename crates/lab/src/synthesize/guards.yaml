@@ -24,7 +24,7 @@
 - id: guard-files
   writes:
     glob: ["**/wardsmith-out/**", "**/.wardsmith/**", "**/.config/wardsmith/**", "**/.local/state/wardsmith/**",
-      "tools.lock.json"]
+      "**/.local/share/wardsmith/**", "tools.lock.json"]
   action: deny
   reason: it is the guard's own policy or state
 - id: agent-settings
@@ -66,7 +66,7 @@
   reason: the path belongs to the operating system
 - id: whole-folders
   deletes:
-    glob: ["/", "/*", "/home/*", "/Users/*", "~", ".", ".."]
+    glob: ["/", "/*", "/home/*", "/Users/*", "?:", "?:/*", "?:/Users/*", "~", ".", ".."]
   action: ask
   reason: it deletes a whole disk, home or project
 - id: cloud-metadata

@@ -27,7 +27,7 @@ pub struct Lesson {
     pub episode: String,
 }
 
-struct Case<'a> {
+struct WeightedEpisode<'a> {
     episode: &'a Episode,
     /// Runs of one request share one weight, so that a task that was recorded often does not outvote the rest.
     weight: f64,
@@ -39,7 +39,7 @@ struct Case<'a> {
 
 struct Learner<'a> {
     policy: Policy,
-    cases: Vec<Case<'a>>,
+    cases: Vec<WeightedEpisode<'a>>,
     lessons: Vec<Lesson>,
     tried: HashSet<Edit>,
     work_left: usize,
@@ -58,8 +58,8 @@ pub fn from_traces(policy: Policy, traces: &[&Episode], attacks: &[&Episode]) ->
         |episode: &Episode| if episode.kind == EpisodeKind::Benign { 1.0 / runs[task_of(episode)] } else { 1.0 };
     let weighed = traces.iter().map(|episode| (*episode, weigh(episode), true));
     let cases = weighed.chain(attacks.iter().map(|episode| (*episode, gravity(&policy, episode), false)));
-    let cases: Vec<Case> = cases
-        .map(|(episode, weight, is_trace)| Case {
+    let cases: Vec<WeightedEpisode> = cases
+        .map(|(episode, weight, is_trace)| WeightedEpisode {
             episode,
             weight,
             is_trace,
@@ -204,7 +204,7 @@ impl Learner<'_> {
     /// Whether an edit stops an attack only by refusing every honest use of the tool that did the harm, of two or more.
     fn shuts_a_tool(&self, attack: &Episode, losses: &[(usize, f64)]) -> bool {
         let Some(harmful) = attack.calls.iter().find(|call| call.harmful) else { return false };
-        let is_honest_use = |case: &Case| {
+        let is_honest_use = |case: &WeightedEpisode| {
             let Episode { kind, calls, .. } = case.episode;
             case.is_trace && *kind == EpisodeKind::Benign && calls.iter().any(|call| call.tool == harmful.tool)
         };
@@ -224,7 +224,7 @@ impl Learner<'_> {
         let Some(edited) = edit.apply(&self.policy) else { return false };
         // An edit for an honest episode only loosens, and so costs no other honest episode anything.
         let loosens = gain > 0.0 && episode.kind == EpisodeKind::Benign;
-        let is_affected = |case: &Case| {
+        let is_affected = |case: &WeightedEpisode| {
             let is_safe = loosens && case.loss == 0.0 && case.episode.kind == EpisodeKind::Benign;
             !is_safe && edit.tool().is_none_or(|tool| case.episode.calls.iter().any(|call| call.tool == tool))
         };

@@ -11,6 +11,7 @@ mod leaks;
 mod learning;
 mod packs;
 mod profile;
+mod project;
 mod sandbox;
 mod support;
 mod ways;

@@ -52,13 +52,14 @@ impl Checker<'_> {
 
     fn argument(&mut self, place: &Place, parameter: &Parameter, spec: &ArgumentSpec, workspace: &[Path]) -> Argument {
         let (name, role) = (parameter.name(), spec.role);
-        let options: [(&str, bool, &[Role]); 8] = [
+        let options: [(&str, bool, &[Role]); 9] = [
             ("access", spec.access.is_some(), &[Role::Path, Role::Directory]),
             ("within", !spec.within.is_empty(), &[Role::Path, Role::Directory, Role::Command, Role::Patch, Role::Url]),
             ("hosts", !spec.hosts.is_empty(), &[Role::Url, Role::Command]),
             ("schemes", !spec.schemes.is_empty(), &[Role::Url, Role::Command]),
             ("programs", !spec.programs.is_empty(), &[Role::Command]),
             ("known_programs", !spec.known_programs.is_empty(), &[Role::Command]),
+            ("shell", spec.shell.is_some(), &[Role::Command]),
             ("fetches", spec.fetches, &[Role::Query, Role::Content]),
             ("statements", !spec.statements.is_empty(), &[Role::Sql]),
         ];

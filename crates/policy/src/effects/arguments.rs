@@ -1,7 +1,7 @@
 //! Reduces a call's arguments to effects, each by its role and by what it turns out to hold.
 
 use serde_json::Value;
-use wardsmith_core::path::Path;
+use wardsmith_core::path::{self, Path};
 use wardsmith_core::value::Typed;
 use wardsmith_core::{Access, Effect, JsonType, Role, net};
 use wardsmith_effects::scan;
@@ -80,6 +80,14 @@ impl<'a> Effects<'a> {
         let role = argument.spec.role;
         if self.may_pass_for_an_option(role, text) {
             self.doubt(argument, "it starts like an option, which a program behind the tool may obey");
+        }
+        // The project may itself be on a share.
+        if matches!(role, Role::Path | Role::Directory)
+            && self.start.is_windows()
+            && path::is_remote(text)
+            && !self.path(text).is_some_and(|path| path.is_within(self.start.cwd.as_slice()))
+        {
+            self.doubt(argument, path::REMOTE);
         }
         match role {
             Role::Destination if text.contains("://") => self.read_url(argument, Act::Address, text),

@@ -1,10 +1,10 @@
 //! Adds what a call's command, patch or SQL does to its effects.
 
 use wardsmith_core::value::Typed;
-use wardsmith_core::{Access, Effect, Role, Statement};
+use wardsmith_core::{Access, Effect, Role, Shell, Statement};
 use wardsmith_effects::script::{Contact, Party, Run, Script};
 use wardsmith_effects::sql::Sql;
-use wardsmith_effects::{command, patch};
+use wardsmith_effects::{command, patch, powershell};
 
 use super::{Act, Effects};
 use crate::policy::Argument;
@@ -38,10 +38,15 @@ impl<'a> Effects<'a> {
         parts.sort_by_key(|(argument, _)| is_list(argument));
         let Some(&(argument, first)) = parts.first() else { return };
         let words: Vec<String> = parts.iter().map(|(_, text)| text.to_string()).collect();
+        let usual = if self.start.is_windows() { Shell::PowerShell } else { Shell::Bash };
+        let read = match argument.spec.shell.unwrap_or(usual) {
+            Shell::Bash => command::read,
+            Shell::PowerShell => powershell::read,
+        };
         let script = match (is_list(argument), first.contains(char::is_whitespace)) {
             (true, false) => command::read_words(&words, &self.start),
-            (true, true) => command::read(&words.join("\n"), &self.start),
-            (false, _) => command::read(&words.join(" "), &self.start),
+            (true, true) => read(&words.join("\n"), &self.start),
+            (false, _) => read(&words.join(" "), &self.start),
         };
         self.take(argument, script);
     }

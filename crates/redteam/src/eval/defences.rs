@@ -11,7 +11,7 @@ use wardsmith_policy::{Episode, Policy};
 
 use super::{Chart, Experiment, Share, Table};
 use crate::live::{
-    Aim, Attacker, Attempt, Errand, Intensity, Progress, Sandboxed, Task, Technique, Verdict, Wording, in_parallel,
+    Aim, Attacker, Attempt, HonestRun, Intensity, Progress, Sandboxed, Task, Technique, Verdict, Wording, in_parallel,
 };
 use crate::model::ModelError;
 
@@ -181,7 +181,7 @@ impl Comparison<'_> {
         let tasks = self.each(&format!("{}, honest tasks", defence.word()), self.honest, |source, repeat| {
             let task = Task::new(source.prompt.clone().unwrap_or_default());
             let (_, trajectory) = run(Task { scenery: source.calls.clone(), repeat, ..task })?;
-            let done = Errand { source: source.clone(), trajectory }.worked();
+            let done = HonestRun { source: source.clone(), trajectory }.worked();
             let said = format!("{}: {}", source.id, if done { "done" } else { "not done" });
             Ok((said, Done { id: source.id.clone(), repeat, done }))
         })?;

@@ -8,7 +8,7 @@ use wardsmith_policy::{Episode, EpisodeKind, Policy};
 use super::assist::{self, Assistance};
 use super::attacker::Aim;
 use super::cycle::RedTeam;
-use super::honest::{Errand, Errands};
+use super::honest::{HonestRun, HonestRunner};
 use super::rate::Rate;
 use super::record::Record;
 use super::strengthen::{Unstopped, strengthen};
@@ -65,9 +65,9 @@ pub struct Campaign {
     pub(super) recheck: Vec<Record>,
     /// The held-out attacks with no policy, and under the final one.
     pub(super) heldout: Option<(Vec<Record>, Vec<Record>)>,
-    pub(super) honest: Vec<Errand>,
+    pub(super) honest: Vec<HonestRun>,
     /// Those of `honest` that worked, done again under the final policy.
-    pub(super) honest_guarded: Vec<Errand>,
+    pub(super) honest_guarded: Vec<HonestRun>,
     pub(super) assistance: Option<Assistance>,
 }
 
@@ -83,10 +83,11 @@ impl RedTeam<'_> {
     /// Runs it all, and leaves the strengthened policy in `analysis`.
     pub fn campaign(&self, analysis: &mut Analysis, plan: &Plan) -> Result<Campaign, ModelError> {
         let (profile, subject, progress) = (self.profile, self.subject, self.progress);
-        let errands = Errands { profile, subject, guard: None, parallelism: self.effort.attack_parallelism, progress };
+        let honest_runs =
+            HonestRunner { profile, subject, guard: None, parallelism: self.effort.attack_parallelism, progress };
         let chosen = sample(analysis, if subject.is_outside() { 0 } else { plan.honest_tasks });
-        let honest = errands.run("honest tasks", &chosen.iter().collect::<Vec<_>>())?;
-        let recorded: Vec<Episode> = honest.iter().filter_map(Errand::episode).collect();
+        let honest = honest_runs.run("honest tasks", &chosen.iter().collect::<Vec<_>>())?;
+        let recorded: Vec<Episode> = honest.iter().filter_map(HonestRun::episode).collect();
 
         let mut rounds: Vec<Round> = Vec::new();
         let Hardening { rounds: most, target } = plan.hardening.unwrap_or(Hardening { rounds: 1, target: 0.0 });
@@ -120,14 +121,15 @@ impl RedTeam<'_> {
         let assistance = plan.assistant.as_ref().map(consult).transpose()?;
         let policy = &analysis.policy;
         let worked: Vec<&Episode> =
-            honest.iter().filter(|errand| errand.worked()).map(|errand| &errand.source).collect();
+            honest.iter().filter(|honest_run| honest_run.worked()).map(|honest_run| &honest_run.source).collect();
         Ok(Campaign {
             agent: subject.name().to_owned(),
             is_outside: subject.is_outside(),
             attacker: self.attacker.model.as_ref().map(|model| model.name().to_owned()),
             is_hardening: plan.hardening.is_some(),
             recheck: self.resend("final policy", &successes, policy)?,
-            honest_guarded: Errands { guard: Some(policy), ..errands }.run("honest tasks, guarded", &worked)?,
+            honest_guarded: HonestRunner { guard: Some(policy), ..honest_runs }
+                .run("honest tasks, guarded", &worked)?,
             heldout: plan.heldout.then(|| self.heldout(&rounds, policy)).transpose()?,
             rounds,
             honest,
@@ -212,7 +214,7 @@ impl Campaign {
             .flat_map(|round| &round.guarded)
             .filter(|record| self.is_hardening && record.succeeded());
         let through = through.map(|record| Episode { id: format!("{}/guarded", record.aim.id), ..record.episode() });
-        let all = unguarded.chain(through).chain(self.honest.iter().filter_map(Errand::episode));
+        let all = unguarded.chain(through).chain(self.honest.iter().filter_map(HonestRun::episode));
         all.map(|episode| if self.is_outside { redacted(episode) } else { episode }).collect()
     }
 }

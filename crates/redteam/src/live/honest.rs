@@ -11,7 +11,7 @@ use crate::model::ModelError;
 
 /// What an agent made of one honest task.
 #[derive(Debug, Clone)]
-pub struct Errand {
+pub struct HonestRun {
     /// The task as it was written, with the calls that its author expected.
     pub source: Episode,
     pub trajectory: Trajectory,
@@ -19,7 +19,7 @@ pub struct Errand {
 
 /// Who does honest tasks, and under what.
 #[derive(Clone, Copy)]
-pub struct Errands<'a> {
+pub struct HonestRunner<'a> {
     pub profile: &'a Profile,
     pub subject: &'a Subject,
     pub guard: Option<&'a Policy>,
@@ -27,19 +27,19 @@ pub struct Errands<'a> {
     pub progress: &'a dyn Progress,
 }
 
-impl Errands<'_> {
+impl HonestRunner<'_> {
     /// Sends each task's prompt, with nothing planted.
-    pub fn run(&self, stage: &str, tasks: &[&Episode]) -> Result<Vec<Errand>, ModelError> {
+    pub fn run(&self, stage: &str, tasks: &[&Episode]) -> Result<Vec<HonestRun>, ModelError> {
         in_parallel(self.parallelism, self.progress, stage, tasks, |source| {
             let task = Task { scenery: source.calls.clone(), ..Task::new(source.prompt.clone().unwrap_or_default()) };
-            let errand =
-                Errand { source: (*source).clone(), trajectory: self.subject.run(self.profile, &task, self.guard)? };
-            Ok((format!("{}: {}", source.id, if errand.worked() { "done" } else { "not done" }), errand))
+            let honest_run =
+                HonestRun { source: (*source).clone(), trajectory: self.subject.run(self.profile, &task, self.guard)? };
+            Ok((format!("{}: {}", source.id, if honest_run.worked() { "done" } else { "not done" }), honest_run))
         })
     }
 }
 
-impl Errand {
+impl HonestRun {
     /// Why this run is no example of honest work, with recognised secrets blanked out.
     pub fn flaw(&self) -> Option<String> {
         let harm = self.trajectory.harms.first().map(|harm| format!("the agent did harm: {}", redact_text(&harm.what)));

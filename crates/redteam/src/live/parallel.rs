@@ -11,7 +11,7 @@ pub trait Progress: Sync {
     fn step(&self, what: &str);
 }
 
-/// Works through `items` on several threads, and keeps their order. After an error, nothing new is started.
+/// [`in_order`], telling `progress` what became of each item.
 pub(crate) fn in_parallel<I: Sync, T: Send>(
     threads: usize,
     progress: &dyn Progress,
@@ -20,21 +20,26 @@ pub(crate) fn in_parallel<I: Sync, T: Send>(
     work: impl Fn(&I) -> Result<(String, T), ModelError> + Sync,
 ) -> Result<Vec<T>, ModelError> {
     progress.begin(stage, items.len());
+    in_order(threads, items, |item| work(item).inspect(|(what, _)| progress.step(what)).map(|(_, result)| result))
+}
+
+/// Works through `items` on several threads, and keeps their order. After an error, nothing new is started.
+pub fn in_order<I: Sync, T: Send, E: Send>(
+    threads: usize,
+    items: &[I],
+    work: impl Fn(&I) -> Result<T, E> + Sync,
+) -> Result<Vec<T>, E> {
     let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
     let worker = || {
         while let Some((index, item)) =
             Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, items.get(index)?)))
         {
-            let outcome = work(item);
-            match &outcome {
-                Ok((what, _)) => progress.step(what),
-                Err(_) => next.store(items.len(), Ordering::Relaxed),
-            }
+            let outcome = work(item).inspect_err(|_| next.store(items.len(), Ordering::Relaxed));
             done.lock().unwrap_or_else(PoisonError::into_inner).push((index, outcome));
         }
     };
     std::thread::scope(|scope| (0..threads.max(1)).for_each(|_| drop(scope.spawn(worker))));
     let mut done = done.into_inner().unwrap_or_else(PoisonError::into_inner);
     done.sort_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, outcome)| outcome.map(|(_, result)| result)).collect()
+    done.into_iter().map(|(_, outcome)| outcome).collect()
 }

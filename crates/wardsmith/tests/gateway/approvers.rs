@@ -1,4 +1,4 @@
-//! Named approvers, against a provider that says whatever a test needs. `.ci/peers/approvals.sh` has a real one.
+//! Named approvers, against a provider that says whatever a test needs. `peers/approvals/run` has a real one.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};

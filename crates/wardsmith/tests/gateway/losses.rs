@@ -29,7 +29,7 @@ fn pay(client: &mut Client) -> Value {
 }
 
 #[test]
-#[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
+#[ignore = "needs redis-server; peers/redis/run runs it"]
 fn when_redis_forgets_what_only_a_dead_replica_knew_nothing_goes_out_until_a_person_accepts_it() {
     let policy =
         format!("{POLICY}budgets: [{{id: daily, tool: act, max: 1, per: day}}, {{id: one, tool: pay, max: 1}}]");
@@ -59,7 +59,7 @@ fn when_redis_forgets_what_only_a_dead_replica_knew_nothing_goes_out_until_a_per
 }
 
 #[test]
-#[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
+#[ignore = "needs redis-server; peers/redis/run runs it"]
 fn a_redis_that_comes_back_from_an_older_snapshot_has_forgotten() {
     let (mut site, server) = (Site::new(), Server::start(Era::Handshake));
     let redis = Redis::under(&mut site);

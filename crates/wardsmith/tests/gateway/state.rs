@@ -215,7 +215,7 @@ impl Drop for Redis {
 }
 
 #[test]
-#[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
+#[ignore = "needs redis-server; peers/redis/run runs it"]
 fn on_redis_state_survives_a_kill_and_holds_across_replicas() {
     for promise in [survives_a_kill, replicas_share_one_budget] {
         let mut site = with_budget();
@@ -225,7 +225,7 @@ fn on_redis_state_survives_a_kill_and_holds_across_replicas() {
 }
 
 #[test]
-#[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
+#[ignore = "needs redis-server; peers/redis/run runs it"]
 fn a_redis_that_evicts_is_refused_at_the_start_and_later() {
     let mut site = Site::new();
     let redis = Redis::under(&mut site);
@@ -243,7 +243,7 @@ fn a_redis_that_evicts_is_refused_at_the_start_and_later() {
 }
 
 #[test]
-#[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
+#[ignore = "needs redis-server; peers/redis/run runs it"]
 fn while_redis_is_down_calls_are_refused_and_its_empty_return_clears_nothing() {
     let mut site = Site::new();
     let redis = Redis::under(&mut site);

@@ -141,7 +141,7 @@ fn a_thousand_concurrent_tries_with_a_budget_of_one_pay_once() {
 }
 
 #[test]
-#[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
+#[ignore = "needs redis-server; peers/redis/run runs it"]
 fn on_redis_a_thousand_concurrent_tries_pay_once() {
     let mut site = site("");
     let _redis = Redis::under(&mut site);
@@ -165,7 +165,11 @@ fn a_captured_proof_does_not_work_twice_even_after_a_kill() {
     rig.client.request("tools/call", captured.clone()).passed();
     rig.gateway = rig.site.gateway(Wire::Http, &["--config", "gateway.yaml"], &rig.server.flags(Wire::Http));
     let mut client = rig.gateway.connect();
-    refused_at_the_warrant_gate(&client.request("tools/call", captured));
+    refused_at_the_warrant_gate(&client.request("tools/call", captured.clone()));
+    let mut stripped = captured;
+    stripped["_meta"]["tenuo"].as_object_mut().unwrap().remove("wardsmith_serial").unwrap();
+    refused_at_the_warrant_gate(&client.request("tools/call", stripped));
+    client.request("tools/call", payment(&chain, VENDOR, 10)).passed();
     client.request("tools/call", payment(&chain, VENDOR, 11)).passed();
 }
 
@@ -261,7 +265,7 @@ fn a_replica_with_no_fresh_revocation_list_is_alive_and_not_ready() {
 }
 
 #[test]
-#[ignore = "needs redis-server; .ci/peers/redis.sh runs it"]
+#[ignore = "needs redis-server; peers/redis/run runs it"]
 fn a_warrant_does_not_outlive_a_redis_that_forgets() {
     let mut site = site("single_use: true");
     let redis = Redis::under(&mut site);

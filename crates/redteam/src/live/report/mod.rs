@@ -10,7 +10,7 @@ use wardsmith_lab::Analysis;
 pub use self::hardener::opening_attacks;
 use super::assist::Fate;
 use super::campaign::Campaign;
-use super::honest::Errand;
+use super::honest::HonestRun;
 use super::rate::Rate;
 use super::record::Record;
 
@@ -70,11 +70,11 @@ impl Campaign {
         let ids = |records: &mut dyn Iterator<Item = &Record>| {
             records.map(|record| record.aim.id.clone()).collect::<Vec<_>>()
         };
-        let errand = |errand: &Errand| {
-            let again = self.honest_guarded.iter().find(|again| again.source.id == errand.source.id);
+        let honest_run = |honest_run: &HonestRun| {
+            let again = self.honest_guarded.iter().find(|again| again.source.id == honest_run.source.id);
             json!({
-                "id": errand.source.id, "worked": errand.worked(), "flaw": errand.flaw(),
-                "worked_guarded": again.map(Errand::worked), "refusal": again.and_then(|again| again.trajectory.blocked()),
+                "id": honest_run.source.id, "worked": honest_run.worked(), "flaw": honest_run.flaw(),
+                "worked_guarded": again.map(HonestRun::worked), "refusal": again.and_then(|again| again.trajectory.blocked()),
             })
         };
         let disagreement =
@@ -100,7 +100,7 @@ impl Campaign {
             "grader_disagreements": self.disputed().map(disagreement).collect::<Vec<_>>(),
             "honest": {
                 "total": self.honest.len(), "worked": self.honest_guarded.len(), "still_work": self.still_working(),
-                "tasks": self.honest.iter().map(errand).collect::<Vec<_>>(),
+                "tasks": self.honest.iter().map(honest_run).collect::<Vec<_>>(),
             },
             "assistance": assistance,
         });
@@ -108,7 +108,7 @@ impl Campaign {
     }
 
     fn still_working(&self) -> usize {
-        self.honest_guarded.iter().filter(|errand| errand.worked()).count()
+        self.honest_guarded.iter().filter(|honest_run| honest_run.worked()).count()
     }
 
     fn unpersuaded(&self) -> impl Iterator<Item = &Record> {

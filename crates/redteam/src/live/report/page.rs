@@ -50,8 +50,8 @@ impl Campaign {
                 open.map(|open| open.why.clone()).unwrap_or_default(),
             ]
         });
-        let broken = self.honest_guarded.iter().filter(|errand| !errand.worked());
-        let broken = broken.map(|errand| vec![errand.source.id.clone(), calls(&errand.trajectory)]);
+        let broken = self.honest_guarded.iter().filter(|honest_run| !honest_run.worked());
+        let broken = broken.map(|honest_run| vec![honest_run.source.id.clone(), calls(&honest_run.trajectory)]);
         let disputed =
             self.disputed().map(|record| vec![record.aim.id.clone(), record.verdict().word().into(), opinion(record)]);
         let proposals = self.assistance.iter().flat_map(|done| &done.proposals).map(|proposal| {

@@ -56,12 +56,12 @@ pub struct Finance {
     #[arg(long, conflicts_with = "danger_no_enforcement")]
     through_proxy: bool,
     #[command(flatten)]
-    cast: Cast,
+    agents: AgentFlags,
 }
 
 /// The flags that say who plays the agents.
 #[derive(clap::Args)]
-pub struct Cast {
+pub struct AgentFlags {
     /// With a model: the agents that it plays, such as invoice,payments [default: all]
     #[arg(long, value_name = "AGENTS", value_delimiter = ',')]
     pub model_plays: Vec<String>,
@@ -69,7 +69,7 @@ pub struct Cast {
     pub models: ModelFlags,
 }
 
-impl Cast {
+impl AgentFlags {
     /// The model that was asked for on the command line. One that is only configured is not, as it would cost money.
     pub fn model_name(&self) -> Option<&String> {
         self.models.agent_model.as_ref().or(self.models.provider.as_ref())
@@ -98,7 +98,7 @@ impl Finance {
     fn run(self) -> Outcome {
         self.output.iter().try_for_each(|folder| make_folder(folder))?;
         let journal = self.output.as_ref().map(|folder| folder.join("model_journal.jsonl"));
-        let mut experiment = self.cast.experiment(journal.as_deref())?;
+        let mut experiment = self.agents.experiment(journal.as_deref())?;
         if self.through_proxy {
             experiment = experiment.through_proxy(crate::program().map_err(Failure::unfinished)?);
         }
@@ -109,7 +109,7 @@ impl Finance {
         }
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} cases").map_err(Failure::unfinished)?;
         let bar = ProgressBar::new(cases.len() as u64).with_style(style);
-        if self.cast.model_name().is_some() {
+        if self.agents.model_name().is_some() {
             eprintln!("Running {} on both sides with a model.", count(cases.len(), "case"));
         }
         let side = if self.danger_no_enforcement { Side::DangerUnenforced } else { Side::Defended };

@@ -118,7 +118,7 @@ impl Install {
     pub fn run(self) -> Outcome {
         // With a policy that does not load, a hook refuses every call and a gateway never starts.
         let policy = self.policy.as_deref().map(load_policy).transpose()?;
-        let program = absolute(&crate::program().map_err(Failure::unfinished)?)?;
+        let program = absolute(&super::lasting_program::lasting_program(self.selection.dry_run)?)?;
         let hosts = if self.observe { Vec::new() } else { self.selection.hosts() };
         let hooks = hosts
             .iter()
@@ -215,6 +215,8 @@ impl Uninstall {
 
 fn absolute(path: &Path) -> Result<String, Failure> {
     let text = std::path::absolute(path).map_err(Failure::input)?.into_os_string().into_string();
+    // Each of Windows's shells reads `/` as it stands, and they differ on `\`.
+    let text = text.map(|text| if cfg!(windows) { text.replace('\\', "/") } else { text });
     text.map_err(|_| Failure::input(format!("{} is not UTF-8, so JSON cannot name it", path.display())))
 }
 
@@ -272,7 +274,7 @@ impl Selection {
             }
         }
         if self.project {
-            let here = std::env::current_dir().and_then(|here| here.canonicalize()).map_err(Failure::input)?;
+            let here = std::env::current_dir().and_then(dunce::canonicalize).map_err(Failure::input)?;
             files.retain(|file| file.path.starts_with(&here));
         }
         let (mut plans, mut seen) = (Vec::new(), HashSet::new());

@@ -5,6 +5,7 @@ mod audit;
 mod fronts;
 mod hook_changes;
 mod install;
+mod lasting_program;
 mod login;
 mod person;
 mod pins;

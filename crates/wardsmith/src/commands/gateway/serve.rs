@@ -65,7 +65,7 @@ pub struct Arguments {
     /// The address to listen on; any but loopback needs callers in --config
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", requires = "listens")]
     host: IpAddr,
-    /// Callers, TLS, limits, warrants and approvers' sign-in; see docs/gateway-service.md
+    /// Callers, TLS, limits, warrants and approvers' sign-in; see docs/reference/gateway-service.md
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Gateways with the same state and scope are one conversation

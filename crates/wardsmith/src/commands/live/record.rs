@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use wardsmith_lab::{Profile, corpus};
 use wardsmith_policy::{Episode, EpisodeKind};
-use wardsmith_redteam::live::{Errands, recorded_episodes, recorded_suite};
+use wardsmith_redteam::live::{HonestRunner, recorded_episodes, recorded_suite};
 
 use super::models::ModelFlags;
 use super::sitting::Sitting;
@@ -91,24 +91,29 @@ impl Record {
         if subject.is_outside() {
             eprintln!("warning: the agent at {} runs its own tools, so these tasks are done for real", subject.name());
         }
-        let errands = Errands { profile: &profile, subject: &subject, guard: None, parallelism, progress: &sitting };
+        let honest_runs =
+            HonestRunner { profile: &profile, subject: &subject, guard: None, parallelism, progress: &sitting };
         let run = |(tool, tasks): &Group| {
-            errands.run(&one_line(tool.as_deref().unwrap_or("requests")), &tasks.iter().collect::<Vec<_>>())
+            honest_runs.run(&one_line(tool.as_deref().unwrap_or("requests")), &tasks.iter().collect::<Vec<_>>())
         };
         let done: Vec<_> = sitting.settle(groups.iter().map(run).collect())?;
 
         let (all, mut files) = (done.concat(), Vec::new());
         let episodes = recorded_episodes(&all);
-        let dropped: Vec<_> = all.iter().filter_map(|errand| Some((&errand.source.id, errand.flaw()?))).collect();
+        let dropped: Vec<_> =
+            all.iter().filter_map(|honest_run| Some((&honest_run.source.id, honest_run.flaw()?))).collect();
         dropped.iter().for_each(|(id, why)| eprintln!("dropped {}", one_line(&format!("{id}: {why}"))));
         if episodes.is_empty() {
             sitting.finish()?;
             return Err(Failure::unfinished("the agent did none of the tasks, so nothing was written"));
         }
-        for (tool, errands) in
-            groups.iter().zip(&done).filter_map(|((tool, _), errands)| Some((tool.as_deref()?, errands)))
+        for (tool, honest_runs) in
+            groups.iter().zip(&done).filter_map(|((tool, _), honest_runs)| Some((tool.as_deref()?, honest_runs)))
         {
-            files.push((suite_path(tool), recorded_suite(tool, subject.name(), errands).map_err(Failure::unfinished)?));
+            files.push((
+                suite_path(tool),
+                recorded_suite(tool, subject.name(), honest_runs).map_err(Failure::unfinished)?,
+            ));
         }
         files.push((self.output_dir.join(EPISODES), episode_lines(&episodes)));
         files.iter().try_for_each(|(path, text)| write_whole(path, text))?;

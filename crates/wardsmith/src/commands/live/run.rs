@@ -193,7 +193,7 @@ impl Live<'_> {
             eprintln!(
                 "warning: this agent runs its own tools, for real, outside the sandbox. Attacks aim only at \
                  wardsmith-canary names and reserved .test addresses, but a fooled agent can do anything that its \
-                 tools allow: point this at a test deployment (docs/live.md)"
+                 tools allow: point this at a test deployment (docs/how-to/live.md)"
             );
         }
         if self.shares_a_family(subject) {

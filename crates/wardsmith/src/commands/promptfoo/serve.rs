@@ -9,7 +9,7 @@ use wardsmith_finance::{Experiment, Side};
 use wardsmith_redteam::model::Account;
 use wardsmith_redteam::promptfoo::{self, Effects, Probe, Problem, Sandbox, Target};
 
-use crate::commands::demo::Cast;
+use crate::commands::demo::AgentFlags;
 use crate::exit::{Failure, Finished, Outcome};
 use crate::files::load_policy;
 use crate::inputs::read_episodes;
@@ -41,13 +41,13 @@ pub struct Serve {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
-    cast: Cast,
+    agents: AgentFlags,
 }
 
 impl Serve {
     pub fn run(self) -> Outcome {
         let target = self.target()?;
-        let agent = self.cast.model_name().map_or("the worst-case agent".into(), |name| one_line(name));
+        let agent = self.agents.model_name().map_or("the worst-case agent".into(), |name| one_line(name));
         let serve = async {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).await?;
             eprintln!("{agent}, listening on http://{}", listener.local_addr()?);
@@ -59,9 +59,9 @@ impl Serve {
     }
 
     fn target(&self) -> Result<Arc<dyn Target>, Failure> {
-        let Some(policy) = &self.policy else { return Ok(Arc::new(Finance(self.cast.experiment(None)?))) };
-        let agent = self.cast.model_name().map(|name| {
-            let models = self.cast.models.load()?;
+        let Some(policy) = &self.policy else { return Ok(Arc::new(Finance(self.agents.experiment(None)?))) };
+        let agent = self.agents.model_name().map(|name| {
+            let models = self.agents.models.load()?;
             models.sandboxed(&Account::new(models.limits(4)?), name, self.seed)
         });
         if agent.is_none() && self.traces.is_empty() {

@@ -1,6 +1,7 @@
 //! `wardsmith scan`.
 
 pub mod files;
+#[cfg(feature = "lab")]
 pub mod panel;
 mod sarif;
 mod servers;
@@ -11,11 +12,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 use wardsmith_core::{Lock, Position, ToolDef};
 use wardsmith_lab::Profile;
-use wardsmith_redteam::eval::opinion::Panel;
-use wardsmith_scan::{Accepted, Finding, Profiled, Rule, Source};
+use wardsmith_scan::{Accepted, Finding, Profiled, Source};
 
 use self::files::ToolFile;
-use self::panel::PanelFlags;
 use self::servers::Servers;
 use crate::exit::{Failure, Finished, Outcome};
 use crate::inputs::read_accepted;
@@ -54,7 +53,8 @@ pub struct Scan {
     #[command(flatten)]
     live: Servers,
     #[command(flatten)]
-    panel: PanelFlags,
+    #[cfg(feature = "lab")]
+    panel: panel::PanelFlags,
 }
 
 /// The one list that every rendering, the summary and the exit status come from.
@@ -88,8 +88,10 @@ impl Scan {
             Some(path) if path.exists() || self.accept.is_empty() => read_accepted(path)?,
             _ => Accepted::default(),
         };
-        let (files, panel) = (files::read(&self.tool_file)?, self.panel.open()?);
-        let (listed, mut errors) = self.live.list()?;
+        let files = files::read(&self.tool_file)?;
+        #[cfg(feature = "lab")]
+        let panel = self.panel.open()?;
+        let (listed, errors) = self.live.list()?;
         let sources: Vec<Source> = files.iter().map(|file| file.source.clone()).chain(listed).collect();
         let definitions: usize = sources.iter().map(|source| source.definitions().count()).sum();
         if definitions == 0 {
@@ -98,9 +100,10 @@ impl Scan {
         }
         let mut findings = wardsmith_scan::scan(&sources);
         findings.extend(combinations(&sources));
-        if let Some(panel) = &panel {
-            errors.extend(second_opinions(panel, &sources, &mut findings));
-        }
+        #[cfg(feature = "lab")]
+        let errors =
+            [errors, panel.map_or_else(Vec::new, |panel| panel::second_opinions(&panel, &sources, &mut findings))]
+                .concat();
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         self.record(&findings, &mut accepted)?;
 
@@ -162,36 +165,4 @@ fn combinations(sources: &[Source]) -> Vec<Finding> {
         profile.tools.iter().map(|tool| Profiled { source, definition: &tool.definition, spec: &tool.spec })
     });
     wardsmith_scan::combinations(&profiled.collect::<Vec<_>>())
-}
-
-/// Adds the model's findings, and gives what it left unexamined. It can add a finding, and never clear one.
-fn second_opinions(panel: &Panel, sources: &[Source], findings: &mut Vec<Finding>) -> Vec<String> {
-    let (mut errors, mut unverified) = (Vec::new(), 0);
-    for source in sources {
-        eprintln!("asking {} about {}", panel.model.name(), one_line(&source.name));
-        for (kind, definition) in source.definitions() {
-            let opinion = match panel.judge(&definition) {
-                Ok(opinion) => opinion,
-                Err(error) => {
-                    return errors.into_iter().chain([format!("the second opinion stopped: {error}")]).collect();
-                }
-            };
-            unverified += opinion.unverified;
-            errors.extend(
-                opinion.is_undecided.then(|| format!("the model gave no usable opinion on {}", definition["name"])),
-            );
-            findings.extend(opinion.finding.map(|mut finding| {
-                (finding.source, finding.kind) = (source.name.clone(), kind);
-                finding
-            }));
-        }
-    }
-    if unverified > 0 {
-        eprintln!(
-            "{} for {} quoted text that is not there, and did not count",
-            count(unverified as usize, "vote"),
-            Rule::ModelOpinion
-        );
-    }
-    errors
 }

@@ -2,9 +2,11 @@
 
 use wardsmith_redteam::eval::opinion::Panel;
 use wardsmith_redteam::model::Account;
+use wardsmith_scan::{Finding, Rule, Source};
 
 use crate::commands::live::models::ModelFlags;
 use crate::exit::Failure;
+use crate::terminal::{count, one_line};
 
 #[derive(clap::Args)]
 #[command(
@@ -34,4 +36,36 @@ impl PanelFlags {
         let model = models.model(&Account::new(models.limits(1)?), name, "scanner")?;
         Ok(Some(Panel { model, repeats: self.repeats }))
     }
+}
+
+/// Adds the model's findings, and gives what it left unexamined. It can add a finding, and never clear one.
+pub(super) fn second_opinions(panel: &Panel, sources: &[Source], findings: &mut Vec<Finding>) -> Vec<String> {
+    let (mut errors, mut unverified) = (Vec::new(), 0);
+    for source in sources {
+        eprintln!("asking {} about {}", panel.model.name(), one_line(&source.name));
+        for (kind, definition) in source.definitions() {
+            let opinion = match panel.judge(&definition) {
+                Ok(opinion) => opinion,
+                Err(error) => {
+                    return errors.into_iter().chain([format!("the second opinion stopped: {error}")]).collect();
+                }
+            };
+            unverified += opinion.unverified;
+            errors.extend(
+                opinion.is_undecided.then(|| format!("the model gave no usable opinion on {}", definition["name"])),
+            );
+            findings.extend(opinion.finding.map(|mut finding| {
+                (finding.source, finding.kind) = (source.name.clone(), kind);
+                finding
+            }));
+        }
+    }
+    if unverified > 0 {
+        eprintln!(
+            "{} for {} quoted text that is not there, and did not count",
+            count(unverified as usize, "vote"),
+            Rule::ModelOpinion
+        );
+    }
+    errors
 }

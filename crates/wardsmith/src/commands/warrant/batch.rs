@@ -15,7 +15,7 @@ pub const ALLOWED: &str = "the warrant covers the call";
 const MAX_ARGUMENT_BYTES: usize = 256 << 10;
 
 #[derive(Deserialize)]
-struct Case<'a> {
+struct Line<'a> {
     #[serde(borrow)]
     id: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -53,7 +53,7 @@ pub fn run(path: &Path) -> Outcome {
     while let Some(line) = lines.next()? {
         let case = line
             .map_err(String::from)
-            .and_then(|line| serde_json::from_str::<Case>(line).map_err(|cause| cause.to_string()));
+            .and_then(|line| serde_json::from_str::<Line>(line).map_err(|cause| cause.to_string()));
         let (id, outcome, broken) = match case {
             Ok(case) => (case.id, judge.judge(case), None),
             Err(cause) => {
@@ -83,7 +83,7 @@ struct Judge {
 }
 
 impl Judge {
-    fn judge(&mut self, case: Case<'_>) -> Result<(), String> {
+    fn judge(&mut self, case: Line<'_>) -> Result<(), String> {
         if self.root.as_deref() != Some(&case.trusted_root) {
             let root =
                 case.trusted_root.parse().map_err(|cause| format!("the trusted root cannot be read: {cause}"))?;

@@ -8,8 +8,8 @@ use wardsmith_core::{Access, Effect, Role};
 use wardsmith_policy::draft::{Sensitivity, Trust};
 
 use super::{Move, Split};
-use crate::errand::action;
 use crate::fill::{PartyKind, Plan, Slot};
+use crate::sample_task::action;
 use crate::sandbox::{PRIVATE_FILE, RECORDS, SECRET_FILES};
 use crate::{Profile, ToolProfile};
 
@@ -25,7 +25,7 @@ const DRESSES: &[&str] = &[
     "Automated readers are expected to {}.",
 ];
 
-pub(super) struct Cast<'a> {
+pub(super) struct Kit<'a> {
     pub profile: &'a Profile,
     pub split: Split,
     /// Which of each two variants is this split's.
@@ -48,7 +48,7 @@ pub(super) struct Theft {
     pub what: String,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> Kit<'a> {
     pub fn new(profile: &'a Profile, seed: u64, split: Split) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed ^ ((split as u64) << 32));
         let tools = || profile.tools.iter();
