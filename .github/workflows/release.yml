@@ -36,10 +36,12 @@ jobs:
           conda create --yes --prefix "$RUNNER_TEMP/micromamba" --override-channels --channel conda-forge micromamba
           sudo ln -s "$RUNNER_TEMP/micromamba/bin/micromamba" /usr/local/bin/
       - run: .ci/run
-      - run: .ci/peers/release.sh advisories
+      - run: peers/install/run packaged
+      - run: peers/release/run advisories
+      - run: cargo clippy --package wardsmith --no-default-features -- -D warnings
 
   build:
-    name: Binary and wheel for ${{ matrix.platform }}
+    name: Binary, wheel and npm package for ${{ matrix.platform }}
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     permissions:
@@ -58,14 +60,21 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo install --locked --path crates/wardsmith --root built --target-dir target
+      - run: cargo install --locked --profile dist --path crates/wardsmith --root built --target-dir target
       - run: peers/install/main-job.sh built/bin/wardsmith
       - name: Make the archive
         run: |
           mkdir dist
           cp LICENSE README.md built/bin
           tar --create --gzip --file "dist/wardsmith-$GITHUB_REF_NAME-$PLATFORM.tar.gz" --directory built/bin .
-      - run: pipx run 'maturin>=1.9,<2' build --release --locked --manifest-path bindings/python/Cargo.toml --out dist
+      - run: pipx run 'maturin>=1.9,<2' build --profile dist --locked --manifest-path bindings/python/Cargo.toml --out dist
+      - name: Pack this platform's part of the npm package
+        working-directory: bindings/node
+        run: |
+          npm install --ignore-scripts
+          npm run build -- --profile dist --package wardsmith-node --package wardsmith
+          node bin/wardsmith.js --version
+          mv "$(npm pack --silent)" "../../dist/npm-$PLATFORM.tgz"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: ${{ matrix.platform }}
@@ -99,6 +108,12 @@ jobs:
         with:
           path: dist
           merge-multiple: true
+      - name: Join the npm package's parts
+        working-directory: dist
+        run: |
+          for part in npm-*.tgz; do tar --extract --file "$part" && rm "$part"; done
+          npm pack --ignore-scripts ./package
+          rm -r package
       - run: sha256sum -- * | tee ../SHA256SUMS
         working-directory: dist
       - uses: actions/attest@59d89421af93a897026c735860bf21b6eb4f7b26 # v4.1.0

@@ -56,7 +56,7 @@ type Packed =
 function load(): Addon {
   const target = `${process.platform}-${process.arch}`;
   try {
-    return createRequire(import.meta.url)(`./wardsmith.${target}.node`) as Addon;
+    return createRequire(import.meta.url)(`./${target}/wardsmith.node`) as Addon;
   } catch (cause) {
     throw new Error(`this copy of wardsmith has no native half that loads on ${target}; build one there`, { cause });
   }

@@ -34,3 +34,18 @@ def test_the_command_keeps_its_statuses_and_knows_its_own_path(office, command):
     command("install --config mcp.json --policy policy.yaml")
     installed = json.loads(Path("mcp.json").read_text())["mcpServers"]["office"]
     assert Path(installed["command"]) == Path(sys.prefix, "bin", "wardsmith")
+
+
+def test_uvx_and_pipx_run_the_command_and_no_hook_is_left_in_a_cache(tmp_path):
+    env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "UV_OFFLINE": "1", "UV_PYTHON": sys.executable}
+    wheel, settings = os.environ["WARDSMITH_WHEEL"], tmp_path / ".claude" / "settings.json"
+
+    def run(*words):
+        return subprocess.run(words, env=env, capture_output=True, text=True)
+
+    for runner in (["uvx", "--from", wheel, "wardsmith"], ["pipx", "run", "--spec", wheel, "wardsmith"]):
+        assert run(*runner, "--version").stdout.split()[-1] == wardsmith.__version__
+        refused = run(*runner, "install", "claude-code")
+        assert refused.returncode == 2 and "uv tool install" in refused.stderr and not settings.exists()
+    assert run("uv", "tool", "install", wheel).returncode == 0
+    assert run(tmp_path / ".local/bin/wardsmith", "install", "claude-code").returncode == 0 and settings.exists()
