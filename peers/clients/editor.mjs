@@ -1,4 +1,4 @@
-// Follows docs/install.md, running the commands on that page, with the official client in the editor's place.
+// Follows docs/how-to/install.md, running the commands on that page, with the official client in the editor's place.
 
 import { readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
@@ -6,7 +6,7 @@ import { WARDSMITH, check, conclude, readLines, scratch, start, write } from "..
 import { NOTE, makeDesk } from "./desk.mjs";
 import { LIST, call, carryOut, refusal, says, wasDeclinedForASecret } from "./plan.mjs";
 
-const SECTIONS = readFileSync("docs/install.md", "utf8").split("\n## ");
+const SECTIONS = readFileSync("docs/how-to/install.md", "utf8").split("\n## ");
 process.env.PATH = [dirname(WARDSMITH), process.env.PATH].join(delimiter);
 
 const { project, mcpServers } = makeDesk("editor");

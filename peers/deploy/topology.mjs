@@ -1,4 +1,4 @@
-// Follows docs/deploy.md. Each service of the Compose file becomes a process, with that file's own command, variables
+// Follows docs/how-to/deploy.md. Each service of the Compose file becomes a process, with that file's own command, variables
 // and mounts, and a loopback address in place of its host name.
 
 import { execFileSync, spawnSync } from "node:child_process";

@@ -1,4 +1,4 @@
-// Follows docs/walkthrough.md, with no edit to the policy that `analyze` writes.
+// Follows docs/tutorials/walkthrough.md, with no edit to the policy that `analyze` writes.
 
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";

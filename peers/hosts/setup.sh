@@ -1,18 +1,14 @@
 # shellcheck shell=bash
 # Sourced from the repository's root by whatever runs real coding agents.
 
-source .ci/programs.sh
+source peers/programs.sh
 
 # Installs the agents of package.json, unless they are there already.
 need_hosts() {
   local folder=$PWD/target/peers/hosts
   export HOST_PROGRAMS=$folder/node_modules/.bin PYTHONDONTWRITEBYTECODE=1
   need_program ip iproute2
-  cmp -s peers/hosts/package.json "$folder/installed.json" && return
-  mkdir -p "$folder"
-  cp peers/hosts/package.json "$folder"
-  npm install --prefix "$folder" --silent --no-audit --no-fund
-  cp peers/hosts/package.json "$folder/installed.json"
+  need_npm "$folder" peers/hosts/package.json
 }
 
 # offline COMMAND...: runs it with a loopback of its own, and no other network.

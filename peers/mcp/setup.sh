@@ -2,18 +2,15 @@
 # Sourced from the repository's root. Each function installs something under target/peers/mcp, unless it is already
 # there at the pinned version, and puts it on PATH.
 
+source peers/programs.sh
 MCP_PEERS=$PWD/target/peers/mcp
 mkdir -p "$MCP_PEERS"
 
 # Node.js 22, and the packages of package.json in $MCP_PEERS/node_modules.
 need_node() {
-  [ -x "$MCP_PEERS/node/bin/node" ] || micromamba create -qy -p "$MCP_PEERS/node" -c conda-forge nodejs=22.22.3
+  need_conda "$MCP_PEERS/node" node nodejs=22.22.3
   export PATH=$MCP_PEERS/node_modules/.bin:$MCP_PEERS/node/bin:$PATH
-  if ! cmp -s peers/mcp/package.json "$MCP_PEERS/installed.json"; then
-    cp peers/mcp/package.json "$MCP_PEERS"
-    npm install --prefix "$MCP_PEERS" --ignore-scripts --no-audit --no-fund --no-package-lock --loglevel error
-    cp peers/mcp/package.json "$MCP_PEERS/installed.json"
-  fi
+  need_npm "$MCP_PEERS" peers/mcp/package.json --ignore-scripts
 }
 
 # need_python NAME REQUIREMENTS: a virtual environment with those packages.
@@ -29,6 +26,6 @@ need_python() {
 
 need_redis() {
   command -v redis-server >/dev/null && return
-  [ -x "$MCP_PEERS/redis/bin/redis-server" ] || micromamba create -qy -p "$MCP_PEERS/redis" -c conda-forge redis-server
+  need_conda "$MCP_PEERS/redis" redis-server redis-server
   export PATH=$MCP_PEERS/redis/bin:$PATH
 }

@@ -1,4 +1,4 @@
-"""Compares what the real Promptfoo saw with what Wardsmith reports by itself. Run by .ci/peers/promptfoo.sh."""
+"""Compares what the real Promptfoo saw with what Wardsmith reports by itself. Run by peers/promptfoo/run."""
 
 import base64
 import json

@@ -1,4 +1,4 @@
-"""Both verifiers judge every forged chain, and may differ only where docs/warrants-tenuo.md says that they do."""
+"""Both verifiers judge every forged chain, and differ only where docs/how-to/warrants-tenuo.md says that they do."""
 
 import json
 import os
