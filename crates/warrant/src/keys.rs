@@ -6,6 +6,7 @@ use std::str::FromStr;
 use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use data_encoding::{BASE64, HEXLOWER, HEXLOWER_PERMISSIVE};
 use minicbor::Decoder;
+use num_bigint::BigUint;
 use sha2::{Digest, Sha256};
 
 use crate::cbor::{Decoded, Malformed, Read, Writer, encode, malformed, needed, version_one};
@@ -121,8 +122,14 @@ pub struct PublicKey([u8; 32]);
 const KEY_INFO: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
 
 impl PublicKey {
-    /// Bytes that are no point on the curve pass here, and have signed nothing.
     pub fn from_bytes(bytes: [u8; 32]) -> Result<Self, Malformed> {
+        if !is_on_the_curve(&bytes) {
+            return malformed("a public key is not a point on the curve");
+        }
+        Self::of_large_order(bytes)
+    }
+
+    fn of_large_order(bytes: [u8; 32]) -> Decoded<Self> {
         if has_small_order(&bytes) { malformed("a public key has small order") } else { Ok(Self(bytes)) }
     }
 
@@ -136,8 +143,9 @@ impl PublicKey {
             && UnparsedPublicKey::new(&ED25519, &self.0).verify(&purpose.message(body), &signature.0).is_ok()
     }
 
+    /// Leaves the costly on-curve check to `signed`, which every key that matters goes through.
     pub(crate) fn read(d: &mut Decoder<'_>) -> Decoded<Self> {
-        Self::from_bytes(ed25519_bytes(d)?)
+        Self::of_large_order(ed25519_bytes(d)?)
     }
 
     pub(crate) fn write(&self, w: &mut Writer) {
@@ -234,6 +242,18 @@ fn ed25519_bytes<const N: usize>(d: &mut Decoder<'_>) -> Decoded<[u8; N]> {
         1 => d.fixed(),
         other => malformed(format!("signature algorithm {other} is not supported; 1 is Ed25519")),
     }
+}
+
+/// Whether some x goes with this y, that is, whether (y² - 1) / (dy² + 1) is a square (RFC 8032, 5.1.3). The library
+/// asks this only while it checks a signature, and a mistyped key should be refused where it is written.
+fn is_on_the_curve(point: &[u8; 32]) -> bool {
+    let prime = (BigUint::from(1u8) << 255u8) - 19u8;
+    let mut y = BigUint::from_bytes_le(point);
+    y.set_bit(255, false);
+    let square = &y * &y;
+    // With d = -121665/121666, this differs from the quotient by a square factor.
+    let product = (&square + &prime - 1u8) * ((&prime - 121_665u32) * &square + 121_666u32) * 121_666u32;
+    product.modpow(&(&prime >> 1u8), &prime) <= BigUint::from(1u8)
 }
 
 /// Whether `point` is one of the eight points under which anyone can sign, in any of their spellings.

@@ -26,6 +26,19 @@ fn a_known_warrant_has_the_known_bytes_and_accepts_the_known_proof() {
     assert_eq!(outcome(&verifier(), &presented, "pay", &json!({"amount": 99.25}), NOW), Err(Code::ProofInvalid));
 }
 
+/// The y coordinates that have no x were worked out from the curve's equation, by modular division.
+#[test]
+fn a_key_that_is_no_point_on_the_curve_is_refused_where_it_is_written() {
+    let refused = |sign: &str| -> Vec<u8> {
+        (2..24).filter(|y| format!("{y:02x}{}{sign}", "00".repeat(30)).parse::<PublicKey>().is_err()).collect()
+    };
+    assert_eq!(refused("00"), [2, 7, 8, 11, 12, 13, 17, 20, 22]);
+    assert_eq!(refused("80"), refused("00"));
+    for public in (0..32).map(|seed| key(seed).public()) {
+        assert_eq!(public.to_string().parse::<PublicKey>().unwrap(), public);
+    }
+}
+
 /// One of every constraint, and every extension.
 fn rich() -> Terms {
     let gate = Gate { arguments: Some([("a".into(), Trigger::When(up_to(1.0)))].into()), message: Some("Why?".into()) };
