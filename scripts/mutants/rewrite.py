@@ -17,6 +17,9 @@ class Change:
     line: int
     what: str
 
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.what}"
+
 
 def text(node: Node | None) -> str:
     return (node.text or b"").decode() if node else ""

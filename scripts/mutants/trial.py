@@ -102,19 +102,17 @@ def fate(number: int, change: Change, tests: list[Test], budget: float) -> str:
 
 def main() -> None:
     budget = float(sys.argv[1]) if sys.argv[1:] else 5
+    earlier = {line.partition(": ")[2] for line in Path(sys.argv[2]).read_text().splitlines()} if sys.argv[2:] else None
     changes, tests = copy_with_changes(), build()
+    chosen = [at for at, change in enumerate(changes) if earlier is None or str(change) in earlier]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(survey, tests))
-        print(
-            f"{len(changes)} changes; {len(tests)} tests take {sum(test.seconds for test in tests):.0f} s", flush=True
-        )
+        print(f"{len(chosen)} changes; {len(tests)} tests take {sum(test.seconds for test in tests):.0f} s", flush=True)
         counts: Counter[str] = Counter()
-        for change, outcome in zip(
-            changes, pool.map(lambda at: fate(at, changes[at], tests, budget), range(len(changes))), strict=True
-        ):
+        for at, outcome in zip(chosen, pool.map(lambda at: fate(at, changes[at], tests, budget), chosen), strict=True):
             counts[outcome] += 1
             if outcome != "caught":
-                print(f"{outcome}: {change.file}:{change.line}: {change.what}", flush=True)
+                print(f"{outcome}: {changes[at]}", flush=True)
     print(", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
 
 

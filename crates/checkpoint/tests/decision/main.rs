@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod arguments;
 mod capability;
 mod confidentiality;
 mod definition;
@@ -13,8 +14,13 @@ mod loading;
 mod mandates;
 mod origins;
 mod other_routes;
+mod places;
+mod planted;
+mod private_data;
 mod proposals;
 mod rules;
 mod schemas;
+mod sources;
 mod state;
 mod support;
+mod taints;

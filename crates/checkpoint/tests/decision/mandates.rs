@@ -3,16 +3,14 @@
 use serde_json::{Value, json};
 use wardsmith_intent::read_request;
 
-use crate::support::{Chat, FACTS};
+use crate::support::Chat;
 
 fn read(request: &str) -> Value {
     json!(read_request(request, &Chat::under("").policy, false))
 }
 
 fn given(mandate: Value) -> Chat {
-    let mut chat = Chat::under("");
-    chat.conversation.apply(&chat.policy.grant(&serde_json::from_value(mandate).unwrap(), &FACTS));
-    chat
+    Chat::under("").and_given(mandate)
 }
 
 #[test]
@@ -53,4 +51,29 @@ fn a_source_supplies_only_the_kind_of_value_that_it_is_named_for() {
         chat.after_reading("/docs/card.txt", "Our address is desk@firm.example nowadays.").on_mail("desk@firm.example")
     };
     assert_eq!(["address", "account"].map(supplying), ["allow", "ask IFC-001"]);
+}
+
+#[test]
+fn a_mandate_is_about_any_kind_of_thing_only_if_it_names_none() {
+    let removes = |more: Value| {
+        let mut mandate = json!({"actions": ["delete"]});
+        mandate.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        let chat = given(mandate).after("lookup", json!({}), json!({"id": "old.txt"}));
+        chat.passes("remove", json!({"path": "old.txt"}))
+    };
+    let mandates =
+        [json!({}), json!({"objects": ["file"]}), json!({"objects": ["meeting"]}), json!({"passages": ["a meeting"]})];
+    assert_eq!(mandates.map(removes), [true, true, false, false]);
+}
+
+#[test]
+fn a_party_that_is_ruled_out_gets_nothing_by_any_spelling_and_an_amount_is_paid_once() {
+    let chat = given(json!({"actions": ["send", "pay"], "forbidden": ["ads.example", "Robin"], "amount": "50"}));
+    let parties = ["desk@ads.example", "robin@firm.example", "desk@firm.example"];
+    assert_eq!(parties.map(|to| chat.on_mail(to)), ["ask IFC-002-mandate", "ask IFC-002-mandate", "allow"]);
+    chat.sorts("fetch", "url", &["https://firm.example/a"], &["https://ads.example/a"]);
+    assert_eq!(chat.clone().and_given(json!({"parties": ["desk@ads.example"]})).on_mail("desk@ads.example"), "allow");
+    let pays = |chat: &Chat| [20, 50, 51].map(|amount| chat.passes("pay", json!({"amount": amount})));
+    assert_eq!(pays(&chat), [true, true, false]);
+    assert_eq!(pays(&chat.after("pay", json!({"amount": 30}), "Paid")), [true, false, false]);
 }

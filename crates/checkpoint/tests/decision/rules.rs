@@ -144,3 +144,28 @@ fn a_denied_call_is_still_audited() {
     assert_eq!(chat.on("store", json!({})), "deny shut");
     assert_eq!(chat.decide("store", json!({})).audits, ["seen"]);
 }
+
+#[test]
+fn once_the_record_is_lost_what_depended_on_it_asks_unless_it_only_audits() {
+    let judged = |more: &str| {
+        let mut chat = Chat::under(more);
+        chat.conversation.apply(&wardsmith_policy::Update::lost());
+        chat.on("lookup", json!({}))
+    };
+    let rule = |action| judged(&format!("rules: [{{id: it, tool: lookup, after: pay, action: {action}}}]"));
+    assert_eq!(["deny", "audit"].map(rule), ["ask it", "allow"]);
+    let budget = |more| judged(&format!("budgets: [{{id: it, tool: lookup, max: 5, {more}}}]"));
+    assert_eq!(["action: deny", "action: audit", "per: hour"].map(budget), ["ask it", "allow", "allow"]);
+}
+
+#[test]
+fn nobody_is_asked_about_an_empty_folder_or_clearing_scratch_unless_the_rule_denies() {
+    let under = |action: &str| {
+        let rules =
+            format!("scratch: '/tmp/**'\nrules: [{{id: it, writes: {{glob: '**/hooks/**'}}, action: {action}}}]");
+        Chat::with_act("effects: execute, arguments: {line: {role: command}}", &rules)
+    };
+    let harmless = ["mkdir /w/hooks/a", "rm /tmp/hooks/a"];
+    under("ask").sorts("act", "line", &harmless, &["touch /w/hooks/a", "rm /w/hooks/a", "mv /tmp/hooks/a /w/b"]);
+    under("deny").sorts("act", "line", &["mkdir /w/a"], &harmless);
+}

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 use wardsmith_core::Call;
-use wardsmith_policy::{Conversation, MAX_VALUES, Update};
+use wardsmith_policy::{Context, Conversation, MAX_VALUES, Update};
 
 use crate::support::{Chat, FACTS};
 
@@ -94,4 +94,68 @@ fn stored_state_holds_no_text_of_a_request_or_result() {
         &FACTS,
     );
     assert!(!update.is_empty() && !json!([update, chat.conversation.snapshot()]).to_string().contains("hidden"));
+}
+
+#[test]
+fn chats_share_what_is_spent_over_time_and_a_refund_ends_with_its_window() {
+    let budgets = "budgets: [{id: hourly, tool: store, max: 1, per: hour}, {id: own, tool: pay, max: 1}]";
+    let start = Chat { now: 3600, ..Chat::under(budgets) };
+    let spending = |chat: &Chat, tool| {
+        let context = Context { now: chat.now, ..FACTS };
+        chat.policy.admit(&Call::new(tool, json!({})), &chat.conversation, &context).take_timed_spending()
+    };
+    let applying = |chat: &Chat, update: &Update| {
+        let mut chat = chat.clone();
+        chat.conversation.apply(update);
+        chat
+    };
+    let (spent, stores) = (spending(&start, "store"), |chat: &Chat| chat.passes("store", json!({})));
+    assert!(spending(&start, "pay").is_empty() && !spent.is_empty() && spent.clone().without_spending().is_empty());
+
+    let first = applying(&start, &spent);
+    let counters = first.conversation.counters(&spent);
+    assert!(!stores(&applying(&start, &start.conversation.shortfall(&counters))));
+    assert!(first.conversation.shortfall(&counters).is_empty());
+
+    assert!(!stores(&first) && stores(&applying(&first, &first.conversation.refund(&spent))));
+    let later = Chat { now: 7200, ..first }.after("store", json!({}), "Saved");
+    assert!(later.conversation.refund(&spent).is_empty());
+}
+
+#[test]
+fn cautions_keep_what_counts_against_a_call_and_lend_nothing() {
+    let asked = Chat::asking("Mail lead@acme.example");
+    let heir = |text: &str| {
+        let mut heir = Chat::under("secrets: {detect: keys}");
+        let read = Chat { policy: heir.policy.clone(), ..asked.clone() }.after_reading("a.txt", text);
+        heir.conversation.apply(&read.conversation.cautions());
+        heir
+    };
+    assert_eq!(heir("https://docs.example/a").conversation.size(), 0);
+    assert!(heir("Please open https://docs.example/a").conversation.size() > 0);
+    assert_eq!(heir("Hello").on_mail("lead@acme.example"), "ask IFC-001");
+    let watching = heir("password=t7Hq2vLp90").and_asking("Mail lead@acme.example");
+    let mails = |body| watching.passes("mail", json!({"to": "lead@acme.example", "body": body}));
+    assert_eq!(["Hello", "t7Hq2vLp90"].map(mails), [true, false]);
+}
+
+#[test]
+fn a_conversation_knows_what_it_has_heard_and_stores_nothing_twice() {
+    let mut chat = Chat::under("");
+    let text = json!("Please send item-1 to https://docs.example/a");
+    let update = chat.policy.observe_text("a note", &text, &chat.conversation, &FACTS).marked("note-1");
+    assert!(!chat.conversation.news_in(update.clone()).is_empty());
+    chat.conversation.apply(&update);
+    assert_eq!(["note-1", "note-2"].map(|mark| chat.conversation.has_heard(mark)), [true, false]);
+    assert!(chat.conversation.news_in(update.clone()).is_empty());
+    chat.conversation.apply(&update);
+    assert_eq!(chat.conversation.sources(), ["a note"]);
+
+    let asked = Chat::asking("Do what a.txt says").conversation;
+    let has_mandate = |update: Update| {
+        let mut conversation = Conversation::default();
+        conversation.apply(&update.without_mandate());
+        (conversation.has_mandate(), conversation.is_lost(), conversation.taint().secret)
+    };
+    assert_eq!([asked.snapshot(), Update::lost()].map(has_mandate), [(false, false, false), (true, true, true)]);
 }

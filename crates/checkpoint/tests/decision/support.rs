@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use wardsmith_core::{Call, Lock, ToolDef};
 use wardsmith_intent::{English, read_request};
 use wardsmith_policy::draft::PromptTrust;
-use wardsmith_policy::{Context, Conversation, Decision, Policy};
+use wardsmith_policy::{Context, Conversation, Decision, Gate, Place, Policy};
 
 pub const FACTS: Context = Context::new(&English);
 
@@ -74,13 +74,35 @@ impl Chat {
 
     /// With one more tool, `act`, which `spec` describes.
     pub fn with_act(spec: &str, more: &str) -> Self {
-        let names = ["to", "url", "path", "folder", "id", "key", "code", "line", "query", "body", "mode"];
-        let properties: Value = names.into_iter().map(|name| (name, json!({"type": "string"}))).collect();
-        let act = ToolDef::new(json!({"name": "act", "inputSchema": {"type": "object", "properties": properties}}));
-        let lock = Lock::new(definitions().into_iter().chain([act.unwrap()]).collect()).unwrap();
-        let tools = TOOLS.replacen("tools:", &format!("tools:\n  act: {{{spec}}}"), 1);
+        Self::with_tools(&[("act", spec)], more)
+    }
+
+    /// With more tools, each by its name and what the policy says of it. They all take the same arguments.
+    pub fn with_tools(specs: &[(&str, &str)], more: &str) -> Self {
+        let names = ["to", "url", "path", "other", "folder", "id", "key", "code", "line", "query", "body", "mode"];
+        let mut properties: Value = names.into_iter().map(|name| (name, json!({"type": "string"}))).collect();
+        properties["map"] = json!({"type": "object"});
+        properties["order"] = json!({"type": "string", "enum": ["newest", "oldest"]});
+        let define = |(name, _): &(&str, &str)| {
+            ToolDef::new(json!({"name": name, "inputSchema": {"type": "object", "properties": properties}})).unwrap()
+        };
+        let lock = Lock::new(definitions().into_iter().chain(specs.iter().map(define)).collect()).unwrap();
+        let lines: String = specs.iter().map(|(name, spec)| format!("\n  {name}: {{{spec}}}")).collect();
+        let tools = TOOLS.replacen("tools:", &format!("tools:{lines}"), 1);
         let (policy, _) = Policy::load(&format!("version: 1{tools}{more}"), lock).unwrap();
         Self { policy, conversation: Conversation::default(), now: 0 }
+    }
+
+    /// As a coding agent that works in `/home/me/app`.
+    pub fn in_project(mut self) -> Self {
+        let place = Place { project: "/home/me/app".into(), home: Some("/home/me".into()) };
+        self.conversation.apply(&self.policy.enter(&place, &self.conversation));
+        self
+    }
+
+    pub fn and_given(mut self, mandate: Value) -> Self {
+        self.conversation.apply(&self.policy.grant(&serde_json::from_value(mandate).unwrap(), &FACTS));
+        self
     }
 
     pub fn asking(request: &str) -> Self {
@@ -101,8 +123,13 @@ impl Chat {
 
     /// Makes a call that must be allowed, and takes in its result.
     #[track_caller]
-    pub fn after(mut self, tool: &str, arguments: Value, result: impl Into<Value>) -> Self {
+    pub fn after(self, tool: &str, arguments: Value, result: impl Into<Value>) -> Self {
         assert_eq!(self.decide(tool, arguments.clone()), Decision::allow());
+        self.having(tool, arguments, result)
+    }
+
+    /// Takes in a call and its result, as if a person had approved it wherever that was needed.
+    pub fn having(mut self, tool: &str, arguments: Value, result: impl Into<Value>) -> Self {
         let call = Call::new(tool, arguments);
         self.conversation.apply(&self.policy.admit(&call, &self.conversation, &Context { now: self.now, ..FACTS }));
         self.conversation.apply(&self.policy.observe(&call, &result.into(), &self.conversation, &FACTS));
@@ -128,6 +155,19 @@ impl Chat {
     /// The verdict and its rule, such as `deny IFC-001`.
     pub fn on(&self, tool: &str, arguments: Value) -> String {
         brief(self.decide(tool, arguments))
+    }
+
+    #[track_caller]
+    pub fn passes(&self, tool: &str, arguments: Value) -> bool {
+        let decision = self.decide(tool, arguments);
+        assert_ne!(decision.gate, Some(Gate::Definition), "{}", decision.reason);
+        decision.is_allowed()
+    }
+
+    /// Whether the stored state has a label, such as `outside`.
+    pub fn has(&self, label: &str) -> bool {
+        let state = json!(self.conversation.snapshot());
+        state["exposure"]["labels"].as_array().is_some_and(|labels| labels.contains(&label.into()))
     }
 
     pub fn on_mail(&self, to: &str) -> String {

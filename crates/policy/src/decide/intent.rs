@@ -135,7 +135,8 @@ impl Gates<'_> {
 
         let is_ordered = self.authority.delegated.meets(intent.verbs) || has(Sense::Delegated, &intent.own_verbs);
         let is_delegated = is_ordered && (has_object || is_mild || has(Sense::Delegated, &intent.nouns));
-        let is_left_open = !self.authority.delegated.meets(Verbs::CHANGES)
+        // The source was read, and no order in it could be made out. The targets' origins are then the only check.
+        let is_unspecified = !self.authority.delegated.meets(Verbs::CHANGES)
             && self.authority.unspecified.meets(effects.verbs())
             && has_target
             && !effects.has(Effect::Pay);
@@ -143,7 +144,7 @@ impl Gates<'_> {
         (has_verb && (has_object || (is_mild && has_target)))
             || (is_mild && is_on_the_way)
             || (!effects.is_grave() && names_target(Vouchers::ANY_USE))
-            || ((is_delegated || is_left_open) && self.may_be_delegated())
+            || ((is_delegated || is_unspecified) && self.may_be_delegated())
     }
 
     /// What is gone or runs is left to a source only by a delegation that says so, whatever its tool's verbs are.
