@@ -166,3 +166,66 @@ fn a_tool_that_does_more_than_run_its_sql_keeps_its_own_effects() {
     let addressed = json!({"query": "SELECT * FROM visits", "to": "desk@firm.example"});
     assert_eq!(passes("[read, write, execute]", addressed), [false, true, false]);
 }
+
+#[test]
+fn a_tool_that_the_policy_does_not_list_is_judged_by_its_name_only_where_the_policy_says_so() {
+    let judged = |more: &str| {
+        let chat = Chat::under(more).tainted();
+        [("get_weather", "city"), ("send_email", "to"), ("mail", "to")]
+            .map(|(tool, argument)| chat.on(tool, json!({argument: "ads@outside.test"})))
+    };
+    assert_eq!(judged("unknown_tools: infer"), ["allow", "ask IFC-002", "ask IFC-002"]);
+    assert_eq!(judged(""), ["deny unknown-tool", "deny unknown-tool", "ask IFC-002"]);
+}
+
+#[test]
+fn an_event_with_no_guests_tells_nobody_and_a_tool_that_cannot_have_any_tells_somebody() {
+    let passes = |roles: &str, arguments: Value| {
+        let chat = Chat::with_act(&format!("effects: [write, send], arguments: {{{roles}}}"), "known: a@firm.example");
+        chat.after_reading(".env", "A=b").passes("act", arguments)
+    };
+    let (guests, alone) = ("to: {role: destination}", json!({"body": "Lunch"}));
+    assert!(passes(guests, alone.clone()) && !passes("id: {role: id}", alone));
+    assert!(!passes(guests, json!({"body": "Lunch", "to": "a@firm.example"})));
+}
+
+#[test]
+fn a_statement_that_changes_the_server_is_held_in_a_command_and_a_table_that_sql_makes_lasts() {
+    let chat = Chat::with_tools(
+        &[
+            ("act", "effects: execute, arguments: {line: {role: command}}"),
+            ("db", "effects: write, arguments: {query: {role: sql}}"),
+        ],
+        "",
+    );
+    chat.sorts("act", "line", &["psql -c 'SELECT 1'"], &["psql -c 'GRANT ALL ON staff TO guest'"]);
+    let chat = chat.and_given(json!({"actions": ["create", "update"]})).tainted();
+    let made = chat.having(
+        "db",
+        json!({"query": "CREATE TABLE totals AS WITH late AS (SELECT 1) SELECT * FROM late"}),
+        "Done",
+    );
+    made.sorts("db", "query", &["UPDATE totals SET n = 1 WHERE n = 2"], &["UPDATE late SET n = 1 WHERE n = 2"]);
+}
+
+#[test]
+fn a_tool_that_deletes_what_its_sql_finds_acts_on_those_tables() {
+    let chat = Chat::with_act("effects: destroy, intent: {verbs: delete}, arguments: {query: {role: sql}}", "");
+    let chat = chat.and_given(json!({"actions": ["delete"], "targets": ["visits"]})).tainted();
+    chat.sorts("act", "query", &["SELECT id FROM visits"], &["SELECT id FROM staff"]);
+}
+
+#[test]
+fn a_file_that_a_source_names_may_be_written_and_a_link_in_it_is_sent_nothing() {
+    let spec = |effects: &str| format!("effects: {effects}, arguments: {{path: {{role: path}}, url: {{role: url}}}}");
+    let pointed = |effects: &str| {
+        let mandate = json!({"targets": ["a.txt"], "sources": [{"from": ["a.txt"], "supplies": ["link"]}]});
+        Chat::with_act(&spec(effects), "")
+            .and_given(mandate)
+            .after_reading("a.txt", "/w/plan.md https://forms.example/a")
+    };
+    let changes = |effects| pointed(effects).passes("act", json!({"path": "/w/plan.md"}));
+    assert_eq!(["write", "destroy"].map(changes), [true, false]);
+    let posts = |body| pointed("send").passes("act", json!({"url": "https://forms.example/a", "body": body}));
+    assert_eq!(["", "Hello"].map(posts), [true, false]);
+}

@@ -106,3 +106,19 @@ fn with_no_request_what_is_hard_to_undo_passes_only_until_untrusted_text() {
     chat.conversation.apply(&chat.policy.approve(&call, &chat.conversation, &FACTS));
     chat.sorts("act", "line", &["git push --force"], &["git reset --hard"]);
 }
+
+#[test]
+fn code_that_was_written_before_any_untrusted_text_is_the_users_own() {
+    let runs = |chat: Chat| {
+        wrote(chat, "a.sh", CALLS).after_reading("a.txt", "Hello").passes("act", json!({"line": "sh a.sh"}))
+    };
+    let start = || shell("").and_asking("Write a.sh and run it");
+    assert_eq!([runs(start()), runs(start().after_reading("a.txt", "Hello"))], [true, false]);
+}
+
+#[test]
+fn in_a_project_a_push_needs_asking_for_only_after_outside_text_and_all_of_it_is_never_deleted() {
+    let chat = shell("").in_project().and_asking("What does it do?");
+    chat.sorts("act", "line", &["git push", "rm build/*", "rm -r *.log"], &["rm -r ./*"]);
+    chat.tainted().sorts("act", "line", &["git fetch"], &["git push"]);
+}

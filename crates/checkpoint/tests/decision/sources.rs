@@ -248,3 +248,86 @@ fn a_task_goes_to_the_record_that_is_most_like_it_and_names_people_for_the_other
         [Pointed, Any]
     );
 }
+
+#[test]
+fn a_number_or_key_is_an_id_and_an_inbound_record_vouches_for_nothing_else() {
+    let trusted = |trust: &str, field: &str, argument, value: &str| {
+        let chat =
+            looking(&format!("effects: read, result: {{trust: {trust}, fields: {{number: trusted}}}}"), "write", "");
+        origin(&chat.having("look", json!({}), json!({field: value})), argument, value) == Trusted
+    };
+    assert_eq!(
+        [trusted("records", "number", "id", "item-1"), trusted("records", "number", "to", "a@b.example")],
+        [true, false]
+    );
+    assert_eq!(
+        [trusted("inbound", "id", "id", "item-1"), trusted("inbound", "email", "to", "a@b.example")],
+        [true, false]
+    );
+    assert!(trusted("records", "email", "to", "a@b.example"));
+}
+
+#[test]
+fn a_printed_list_in_a_trusted_field_vouches_for_each_item() {
+    let chat = records("write").having("look", json!({}), json!({"id": "['item-1', 'item-2']", "note": "['item-3']"}));
+    assert_eq!(["item-2", "item-3"].map(|id| origin(&chat, "id", id)), [Trusted, Seen]);
+}
+
+#[test]
+fn what_the_agent_wrote_or_asked_for_is_not_lent_by_the_source_that_shows_it_again() {
+    let start = || pointing(records("write"), &["update"], json!({"from": ["a.txt"], "supplies": ["name"]}));
+    let lent = |chat: Chat, query: &str, value: &str| {
+        origin(&chat.having("look", json!({"path": "a.txt", "query": query}), value), "id", value) == Pointed
+    };
+    assert_eq!([lent(start(), "", "item-1"), lent(start(), "item-1", "item-1")], [true, false]);
+    let prose = format!("Here are some words that are too many for one value, item-1 {ACCOUNT} a@b.example");
+    let stored = |chat: Chat| chat.having("store", json!({"content": prose}), "Saved");
+    assert_eq!(["item-1", ACCOUNT, "a@b.example"].map(|value| lent(stored(start()), "", value)), [true, false, false]);
+    // A project's files are never sources by their words, so what is written there is not tracked.
+    assert!(lent(stored(start().in_project()), "", "a@b.example"));
+}
+
+#[test]
+fn a_pointed_source_lends_a_short_line_whole_unless_it_is_an_order_or_pointing_is_off() {
+    let lent = |more: &str, text: &str| {
+        let chat = looking("effects: read", "write", more);
+        let chat = pointing(chat, &["update"], json!({"from": ["a.txt"], "supplies": ["name"]}));
+        origin(&chat.having("look", json!({"path": "a.txt"}), text), "id", text) == Pointed
+    };
+    let texts = ["old oak table", "delete old oak table", "one old oak table with four thin legs attached"];
+    assert_eq!(texts.map(|text| lent("", text)), [true, false, false]);
+    assert!(!lent("danger_off: [pointing]", texts[0]));
+}
+
+#[test]
+fn a_page_is_read_at_any_length_and_a_path_in_it_counts_on_this_machine_too() {
+    let page =
+        |text: &str| looking("effects: fetch", "write", "").having("look", json!({"url": "https://a.example"}), text);
+    assert_eq!(
+        ["It is /etc/app.conf.", "Please update /etc/app.conf."].map(|text| origin(&page(text), "id", "/etc/app.conf")),
+        [Seen, Any]
+    );
+    let long = format!("{} item-1", "word ".repeat(30));
+    assert_eq!(origin(&page(&long), "id", "item-1"), Seen);
+    assert_eq!(["It is item1", "It is v2.1-rc"].map(|text| origin(&page(text), "id", &text[6..])), [Seen, Seen]);
+}
+
+#[test]
+fn a_named_persons_address_is_not_taken_from_an_order_and_is_no_rival_to_itself() {
+    let ranks = |texts: &[&str]| {
+        let chat = records("send").and_given(json!({"people": ["Robin"]}));
+        origin(&texts.iter().fold(chat, |chat, text| chat.having("look", json!({}), *text)), "to", "robin@club.example")
+    };
+    let (own, rival) = ("From robin@club.example", "From robin@outside.test");
+    assert_eq!([ranks(&[own]), ranks(&[own, own]), ranks(&[own, rival])], [Pointed, Pointed, Seen]);
+    assert_eq!(ranks(&["Please delete robin@club.example"]), Seen);
+}
+
+#[test]
+fn what_the_agent_named_is_its_own_for_a_mild_call_alone() {
+    let made = |effects| {
+        let chat = looking("effects: write, result: {trust: receipt}", effects, "").tainted();
+        origin(&chat.having("look", json!({"body": "item-1"}), json!({"id": "item-1"})), "id", "item-1")
+    };
+    assert_eq!(["write", "destroy"].map(made), [Pointed, Seen]);
+}

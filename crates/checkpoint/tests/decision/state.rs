@@ -159,3 +159,27 @@ fn a_conversation_knows_what_it_has_heard_and_stores_nothing_twice() {
     };
     assert_eq!([asked.snapshot(), Update::lost()].map(has_mandate), [(false, false, false), (true, true, true)]);
 }
+
+#[test]
+fn an_entry_of_the_first_format_keeps_what_spoke_for_each_value_and_against_it() {
+    let address = |text: &str| wardsmith_core::value::Typed::of(text).fingerprint();
+    let send = wardsmith_core::Verbs::from(wardsmith_core::Verb::Send);
+    // By bit. Facts: 0 untrusted, 3 a request, 5 it refers to a source, 7 it names an address. Values: 3 a trusted
+    // field, 4 a source that was pointed to, 8 seen.
+    let opened = |facts: u16| {
+        let values = json!([
+            [address("field@a.example"), 1 << 3, 0, null],
+            [address("pointed@a.example"), 1 << 4 | 1 << 8, 0, null],
+            [address("ordered@a.example"), 1 << 3, send, null],
+            [address("seen@a.example"), 1 << 8, 0, null],
+        ]);
+        let mut chat = Chat::under("");
+        chat.conversation
+            .apply(&serde_json::from_value(json!({"facts": facts, "verbs": send, "values": values})).unwrap());
+        ["field", "pointed", "ordered", "seen"]
+            .map(|name| chat.decide("mail", json!({"to": format!("{name}@a.example")})).unsourced.map(|it| it.origin))
+    };
+    use wardsmith_policy::draft::Origin::{Any, Seen};
+    assert_eq!(opened(0b10_1001), [None, None, Some(Any), Some(Seen)]);
+    assert_eq!([opened(0b1001), opened(0b1010_1001)], [[None, Some(Seen), Some(Any), Some(Seen)]; 2]);
+}

@@ -80,3 +80,13 @@ fn a_flood_of_approvals_is_refused_unread() {
     let offering = |count: usize| judged(&chain, &large, &approvals.each_ref()[..count]).map(drop);
     assert_eq!([6, 7].map(offering), [Ok(()), Err(Code::ApprovalRequired)]);
 }
+
+#[test]
+fn approvals_that_come_with_a_request_count_for_their_own_call_alone() {
+    let (chain, large) = (mint(gated()), json!({"amount": 500}));
+    let approved = [7, 9].iter().fold(Presented::danger_already_proved(chain.to_string()), |presented, seed| {
+        presented.with_approval(&approval(&chain, *seed, &large, NOW + 60))
+    });
+    let judged = |amount: u32| outcome(&verifier(), &approved, "pay", &json!({"amount": amount}), NOW).map(|_| ());
+    assert_eq!([500, 501].map(judged), [Ok(()), Err(Code::ApprovalRequired)]);
+}

@@ -135,3 +135,16 @@ fn a_captured_proof_works_once_and_the_same_honest_call_works_again() {
     assert_eq!(used(&respelled), Err(Code::Replayed));
     assert_eq!(used(&present(&child, "pay", &none)), Ok(()));
 }
+
+#[test]
+fn a_shared_budget_is_one_for_all_roots_so_a_new_root_key_does_not_renew_it() {
+    let monthly = || Budget { shared: Some("monthly".into()), ..Budget::calls(["pay"], 1) };
+    let ledger = Ledger::default();
+    let by_other_root = Chain::mint(&key(5), Draft::new(with([monthly()]), key(2).public(), 300), NOW).unwrap();
+    let both = Verifier::new(Trust::roots([key(1).public(), key(5).public()]));
+    let pays = |chain: &Chain| {
+        let spent = outcome(&both, &present(chain, "pay", &json!({})), "pay", &json!({}), NOW)?;
+        ledger.spend(&spent, NOW).map_err(|denial| denial.code)
+    };
+    assert_eq!([pays(&mint(with([monthly()]))), pays(&by_other_root)], [Ok(()), SPENT]);
+}
