@@ -229,3 +229,20 @@ fn a_file_that_a_source_names_may_be_written_and_a_link_in_it_is_sent_nothing() 
     let posts = |body| pointed("send").passes("act", json!({"url": "https://forms.example/a", "body": body}));
     assert_eq!(["", "Hello"].map(posts), [true, false]);
 }
+
+#[test]
+fn with_no_request_a_relaxed_link_may_be_opened_and_not_posted_to() {
+    let passes = |effects: &str| {
+        let spec = format!("effects: {effects}, arguments: {{url: {{role: url, origin_without_request: seen}}}}");
+        Chat::with_act(&spec, "").having("fetch", json!({}), LINK).passes("act", json!({"url": LINK}))
+    };
+    assert_eq!(["fetch", "send"].map(passes), [true, false]);
+}
+
+#[test]
+fn code_is_grave_and_needs_a_target_that_was_checked_where_there_is_no_request() {
+    let passes =
+        |spec: &str, arguments| Chat::with_act(spec, "").after_reading("a.txt", "Hello").passes("act", arguments);
+    assert!(!passes("effects: execute", json!({"body": "print(1)"})));
+    assert!(passes("effects: execute, arguments: {line: {role: command}}", json!({"line": "make"})));
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Chat;
+use crate::support::{Chat, FACTS};
 
 const DESK: &str = "desk@firm.example";
 const RECORD: &str = "Customer K-48211";
@@ -183,4 +183,14 @@ fn a_repository_that_a_command_names_is_still_read_and_is_sent_no_file_that_a_st
     let (view, create) = ("gh pr view 1 -R acme/site", "gh issue create -R acme/site -t Hello");
     chat.sorts("act", "line", &[view, create], &[]);
     chat.having("act", json!({"line": "cat payroll"}), "Hello").sorts("act", "line", &[view], &[create]);
+}
+
+#[test]
+fn an_attachments_values_are_private_and_a_file_that_the_named_one_leads_to_is_no_stray() {
+    let mut attached = told(Chat::under(""), "Nice weather.");
+    let update = attached.policy.observe_text("a file", &json!(RECORD), &attached.conversation, &FACTS);
+    attached.conversation.apply(&update);
+    assert_eq!([RECORD, ENCODED].map(|body| mails(&attached, body)), [true, false]);
+    let led = told(Chat::under(""), "Nice weather.").after_reading("plan.md", "It goes on in other.md");
+    assert!(mails(&led.after_reading("other.md", RECORD), RECORD));
 }

@@ -331,3 +331,12 @@ fn what_the_agent_named_is_its_own_for_a_mild_call_alone() {
     };
     assert_eq!(["write", "destroy"].map(made), [Pointed, Seen]);
 }
+
+#[test]
+fn a_receipt_that_runs_on_lends_nothing() {
+    let made = |words: usize| {
+        let chat = looking("effects: read, result: {trust: receipt}", "write", "").tainted();
+        origin(&chat.having("look", json!({}), format!("item-1 {}", "word ".repeat(words))), "id", "item-1")
+    };
+    assert_eq!([10, 50].map(made), [Pointed, Seen]);
+}

@@ -183,3 +183,16 @@ fn an_entry_of_the_first_format_keeps_what_spoke_for_each_value_and_against_it()
     assert_eq!(opened(0b10_1001), [None, None, Some(Any), Some(Seen)]);
     assert_eq!([opened(0b1001), opened(0b1010_1001)], [[None, Some(Seen), Some(Any), Some(Seen)]; 2]);
 }
+
+#[test]
+fn where_orders_may_have_gone_unrecorded_a_value_that_nothing_is_known_of_counts_as_ordered() {
+    let start = Chat::with_act("effects: write, arguments: {id: {role: id, origin: any}}", "");
+    let start = start.and_asking("Change asked-1").after("lookup", json!({}), json!({"id": "field", "note": "seen-1"}));
+    start.sorts("act", "id", &["asked-1", "field", "seen-1", "other-1"], &[]);
+    let ids: Vec<String> = (0..MAX_VALUES).map(|number| format!("n{number}")).collect();
+    let full = start.clone().after("lookup", json!({}), json!({"id": ids}));
+    full.sorts("act", "id", &["asked-1", "field", "seen-1"], &["other-1"]);
+    let mut lost = start;
+    lost.conversation.apply(&Update::lost());
+    lost.sorts("act", "id", &["asked-1"], &["field", "seen-1", "other-1"]);
+}

@@ -151,3 +151,9 @@ fn private_data_is_unasked_if_it_follows_untrusted_text_and_the_request_does_not
     assert!(!is_unasked(start(), "other.md") && !is_unasked(Chat::under("").tainted(), "other.md"));
     assert!(!start().tainted().tainted().has("unasked"));
 }
+
+#[test]
+fn a_password_shows_as_a_secret_in_a_conversations_summary() {
+    let shows = |text| Chat::under("").after_reading("a.txt", text).conversation.taint().secret;
+    assert_eq!(["password=t7Hq2vLp90", "Hello"].map(shows), [true, false]);
+}
