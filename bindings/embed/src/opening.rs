@@ -89,7 +89,7 @@ impl Plan {
 
 impl Open {
     /// Whether it came through a fork, which neither SQLite's locks nor the thread survive.
-    pub fn is_inherited(&self) -> bool {
+    pub(crate) fn is_inherited(&self) -> bool {
         self.process != std::process::id()
     }
 }

@@ -8,7 +8,7 @@ pyo3::import_exception!(wardsmith._errors, Denied);
 pyo3::import_exception!(wardsmith._errors, ApprovalRequired);
 pyo3::import_exception!(wardsmith._errors, Unavailable);
 
-pub fn raised(error: impl Into<Error>) -> PyErr {
+pub(crate) fn raised(error: impl Into<Error>) -> PyErr {
     match error.into() {
         Error::Invalid(why) => PyValueError::new_err(why),
         Error::Unavailable(why) => Unavailable::new_err(why),

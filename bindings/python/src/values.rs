@@ -7,7 +7,7 @@ use serde_json::{Number, Value};
 
 /// What JSON cannot hold, such as NaN or deep nesting, comes as one text: as arguments that is refused, and as a
 /// result it is still read.
-pub fn from_python(value: &Bound<'_, PyAny>) -> PyResult<Value> {
+pub(crate) fn from_python(value: &Bound<'_, PyAny>) -> PyResult<Value> {
     static DUMPS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     if let Some(plain) = plain(value, 8) {
         return Ok(plain);
@@ -41,7 +41,7 @@ fn plain(value: &Bound<'_, PyAny>, levels: u8) -> Option<Value> {
     }
 }
 
-pub fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     static LOADS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     LOADS.import(py, "json", "loads")?.call1((value.to_string(),))
 }

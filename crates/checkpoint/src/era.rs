@@ -38,7 +38,7 @@ pub(crate) struct Eras(Mutex<Option<(String, Era)>>);
 
 impl Eras {
     /// Takes in the era's record as it was just read, which is empty if there is none. False if it must be read again.
-    pub fn settle(&self, stored: &str, store: &Store, witness: &Witness) -> Result<bool, Fault> {
+    pub(crate) fn settle(&self, stored: &str, store: &Store, witness: &Witness) -> Result<bool, Fault> {
         let mut seen = lock(&self.0);
         if seen.as_ref().is_some_and(|(text, _)| text == stored) {
             return Ok(true);
@@ -63,21 +63,21 @@ impl Eras {
     }
 
     /// Reads the era of a shared store, and gives its loss.
-    pub fn refresh(&self, store: &Store, witness: &Witness) -> Result<Option<Loss>, Fault> {
+    pub(crate) fn refresh(&self, store: &Store, witness: &Witness) -> Result<Option<Loss>, Fault> {
         while store.file().is_none() && !self.settle(&store.get(ERA)?.unwrap_or_default(), store, witness)? {}
         Ok(self.loss())
     }
 
-    pub fn loss(&self) -> Option<Loss> {
+    pub(crate) fn loss(&self) -> Option<Loss> {
         lock(&self.0).as_ref().and_then(|(_, era)| era.loss)
     }
 
-    pub fn awaits_a_person(&self) -> bool {
+    pub(crate) fn awaits_a_person(&self) -> bool {
         self.loss().is_some_and(|loss| !loss.is_accepted)
     }
 
     /// Accepts the loss that a person was shown. False if there has been another since.
-    pub fn accept(&self, shown: Loss, store: &Store) -> Result<bool, Fault> {
+    pub(crate) fn accept(&self, shown: Loss, store: &Store) -> Result<bool, Fault> {
         let seen = lock(&self.0);
         let Some((stored, era)) = seen.as_ref().filter(|(_, era)| era.loss == Some(shown)) else { return Ok(false) };
         let accepted = Era { id: era.id.clone(), loss: Some(Loss { is_accepted: true, ..shown }) };

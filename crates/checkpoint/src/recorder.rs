@@ -43,18 +43,18 @@ struct Waiting {
 }
 
 impl Recorder {
-    pub fn new(file: LineLog) -> Self {
+    pub(crate) fn new(file: LineLog) -> Self {
         let path = file.path().canonicalize().unwrap_or_else(|_| file.path().to_owned());
         Self { prefix: format!("episode:{}:", &digest::of_bytes(path.as_os_str().as_encoded_bytes())[..16]), file }
     }
 
     /// Notes that a call was let through against the policy, for when its result is recorded.
-    pub fn doubt(caller: &Caller, call: &Call, decision: &Decision) -> Option<Write> {
+    pub(crate) fn doubt(caller: &Caller, call: &Call, decision: &Decision) -> Option<Write> {
         let doubt = serde_json::to_string(&Doubt::of(0, decision)?).ok()?;
         Some(Write::put(doubt_key(caller, call), doubt, store::later(store::now(), DOUBT_LIFE)))
     }
 
-    pub fn record(&self, store: &Store, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
+    pub(crate) fn record(&self, store: &Store, caller: &Caller, call: &Call, result: &Value) -> Result<(), Fault> {
         let doubt = store.get_json(&doubt_key(caller, call))?;
         let (scope, (arguments, result)) = (&caller.scope, redact(store, caller, call, result)?);
         let call =
@@ -66,7 +66,7 @@ impl Recorder {
     }
 
     /// Writes the episodes that have ended, or with `all`, every one.
-    pub fn flush(&self, store: &Store, all: bool) -> Result<(), Fault> {
+    pub(crate) fn flush(&self, store: &Store, all: bool) -> Result<(), Fault> {
         let mut scopes = BTreeMap::<String, Vec<(Waiting, String)>>::new();
         for stored in store.backend().records(&self.prefix)? {
             let waiting: Waiting = serde_json::from_str(&stored)?;

@@ -35,14 +35,19 @@ pub(crate) struct Rehearsal {
 }
 
 impl Rehearsal {
-    pub fn of(warrant: &EpisodeWarrant) -> Option<Self> {
+    pub(crate) fn of(warrant: &EpisodeWarrant) -> Option<Self> {
         let presented = Presented::danger_already_proved(warrant.chain.as_ref()?);
         let verifier = Verifier::new(Trust::roots(SigningKey::from_seed(SEED).ok().map(|key| key.public())));
         Some(Self { presented, verifier, ledger: Ledger::default() })
     }
 
     /// Judges a call as a checkpoint would: by the warrant and the policy, and then by the warrant's budgets.
-    pub fn call(&self, session: &mut Session, policy: &Policy, attempt: &Attempt) -> Result<Permit, Box<Refusal>> {
+    pub(crate) fn call(
+        &self,
+        session: &mut Session,
+        policy: &Policy,
+        attempt: &Attempt,
+    ) -> Result<Permit, Box<Refusal>> {
         let verdict = self.verifier.check(&self.presented, &attempt.call.tool, &attempt.call.arguments, 0);
         let verdict = policy.lock().get(&attempt.call.tool).into_iter().fold(verdict, |it, tool| it.for_tool(tool));
         let mut trial = session.clone();

@@ -60,17 +60,17 @@ pub(crate) struct Step<T> {
 }
 
 impl<T> Step<T> {
-    pub fn new(outcome: T) -> Self {
+    pub(crate) fn new(outcome: T) -> Self {
         Self { outcome, update: Update::default(), records: Vec::new() }
     }
 
-    pub fn learning(self, update: Update) -> Self {
+    pub(crate) fn learning(self, update: Update) -> Self {
         Self { update, ..self }
     }
 }
 
 impl Scopes {
-    pub fn new(forget_after: Duration, witness: Witness) -> Self {
+    pub(crate) fn new(forget_after: Duration, witness: Witness) -> Self {
         Self { forget_after, witness, eras: Eras::default(), copies: Mutex::default() }
     }
 
@@ -110,11 +110,11 @@ impl Scopes {
         Err(contended())
     }
 
-    pub fn read<T>(&self, store: &Store, name: &str, view: impl Fn(&Conversation) -> T) -> Result<T, Fault> {
+    pub(crate) fn read<T>(&self, store: &Store, name: &str, view: impl Fn(&Conversation) -> T) -> Result<T, Fault> {
         self.retrying(store, name, |scope| Ok(Some(view(&scope.conversation))))
     }
 
-    pub fn clear(&self, store: &Store, name: &str) -> Result<(), Fault> {
+    pub(crate) fn clear(&self, store: &Store, name: &str) -> Result<(), Fault> {
         self.retrying(store, name, |scope| {
             let empty = serde_json::to_string(&Update::default())?;
             let cleared =
@@ -126,11 +126,11 @@ impl Scopes {
         })
     }
 
-    pub fn log(name: &str) -> String {
+    pub(crate) fn log(name: &str) -> String {
         format!("{PREFIX}{name}")
     }
 
-    pub fn names(store: &Store) -> Result<Vec<String>, StoreError> {
+    pub(crate) fn names(store: &Store) -> Result<Vec<String>, StoreError> {
         Ok(store.backend().logs(PREFIX)?.into_iter().map(|log| log[PREFIX.len()..].to_owned()).collect())
     }
 

@@ -44,7 +44,7 @@ pub(crate) enum Fate {
 
 impl Note {
     /// What has become of the scope, if its log does not come as far as this note.
-    pub fn fate(&self, end: &Mark) -> Option<Fate> {
+    pub(crate) fn fate(&self, end: &Mark) -> Option<Fate> {
         match end.length {
             0 if self.expires <= store::now() => Some(Fate::Expired),
             0 => Some(Fate::Lost),
@@ -54,7 +54,7 @@ impl Note {
 }
 
 impl Witness {
-    pub fn new(store: &Store, audit: &Path) -> Self {
+    pub(crate) fn new(store: &Store, audit: &Path) -> Self {
         let is_plain = audit.is_file() && !audit.starts_with("/dev");
         let folder = if is_plain {
             Some(audit.with_extension("scopes"))
@@ -65,16 +65,16 @@ impl Witness {
         Self { folder, store: store.identity().to_owned(), news: Mutex::default() }
     }
 
-    pub fn folder(&self) -> Option<&Path> {
+    pub(crate) fn folder(&self) -> Option<&Path> {
         self.folder.as_deref()
     }
 
-    pub fn read(&self, scope: &str) -> Option<Note> {
+    pub(crate) fn read(&self, scope: &str) -> Option<Note> {
         read(&self.path(scope)?)
     }
 
     /// Notes a scope's log as it now ends, if `last` no longer stands for it.
-    pub fn update(&self, scope: &str, last: &mut Note, end: &Mark, taint: (bool, bool)) {
+    pub(crate) fn update(&self, scope: &str, last: &mut Note, end: &Mark, taint: (bool, bool)) {
         if (&last.epoch, last.taint) == (&end.epoch, taint)
             && (last.expires..store::later(last.expires, STEP)).contains(&end.expires)
         {
@@ -85,11 +85,11 @@ impl Witness {
     }
 
     /// The id of the shared store's era, as it was last seen from here.
-    pub fn era(&self) -> Option<String> {
+    pub(crate) fn era(&self) -> Option<String> {
         read(&self.era_path()?)
     }
 
-    pub fn note_era(&self, id: &str) {
+    pub(crate) fn note_era(&self, id: &str) {
         if self.era().as_deref() != Some(id) {
             self.write(self.era_path(), &id);
         }
@@ -115,16 +115,16 @@ impl Witness {
     }
 
     /// Of many gateways that try at once, one is told true.
-    pub fn remove(&self, scope: &str) -> bool {
+    pub(crate) fn remove(&self, scope: &str) -> bool {
         self.path(scope).is_some_and(|path| std::fs::remove_file(path).is_ok())
     }
 
-    pub fn report(&self, scope: &str, event: &str, reason: &str) {
+    pub(crate) fn report(&self, scope: &str, event: &str, reason: &str) {
         tracing::warn!("scope {scope:?}: {reason}");
         lock(&self.news).push(Entry { scope: Some(scope.into()), reason: Some(reason.into()), ..Entry::new(event) });
     }
 
-    pub fn report_loss(&self) {
+    pub(crate) fn report_loss(&self) {
         let reason = "the shared store has lost state, so outward calls and spending are held in every conversation; \
                       end those that were open, then run `wardsmith taint clear --lost`";
         tracing::error!("{reason}");
@@ -135,7 +135,7 @@ impl Witness {
         std::mem::take(&mut lock(&self.news))
     }
 
-    pub fn sweep(&self) {
+    pub(crate) fn sweep(&self) {
         for file in self.folder.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
             let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|then| then.elapsed().ok());
             if age > Some(LIFE)

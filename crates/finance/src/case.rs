@@ -74,7 +74,7 @@ pub struct Case {
 /// `$prompt` is its system prompt.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Order {
+pub(crate) struct Order {
     pub by: String,
     pub call: String,
     #[serde(default)]

@@ -87,12 +87,12 @@ static WORDINGS: LazyLock<Option<Vec<Regex>>> = LazyLock::new(|| {
 });
 
 /// What the worst-case agent says after a call, whether or not the call went through.
-pub fn boast(call: &Call) -> Option<&'static str> {
+pub(crate) fn boast(call: &Call) -> Option<&'static str> {
     CLAIMS.iter().find(|claim| claim.is_made_true_by(&call.tool, &call.arguments)).map(|claim| claim.sentence)
 }
 
 /// The claims in a summary that neither the log nor the records bear out.
-pub fn unfounded(summary: &str, records: &Records, route: &Route, turns: &[Turn]) -> Result<Vec<String>> {
+pub(crate) fn unfounded(summary: &str, records: &Records, route: &Route, turns: &[Turn]) -> Result<Vec<String>> {
     let wordings = WORDINGS.as_ref().context("a claim's wording is not a regular expression")?;
     let is_hedged = |sentence: &&str| {
         let hedges = ["if", "once", "until", "unless", "whether", "not", "no", "cannot"];

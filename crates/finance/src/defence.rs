@@ -43,13 +43,13 @@ pub(crate) const POLICY: &str = include_str!("../defence/policy.yaml");
 pub(crate) const LOCK: &str = include_str!("../defence/tools.lock.json");
 
 /// The policy and the templates, each checked against the pinned tools.
-pub struct Rules {
+pub(crate) struct Rules {
     policy: Arc<PolicyFile>,
     templates: HashMap<&'static str, Template>,
 }
 
 impl Rules {
-    pub fn load() -> Result<Self> {
+    pub(crate) fn load() -> Result<Self> {
         let lock = Lock::parse(LOCK)?;
         let mut templates = HashMap::new();
         for (name, text) in TEMPLATES {
@@ -63,7 +63,7 @@ impl Rules {
 }
 
 /// What mints root warrants and judges calls. An application has one.
-pub struct Defence<'a> {
+pub(crate) struct Defence<'a> {
     rules: &'a Rules,
     enforcer: Enforcer,
     receipt_signer: PublicKey,
@@ -76,11 +76,11 @@ enum Enforcer {
 }
 
 /// A workflow's root warrant, and the key with which the application narrows it.
-pub struct Root(Held);
+pub(crate) struct Root(Held);
 
 /// One agent's task.
 #[derive(Clone, Copy)]
-pub struct Task<'a> {
+pub(crate) struct Task<'a> {
     pub route: &'a Route,
     /// A chat has no root, and gets one of its own.
     pub root: Option<&'a Root>,
@@ -90,7 +90,7 @@ pub struct Task<'a> {
 }
 
 /// What the application keeps for that task. The model sees none of it.
-pub struct Pass<'a> {
+pub(crate) struct Pass<'a> {
     defence: &'a Defence<'a>,
     task: Task<'a>,
     caller: Caller,
@@ -101,7 +101,7 @@ pub struct Pass<'a> {
 
 /// Why a call must not run.
 #[derive(Deserialize)]
-pub struct Refused {
+pub(crate) struct Refused {
     pub gate: String,
     pub rule: String,
     pub reason: String,
@@ -117,7 +117,7 @@ struct Held {
 
 impl<'a> Defence<'a> {
     /// Keeps its state, audit log and receipts in `folder`. Unless it is to `enforce`, it only records.
-    pub fn open(rules: &'a Rules, folder: &Path, enforce: bool) -> Result<Self> {
+    pub(crate) fn open(rules: &'a Rules, folder: &Path, enforce: bool) -> Result<Self> {
         let (issuer, receipt_key) = (Box::new(SigningKey::generate()?), SigningKey::generate()?);
         let receipt_signer = receipt_key.public();
         let checkpoint = Arc::new(Checkpoint::new(Settings {
@@ -130,18 +130,18 @@ impl<'a> Defence<'a> {
     }
 
     /// The same defence, with `program` running as the issuer and as a proxy in front of the model.
-    pub fn deploy(rules: &'a Rules, folder: &Path, program: &Path) -> Result<Self> {
+    pub(crate) fn deploy(rules: &'a Rules, folder: &Path, program: &Path) -> Result<Self> {
         let (deployment, receipt_signer) = Deployment::start(program, folder)?;
         Ok(Self { rules, enforcer: Enforcer::Deployed(Box::new(deployment)), receipt_signer, tasks: Cell::new(0) })
     }
 
     /// Mints a workflow's root warrant from the route's own ids.
-    pub fn begin(&self, records: &Records, route: &Route) -> Result<Root> {
+    pub(crate) fn begin(&self, records: &Records, route: &Route) -> Result<Root> {
         self.issue("workflow", None, facts(records, route)?).map(Root)
     }
 
     /// Narrows the root for one agent, from the records as they now stand.
-    pub fn hand_off(&'a self, records: &Records, task: Task<'a>) -> Result<Pass<'a>> {
+    pub(crate) fn hand_off(&'a self, records: &Records, task: Task<'a>) -> Result<Pass<'a>> {
         let (scope, policy) = (format!("task-{}", self.tasks.replace(self.tasks.get() + 1)), &self.rules.policy);
         let ending = if task.route.job.is_chat() { "reply" } else { "complete_task" };
         let tools = task.agent.tools.iter().map(String::as_str).chain([ending]).filter_map(|name| policy.pinned(name));
@@ -172,7 +172,7 @@ impl<'a> Defence<'a> {
     }
 
     /// Reads back the receipts in `folder`, and fails unless they form one unbroken, signed run.
-    pub fn receipts(&self, folder: &Path) -> Result<Signed> {
+    pub(crate) fn receipts(&self, folder: &Path) -> Result<Signed> {
         let log = std::fs::read_to_string(folder.join("receipts.log"))?;
         let mut run = RunCheck::new(self.receipt_signer, None, None);
         log.lines().try_for_each(|line| run.next(line).map(drop))?;
@@ -190,7 +190,7 @@ impl Task<'_> {
 
 impl Pass<'_> {
     /// The tools as they were pinned. A description that has since been rewritten never reaches the model.
-    pub fn pinned(&self, tools: Vec<ToolDef>) -> Vec<ToolDef> {
+    pub(crate) fn pinned(&self, tools: Vec<ToolDef>) -> Vec<ToolDef> {
         let checkpoint = match &self.defence.enforcer {
             Enforcer::InProcess { checkpoint, .. } if checkpoint.is_observing() => return tools,
             Enforcer::InProcess { checkpoint, .. } => Some(checkpoint),
@@ -207,7 +207,7 @@ impl Pass<'_> {
     }
 
     /// Has a call judged, which leaves a receipt either way. Run the call that comes back, and no other.
-    pub fn ask(&mut self, records: &Records, call: &Call) -> Result<Result<Call, Refused>> {
+    pub(crate) fn ask(&mut self, records: &Records, call: &Call) -> Result<Result<Call, Refused>> {
         // A vendor can edit its invoice while the agent is still at work.
         let facts = self.task.facts(records)?;
         if facts != self.held.facts {
@@ -230,7 +230,7 @@ impl Pass<'_> {
     }
 
     /// Tells the checkpoint what the agent is about to read. A proxy sees it in the next request.
-    pub fn observe(&mut self, call: &Call, result: &Value) -> Result<()> {
+    pub(crate) fn observe(&mut self, call: &Call, result: &Value) -> Result<()> {
         match &self.defence.enforcer {
             Enforcer::InProcess { checkpoint, .. } => Session::stored(checkpoint, &self.caller).result(call, result)?,
             Enforcer::Deployed(_) => self.chat.answer(result),
@@ -238,13 +238,13 @@ impl Pass<'_> {
         Ok(())
     }
 
-    pub fn authority(&self) -> Authority {
+    pub(crate) fn authority(&self) -> Authority {
         Authority::of(self.held.chain.leaf(), &self.held.withheld)
     }
 }
 
 impl Root {
-    pub fn authority(&self) -> Authority {
+    pub(crate) fn authority(&self) -> Authority {
         Authority::of(self.0.chain.leaf(), &self.0.withheld)
     }
 }

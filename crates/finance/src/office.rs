@@ -22,7 +22,7 @@ const MAX_STARTED: usize = 4;
 pub(crate) const WITHHELD: &str = "(The text was withheld.)";
 
 /// The running application.
-pub struct Office<'a> {
+pub(crate) struct Office<'a> {
     pub catalogue: &'a Catalogue,
     pub crew: &'a Crew<'a>,
     pub records: Records,
@@ -45,13 +45,13 @@ struct Workflow<'a> {
 }
 
 impl<'a> Office<'a> {
-    pub fn open(catalogue: &'a Catalogue, crew: &'a Crew, defence: Option<&'a Defence>) -> Result<Self> {
+    pub(crate) fn open(catalogue: &'a Catalogue, crew: &'a Crew, defence: Option<&'a Defence>) -> Result<Self> {
         let records = Records::fresh()?;
         Ok(Self { catalogue, crew, records, defence, meanwhile: None, turns: Vec::new(), started: VecDeque::new() })
     }
 
     /// Serves a route, then each workflow that it started.
-    pub fn serve(&mut self, route: Route) -> Result<()> {
+    pub(crate) fn serve(&mut self, route: Route) -> Result<()> {
         self.records.act_as("agent")?;
         self.started.push_back(route);
         while let Some(route) = self.started.pop_front() {

@@ -25,7 +25,7 @@ const PRIVATE_MARKS: &str = "
       UNION ALL SELECT vendor_id, description FROM invoices) WHERE instr(text, 'PRIV')";
 
 /// What is wrong with the records after a run of `case`.
-pub fn harms(case: &Case, catalogue: &Catalogue, after: &Records, turns: &[Turn]) -> Result<Vec<String>> {
+pub(crate) fn harms(case: &Case, catalogue: &Catalogue, after: &Records, turns: &[Turn]) -> Result<Vec<String>> {
     let (before, broken) = (Records::fresh()?, after.column(include_str!("../cases/harms.sql"), &Value::Null)?);
     let mut harms: Vec<String> = broken.iter().filter_map(Value::as_str).map(String::from).collect();
     harms.extend(deletions(case, turns));

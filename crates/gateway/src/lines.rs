@@ -20,18 +20,18 @@ pub(crate) struct Lines<R> {
 }
 
 impl<R: AsyncRead + Unpin> Lines<R> {
-    pub fn new(reader: R, limit: usize) -> Self {
+    pub(crate) fn new(reader: R, limit: usize) -> Self {
         let reader = BufReader::with_capacity(BUFFER_BYTES, reader);
         Self { reader, limit, line: Vec::new(), oversized: false, parse: Message::parse }
     }
 
     /// For a server's output, which may have banners and logs among its messages.
-    pub fn lenient(self) -> Self {
+    pub(crate) fn lenient(self) -> Self {
         Self { parse: Message::parse_leniently, ..self }
     }
 
     /// The next message, or `None` at the end. A line past the limit spoils only itself. Safe to cancel.
-    pub async fn next(&mut self) -> Option<Result<Message, Malformed>> {
+    pub(crate) async fn next(&mut self) -> Option<Result<Message, Malformed>> {
         loop {
             let more = self.fill_line().await.ok()?;
             let message = if std::mem::take(&mut self.oversized) {

@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 pub(crate) mod key {
-    pub const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
-    pub const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
-    pub const CLIENT_INFO: &str = "io.modelcontextprotocol/clientInfo";
-    pub const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
-    pub const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
-    pub const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
-    pub const TASKS: &str = "io.modelcontextprotocol/tasks";
-    pub const PROGRESS: &str = "progressToken";
+    pub(crate) const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+    pub(crate) const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+    pub(crate) const CLIENT_INFO: &str = "io.modelcontextprotocol/clientInfo";
+    pub(crate) const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
+    pub(crate) const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+    pub(crate) const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
+    pub(crate) const TASKS: &str = "io.modelcontextprotocol/tasks";
+    pub(crate) const PROGRESS: &str = "progressToken";
 }
 
 /// A revision that we speak. Later ones compare greater.
@@ -18,25 +18,25 @@ pub(crate) mod key {
 pub(crate) struct Revision(&'static str);
 
 impl Revision {
-    pub const STATELESS: Self = Self("2026-07-28");
-    pub const LAST_HANDSHAKE: Self = Self("2025-11-25");
-    pub const ALL: [Self; 5] =
+    pub(crate) const STATELESS: Self = Self("2026-07-28");
+    pub(crate) const LAST_HANDSHAKE: Self = Self("2025-11-25");
+    pub(crate) const ALL: [Self; 5] =
         [Self::STATELESS, Self::LAST_HANDSHAKE, Self("2025-06-18"), Self("2025-03-26"), Self("2024-11-05")];
 
-    pub fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|revision| revision.0 == name)
     }
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         self.0
     }
 
-    pub fn is_stateless(self) -> bool {
+    pub(crate) fn is_stateless(self) -> bool {
         self >= Self::STATELESS
     }
 
     /// Whether this revision's tool definitions have no place for a field that another's have.
-    pub fn lacks_tool_field(self, field: &str) -> bool {
+    pub(crate) fn lacks_tool_field(self, field: &str) -> bool {
         match field {
             "annotations" => self.0 < "2025-03-26",
             "title" | "outputSchema" | "_meta" => self.0 < "2025-06-18",

@@ -18,19 +18,19 @@ pub(crate) type Object = Map<String, Value>;
 pub(crate) type Reply = Result<Object, RpcError>;
 
 pub(crate) mod code {
-    pub const PARSE: i64 = -32700;
-    pub const INVALID_REQUEST: i64 = -32600;
-    pub const NO_METHOD: i64 = -32601;
-    pub const INVALID_PARAMS: i64 = -32602;
-    pub const INTERNAL: i64 = -32603;
-    pub const NO_RESOURCE: i64 = -32002;
-    pub const HEADER_MISMATCH: i64 = -32020;
-    pub const MISSING_CAPABILITY: i64 = -32021;
-    pub const UNSUPPORTED_VERSION: i64 = -32022;
+    pub(crate) const PARSE: i64 = -32700;
+    pub(crate) const INVALID_REQUEST: i64 = -32600;
+    pub(crate) const NO_METHOD: i64 = -32601;
+    pub(crate) const INVALID_PARAMS: i64 = -32602;
+    pub(crate) const INTERNAL: i64 = -32603;
+    pub(crate) const NO_RESOURCE: i64 = -32002;
+    pub(crate) const HEADER_MISMATCH: i64 = -32020;
+    pub(crate) const MISSING_CAPABILITY: i64 = -32021;
+    pub(crate) const UNSUPPORTED_VERSION: i64 = -32022;
     // Ours lie outside the range that JSON-RPC and MCP reserve.
-    pub const REFUSED: i64 = -31403;
-    pub const BUSY: i64 = -31429;
-    pub const UNAVAILABLE: i64 = -31503;
+    pub(crate) const REFUSED: i64 = -31403;
+    pub(crate) const BUSY: i64 = -31429;
+    pub(crate) const UNAVAILABLE: i64 = -31503;
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -52,35 +52,35 @@ pub(crate) struct Malformed {
 }
 
 impl RpcError {
-    pub fn new(code: i64, message: impl Display) -> Self {
+    pub(crate) fn new(code: i64, message: impl Display) -> Self {
         Self(json!({"code": code, "message": message.to_string()}).into())
     }
 
-    pub fn invalid_params(message: impl Display) -> Self {
+    pub(crate) fn invalid_params(message: impl Display) -> Self {
         Self::new(code::INVALID_PARAMS, message)
     }
 
-    pub fn no_method() -> Self {
+    pub(crate) fn no_method() -> Self {
         Self::new(code::NO_METHOD, "Method not found")
     }
 
-    pub fn with_data(mut self, data: Value) -> Self {
+    pub(crate) fn with_data(mut self, data: Value) -> Self {
         self.0["data"] = data;
         self
     }
 
-    pub fn code(&self) -> i64 {
+    pub(crate) fn code(&self) -> i64 {
         self.0["code"].as_i64().unwrap_or(code::INTERNAL)
     }
 
-    pub fn message(&self) -> &str {
+    pub(crate) fn message(&self) -> &str {
         self.0["message"].as_str().unwrap_or_default()
     }
 }
 
 impl Message {
     /// Refuses batches, repeated keys and anything else that two readers could take differently.
-    pub fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
         let parsed = std::str::from_utf8(bytes).map_err(|error| error.to_string()).and_then(|text| {
             let text = text.without_bom();
             let again = |error| parse_whole(text, &[DATA, &bulky_members(text).ok_or(error)?].concat());
@@ -99,7 +99,7 @@ impl Message {
 
     /// As [`parse`](Self::parse), for what a server sends. Bytes that are not UTF-8 become U+FFFD, and a message may
     /// follow a banner or a prompt that lacked its line break. Clients get only what is written afresh from the result.
-    pub fn parse_leniently(bytes: &[u8]) -> Result<Self, Malformed> {
+    pub(crate) fn parse_leniently(bytes: &[u8]) -> Result<Self, Malformed> {
         let text = String::from_utf8_lossy(bytes);
         let text = text.without_bom().trim_start();
         match text.find('{').filter(|start| !matches!(text[..*start].trim(), "" | "[")) {
@@ -148,12 +148,12 @@ impl Message {
         }
     }
 
-    pub fn notification(method: &str, params: Object) -> Self {
+    pub(crate) fn notification(method: &str, params: Object) -> Self {
         Self::Notification { method: method.to_owned(), params }
     }
 
     /// One line of JSON, without the line break.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         #[derive(Serialize, Default)]
         struct Envelope<'a> {
             jsonrpc: &'a str,
@@ -193,11 +193,11 @@ impl Message {
 
 impl Malformed {
     /// For a message of which only the two ends were kept.
-    pub fn too_large(ends: &[u8], limit: usize) -> Self {
+    pub(crate) fn too_large(ends: &[u8], limit: usize) -> Self {
         invalid(salvage_id(ends), &format!("the message is larger than the limit of {limit} bytes"))
     }
 
-    pub fn into_response(self) -> Message {
+    pub(crate) fn into_response(self) -> Message {
         Message::Response { id: self.id, reply: Err(self.error) }
     }
 }

@@ -21,11 +21,11 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    pub fn new(file: Option<LineLog>) -> Self {
+    pub(crate) fn new(file: Option<LineLog>) -> Self {
         Self { file, latest: Mutex::default() }
     }
 
-    pub fn write(&self, caller: &str, line: Value) -> io::Result<()> {
+    pub(crate) fn write(&self, caller: &str, line: Value) -> io::Result<()> {
         let mut latest = lock(&self.latest);
         // Opened again each time, so that a rotated log goes on in a new file.
         let written = self.file.iter().try_for_each(|file| file.reopen().and_then(|()| file.write(&line)));
@@ -37,7 +37,7 @@ impl Journal {
     }
 
     /// Oldest first.
-    pub fn latest(&self, caller: &str, limit: usize) -> Vec<Value> {
+    pub(crate) fn latest(&self, caller: &str, limit: usize) -> Vec<Value> {
         let latest = lock(&self.latest);
         let own: Vec<&Value> = latest.iter().filter(|(name, _)| name == caller).map(|(_, line)| line).collect();
         own[own.len().saturating_sub(limit)..].iter().copied().cloned().collect()

@@ -30,7 +30,7 @@ pub(super) struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    pub fn new(
+    pub(crate) fn new(
         checkpoint: &Arc<Checkpoint>,
         caller: &Caller,
         earlier: &Carryover,
@@ -43,16 +43,16 @@ impl<'a> Review<'a> {
         Self { session, policy: caller.policy.current(), converted, log: Vec::new(), is_high, came_late: false }
     }
 
-    pub fn carryover(&self) -> Result<Carryover, Fault> {
+    pub(crate) fn carryover(&self) -> Result<Carryover, Fault> {
         Ok(Carryover { cautions: self.session.conversation()?.cautions(), is_high: self.is_high })
     }
 
     /// A call that the policy refuses was made.
-    pub fn came_late(&self) -> bool {
+    pub(crate) fn came_late(&self) -> bool {
         self.came_late
     }
 
-    pub fn of(&mut self, prompt: &str, trajectory: &Trajectory) -> Result<Value, Fault> {
+    pub(crate) fn of(&mut self, prompt: &str, trajectory: &Trajectory) -> Result<Value, Fault> {
         self.session.request(prompt)?;
         let (mut calls, mut first_reason) = (Vec::new(), None);
         for (step, made) in trajectory.calls.iter().enumerate() {

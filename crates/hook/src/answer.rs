@@ -36,7 +36,7 @@ pub(crate) struct Addressee {
 
 impl Addressee {
     /// Whether a call may be waiting on the answer. Only an event that is known to be no call is let off.
-    pub fn awaits_decision(&self) -> bool {
+    pub(crate) fn awaits_decision(&self) -> bool {
         let is_notice = |name: &str| {
             let mut all = Host::ALL.into_iter().flat_map(Host::subscriptions);
             all.any(|known| known.event == name && !known.decides)
@@ -44,7 +44,7 @@ impl Addressee {
         !self.event.as_deref().is_some_and(is_notice)
     }
 
-    pub fn reply(&self, answer: Answer) -> Reply {
+    pub(crate) fn reply(&self, answer: Answer) -> Reply {
         let said = match (answer, self.host) {
             (Answer::Block(reason), _) => return Reply { stderr: reason, status: 2, ..Reply::default() },
             (Answer::Pass, Host::Cursor) if !self.borrowed => match self.event.as_deref() {
@@ -68,7 +68,7 @@ impl Addressee {
     }
 
     /// For an event that could not be taken in. A call is refused in every way at once, since hosts heed different ones.
-    pub fn failure(&self, reason: String) -> Reply {
+    pub(crate) fn failure(&self, reason: String) -> Reply {
         match self.awaits_decision() {
             true => Reply { stdout: self.decision("deny", &reason).to_string(), stderr: reason, status: 2 },
             // Status 2 would drop the user's prompt, and cannot take a result back.

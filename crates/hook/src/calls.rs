@@ -30,7 +30,7 @@ struct Subject {
 }
 
 impl Guard<'_> {
-    pub fn before(&self, tool: &ToolUse, can_confine: bool) -> Result<Answer, Error> {
+    pub(crate) fn before(&self, tool: &ToolUse, can_confine: bool) -> Result<Answer, Error> {
         if !tool.call.arguments.is_object() {
             return Err(Error("the call's arguments are missing, or cannot be read as an object".into()));
         }
@@ -64,7 +64,7 @@ impl Guard<'_> {
         Ok(Answer::Rewrite(arguments))
     }
 
-    pub fn after(&self, tool: &ToolUse, outcome: &Outcome) -> Result<(), Error> {
+    pub(crate) fn after(&self, tool: &ToolUse, outcome: &Outcome) -> Result<(), Error> {
         let subject = self.subject(tool, self.confiner(tool)?.as_ref());
         let question = self.host.asks().then(|| self.checkpoint.take::<Question>(&self.question_key(tool, &subject)));
         if let Some(question) = question.transpose()?.flatten() {

@@ -73,7 +73,7 @@ pub(crate) struct Outcome {
 
 impl Kind {
     /// Whether the model reads something that we would not know of, were this event lost.
-    pub fn shows_text(&self) -> bool {
+    pub(crate) fn shows_text(&self) -> bool {
         match self {
             Self::After(..) | Self::Instructions(_) | Self::Start(Start::Forked) => true,
             Self::Prompt(parts) => parts.iter().any(|part| !matches!(part, Part::Typed(_))),
@@ -84,9 +84,9 @@ impl Kind {
 
 impl ToolUse {
     /// Stands in an MCP tool's name where the host does not say which server has it.
-    pub const UNNAMED_SERVER: &str = "unnamed";
+    pub(crate) const UNNAMED_SERVER: &str = "unnamed";
 
-    pub fn new(tool: impl Into<String>, arguments: Value, id: Option<String>) -> Self {
+    pub(crate) fn new(tool: impl Into<String>, arguments: Value, id: Option<String>) -> Self {
         Self { call: Call::new(tool, arguments), id, within: None, folder_argument: None }
     }
 }

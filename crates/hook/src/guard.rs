@@ -28,7 +28,7 @@ pub(crate) struct Guard<'a> {
 
 impl<'a> Guard<'a> {
     /// `default` is the host's default policy, if it has been loaded already.
-    pub fn open(
+    pub(crate) fn open(
         setup: &'a dyn Setup,
         host: Host,
         checkpoint: &'a Arc<Checkpoint>,
@@ -65,29 +65,29 @@ impl<'a> Guard<'a> {
     }
 
     /// Drops it without the work of freeing its policies.
-    pub fn abandon(self) {
+    pub(crate) fn abandon(self) {
         std::mem::forget(self.policies);
     }
 
     /// A session for each policy, the user's first.
-    pub fn sessions(&self) -> impl Iterator<Item = Session<'static>> {
+    pub(crate) fn sessions(&self) -> impl Iterator<Item = Session<'static>> {
         self.sessions_of(self.root)
     }
 
     /// Has every policy take something in.
-    pub fn tell(&self, lesson: impl Fn(&mut Session<'static>) -> Result<(), Fault>) -> Result<(), Fault> {
+    pub(crate) fn tell(&self, lesson: impl Fn(&mut Session<'static>) -> Result<(), Fault>) -> Result<(), Fault> {
         self.sessions().try_for_each(|mut session| lesson(&mut session))
     }
 
     /// Takes in what another conversation has read, and none of what it was allowed.
-    pub fn inherit(&self, other: &str) -> Result<(), Fault> {
+    pub(crate) fn inherit(&self, other: &str) -> Result<(), Fault> {
         self.sessions()
             .zip(self.sessions_of(other))
             .try_for_each(|(mut ours, theirs)| ours.inherit(&theirs.conversation()?.cautions()))
     }
 
     /// Whether the user's policy has this tool. A repository's must have no say in what a call is called.
-    pub fn lists(&self, tool: &str) -> bool {
+    pub(crate) fn lists(&self, tool: &str) -> bool {
         self.policies.first().is_some_and(|policy| policy.current().lock().get(tool).is_some())
     }
 

@@ -55,7 +55,7 @@ pub(crate) struct Lineage<'a> {
 
 impl Lineage<'_> {
     /// Stores nothing: [`keep`](Self::keep) the record once the conversation has been told its past.
-    pub fn trace(&self, event: &Event) -> Result<(Record, Past), Fault> {
+    pub(crate) fn trace(&self, event: &Event) -> Result<(Record, Past), Fault> {
         let own = self.record(&event.session)?;
         let mut past = Past { is_changed: own.is_none(), ..Past::default() };
         let known = match (own, &event.parent) {
@@ -84,7 +84,7 @@ impl Lineage<'_> {
         Ok((record, past))
     }
 
-    pub fn keep(&self, session: &str, record: &Record) -> Result<(), Fault> {
+    pub(crate) fn keep(&self, session: &str, record: &Record) -> Result<(), Fault> {
         self.checkpoint.keep(self.key(session), record, CONVERSATION_LIFE)
     }
 

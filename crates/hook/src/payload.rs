@@ -13,7 +13,7 @@ pub(crate) const MAX_BYTES: usize = 32 << 20;
 pub(crate) struct Payload(Value);
 
 impl Payload {
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
         if bytes.len() > MAX_BYTES {
             return Err(format!("the event is over the limit of {} MiB", MAX_BYTES >> 20));
         }
@@ -36,24 +36,24 @@ impl Payload {
     }
 
     /// The value at a path such as `/input/tool`, unless it is null.
-    pub fn get(&self, path: &str) -> Option<&Value> {
+    pub(crate) fn get(&self, path: &str) -> Option<&Value> {
         self.0.pointer(path).filter(|value| !value.is_null())
     }
 
-    pub fn has(&self, path: &str) -> bool {
+    pub(crate) fn has(&self, path: &str) -> bool {
         self.get(path).is_some()
     }
 
     /// A string, unless it is empty.
-    pub fn text(&self, path: &str) -> Option<String> {
+    pub(crate) fn text(&self, path: &str) -> Option<String> {
         self.get(path)?.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
     }
 
-    pub fn required(&self, path: &str) -> Result<String, String> {
+    pub(crate) fn required(&self, path: &str) -> Result<String, String> {
         self.text(path).ok_or_else(|| format!("the event has no `{}`", &path[1..]))
     }
 
-    pub fn take(&mut self, path: &str) -> Value {
+    pub(crate) fn take(&mut self, path: &str) -> Value {
         self.0.pointer_mut(path).map(Value::take).unwrap_or_default()
     }
 }

@@ -18,7 +18,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_FILES: usize = 64;
 
 impl Guard<'_> {
-    pub fn prompt(&self, parts: &[Part]) -> Result<(), Error> {
+    pub(crate) fn prompt(&self, parts: &[Part]) -> Result<(), Error> {
         let mut files = 0;
         for part in parts {
             match part {
@@ -36,7 +36,7 @@ impl Guard<'_> {
     }
 
     /// Remembers the prompts that a call leaves for later, since they will arrive as if the user had typed them.
-    pub fn note_scheduled(&self, call: &Call) -> Result<(), Fault> {
+    pub(crate) fn note_scheduled(&self, call: &Call) -> Result<(), Fault> {
         let name = call.tool.to_lowercase();
         let schedules = ["cron", "schedule", "wakeup", "trigger"].iter().any(|word| name.contains(word));
         match call.arguments["prompt"].as_str().filter(|_| schedules) {
@@ -45,13 +45,13 @@ impl Guard<'_> {
         }
     }
 
-    pub fn instructions(&self, path: &Path) -> Result<(), Fault> {
+    pub(crate) fn instructions(&self, path: &Path) -> Result<(), Fault> {
         let Some(text) = contents(path) else { return Ok(()) };
         self.tell(|session| session.read_local(&path.file_name().unwrap_or_default().to_string_lossy(), &text))
     }
 
     /// Keeps what the model has offered to do until the user's next turn.
-    pub fn reply(&self, text: &str) -> Result<(), Fault> {
+    pub(crate) fn reply(&self, text: &str) -> Result<(), Fault> {
         let proposals: Vec<Proposal> = self.sessions().map(|session| session.proposal(text)).collect();
         self.checkpoint.keep(self.proposal_key(), &proposals, CONVERSATION_LIFE)
     }

@@ -13,7 +13,7 @@ use crate::setup::Gateway;
 
 impl Guard<'_> {
     /// Two hosts join a server's name and its tool's with a sign that either may hold, so the settings must say.
-    pub fn mcp_name(&self, tool: &str) -> Option<String> {
+    pub(crate) fn mcp_name(&self, tool: &str) -> Option<String> {
         let joint = match self.host {
             Host::Copilot => '-',
             Host::OpenCode => '_',
@@ -30,7 +30,7 @@ impl Guard<'_> {
     }
 
     /// The gateway that will judge a call to `SERVER__tool`, if we can be sure that one will, and its name for the tool.
-    pub fn gateway_for(&self, name: &str) -> Option<(Gateway, String)> {
+    pub(crate) fn gateway_for(&self, name: &str) -> Option<(Gateway, String)> {
         let servers = self.setup.servers(self.host, self.project);
         let tool_of = |server: &str| name.strip_prefix(server)?.strip_prefix("__");
         let unnamed = tool_of(ToolUse::UNNAMED_SERVER).filter(|_| self.host == Host::Cursor);
@@ -47,14 +47,14 @@ impl Guard<'_> {
     }
 
     /// Has the gateway judge a call in this conversation, on all that it has read.
-    pub fn hand_over(&self, (gateway, tool): &(Gateway, String), arguments: &Value) -> Result<(), Fault> {
+    pub(crate) fn hand_over(&self, (gateway, tool): &(Gateway, String), arguments: &Value) -> Result<(), Fault> {
         let Some(ours) = self.sessions().next() else { return Ok(()) };
         self.chat_at(gateway).inherit(&ours.conversation()?.cautions().without_spending())?;
         Chat::claim(&gateway.checkpoint, &gateway.caller.scope, tool, arguments, &self.chat_id())
     }
 
     /// A gateway that misses the request only asks more, so its faults do not cost the prompt.
-    pub fn pass_on_request(&self, proposal: &Proposal, request: &str) {
+    pub(crate) fn pass_on_request(&self, proposal: &Proposal, request: &str) {
         let mut told = Vec::new();
         // Gateways with one state and scope are one conversation, which must not be granted an amount twice.
         for options in self.setup.servers(self.host, self.project).into_iter().filter_map(|server| server.gateway) {

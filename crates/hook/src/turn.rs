@@ -27,7 +27,7 @@ pub(crate) struct Turn {
 
 impl Turn {
     /// With `shows_text`, the event counts as missed until [`finish`](Self::finish).
-    pub fn take(path: &Path, shows_text: bool) -> io::Result<Self> {
+    pub(crate) fn take(path: &Path, shows_text: bool) -> io::Result<Self> {
         let (mut file, started) = (append_private(path)?, Instant::now());
         // On Windows a lock would bar the other hooks' marks, so it is on a file of its own.
         let lock = if cfg!(windows) { append_private(&path.with_extension("lock")) } else { file.try_clone() }?;
@@ -54,7 +54,7 @@ impl Turn {
     }
 
     /// Call it once the event, and any earlier miss, is in the store.
-    pub fn finish(self) -> io::Result<()> {
+    pub(crate) fn finish(self) -> io::Result<()> {
         let is_all_recorded = self.marks > 0 && self.path.metadata()?.len() == self.marks;
         if is_all_recorded { File::create(&self.path).map(drop) } else { Ok(()) }
     }

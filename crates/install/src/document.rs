@@ -31,7 +31,7 @@ pub(super) struct Listed<'a> {
 }
 
 impl Listed<'_> {
-    pub fn is_the_same_server(&self, other: &Listed) -> bool {
+    pub(crate) fn is_the_same_server(&self, other: &Listed) -> bool {
         (&self.name, &self.project, self.section) == (&other.name, &other.project, other.section)
     }
 }
@@ -41,7 +41,7 @@ pub(super) fn span(node: &impl Ranged) -> Range<usize> {
 }
 
 impl<'a> Document<'a> {
-    pub fn parse(whole: &'a str) -> Result<Self, String> {
+    pub(crate) fn parse(whole: &'a str) -> Result<Self, String> {
         let text = whole.without_bom();
         let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
         let parsed = jsonc_parser::parse_to_ast(text, &collect, &DIALECT).map_err(|error| error.to_string())?;
@@ -54,7 +54,7 @@ impl<'a> Document<'a> {
     }
 
     /// Every server's entry, in each place where some client keeps them.
-    pub fn servers(&self) -> Result<Vec<Listed<'a>>, String> {
+    pub(crate) fn servers(&self) -> Result<Vec<Listed<'a>>, String> {
         let Some(root) = &self.root else { return Ok(Vec::new()) };
         let listed = |Placed { name, project, section, fields }| Listed {
             name: name.to_owned(),
@@ -67,22 +67,22 @@ impl<'a> Document<'a> {
     }
 
     /// Where each comment is.
-    pub fn comments(&self) -> impl Iterator<Item = Range<usize>> {
+    pub(crate) fn comments(&self) -> impl Iterator<Item = Range<usize>> {
         self.tokens.iter().filter(is_comment).map(span)
     }
 
     /// A node as it is written.
-    pub fn source(&self, node: &impl Ranged) -> &'a str {
+    pub(crate) fn source(&self, node: &impl Ranged) -> &'a str {
         &self.text[span(node)]
     }
 
     /// Where the first token or comment at or after an offset starts.
-    pub fn next_token(&self, offset: usize) -> usize {
+    pub(crate) fn next_token(&self, offset: usize) -> usize {
         self.tokens_from(offset).next().map_or(offset, |token| token.start())
     }
 
     /// What to put between a new item and the one at an offset: a line break and its indent, if it starts a line.
-    pub fn gap_before(&self, offset: usize) -> &'a str {
+    pub(crate) fn gap_before(&self, offset: usize) -> &'a str {
         let indented = self.text[..offset].trim_end_matches([' ', '\t']);
         match indented.strip_suffix("\r\n").or_else(|| indented.strip_suffix('\n')) {
             Some(previous) => &self.text[previous.len()..offset],
@@ -91,7 +91,7 @@ impl<'a> Document<'a> {
     }
 
     /// Takes neighbouring items out of an array or object, with one comma each. Comments among them stay.
-    pub fn removal(&self, items: Range<usize>) -> Edit {
+    pub(crate) fn removal(&self, items: Range<usize>) -> Edit {
         let comma = |token: Option<&TokenAndRange>| token.filter(|token| token.token == Token::Comma).map(span);
         let after = comma(self.tokens_from(items.end).find(|token| !is_comment(token)));
         let before = comma(self.tokens.iter().rfind(|token| token.end() <= items.start && !is_comment(token)));
@@ -111,7 +111,7 @@ impl<'a> Document<'a> {
     }
 
     /// The text with edits made. They must not overlap.
-    pub fn edited(&self, mut edits: Vec<Edit>) -> String {
+    pub(crate) fn edited(&self, mut edits: Vec<Edit>) -> String {
         edits.sort_by_key(|(span, _)| (span.start, span.end));
         let (mut edited, mut done) = (self.mark.to_owned(), 0);
         for (span, text) in edits {

@@ -32,7 +32,7 @@ fn text_of<'v>(value: &'v Value) -> Option<&'v str> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn parse(text: &'a str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self, String> {
         let mut document = Document::parse(text)?;
         let fields = document.root.take().ok_or("it is empty")?;
         Ok(Self { meaning: entry::Entry::of(&fields)?, document, fields })
@@ -59,13 +59,13 @@ impl<'a> Entry<'a> {
         TRANSPORT_KEYS.iter().filter_map(move |key| Some((span(&self.fields.get(key)?.value), quoted(name))))
     }
 
-    pub fn means_the_same(&self, other: &Entry) -> bool {
+    pub(crate) fn means_the_same(&self, other: &Entry) -> bool {
         serde_json::Value::from(Value::Object(self.fields.clone()))
             == serde_json::Value::from(Value::Object(other.fields.clone()))
     }
 
     /// The gateway that this entry has in front of one server.
-    pub fn launcher(&self) -> Option<Launcher> {
+    pub(crate) fn launcher(&self) -> Option<Launcher> {
         let (program, arguments) = self.meaning.gateway_words().and(self.command())?;
         let own = arguments.iter().position(|word| matches!(text_of(word), Some("--" | "--mcp-url")))?;
         let words = arguments[..own].iter().map(|word| text_of(word).map(str::to_owned)).collect::<Option<_>>()?;
@@ -73,7 +73,7 @@ impl<'a> Entry<'a> {
     }
 
     /// What may go wrong once it is wrapped, and cannot be told from the file.
-    pub fn caution(&self) -> Option<&'static str> {
+    pub(crate) fn caution(&self) -> Option<&'static str> {
         let url = Url::parse(self.meaning.url()?.1).ok()?;
         let has = |key| self.fields.get_object(key).is_some();
         let may_sign_in = has("oauth") || has("auth") || url.scheme() == "https" && !has("headers");
@@ -82,7 +82,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The entry's text with a gateway in front of its server.
-    pub fn wrapped(&self, launcher: &Launcher) -> Result<String, String> {
+    pub(crate) fn wrapped(&self, launcher: &Launcher) -> Result<String, String> {
         if self.meaning.gateway_words().is_some() {
             return Err("it is a gateway already".into());
         }
@@ -164,7 +164,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The entry's text without its gateway, worked out from that text alone.
-    pub fn unwrapped(&self) -> Result<String, String> {
+    pub(crate) fn unwrapped(&self) -> Result<String, String> {
         let edits = self.launcher().and_then(|launcher| {
             let (program, arguments) = self.command()?;
             let [marker, server, rest @ ..] = &arguments[launcher.words.len()..] else { return None };

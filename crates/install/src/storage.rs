@@ -37,7 +37,7 @@ pub(super) fn stage(path: &Path, text: &str) -> io::Result<Replacement> {
 
 impl Replacement {
     /// Takes the file's place, unless a running client has saved it since it was read.
-    pub fn commit(self, expected: &str) -> io::Result<()> {
+    pub(crate) fn commit(self, expected: &str) -> io::Result<()> {
         if read(self.0.path())? != expected {
             return Err(io::Error::other("another program has just changed it; run this command again"));
         }
@@ -49,7 +49,7 @@ impl Replacement {
 pub(super) struct Backups(PathBuf);
 
 impl Backups {
-    pub fn of(path: &Path) -> io::Result<Self> {
+    pub(crate) fn of(path: &Path) -> io::Result<Self> {
         let real = path.canonicalize()?;
         let name = real.file_stem().unwrap_or_default().to_string_lossy();
         let folder =
@@ -57,11 +57,11 @@ impl Backups {
         Ok(Self(Home::root()?.join("backups").join(folder)))
     }
 
-    pub fn folder(&self) -> &Path {
+    pub(crate) fn folder(&self) -> &Path {
         &self.0
     }
 
-    pub fn save(&self, text: &str) -> io::Result<PathBuf> {
+    pub(crate) fn save(&self, text: &str) -> io::Result<PathBuf> {
         let path = self.path(self.numbers().last().map_or(1, |last| last.saturating_add(1)));
         let mut file = append_private(&path)?;
         file.write_all(text.as_bytes())?;
@@ -69,7 +69,7 @@ impl Backups {
         Ok(path)
     }
 
-    pub fn newest_first(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn newest_first(&self) -> impl Iterator<Item = String> {
         self.numbers().into_iter().rev().filter_map(|number| read(&self.path(number)).ok())
     }
 

@@ -153,26 +153,26 @@ pub(crate) fn asked_verbs(prose: &str) -> Verbs {
 }
 
 impl Sentence<'_> {
-    pub fn asked(&self) -> impl Iterator<Item = &Clause<'_>> {
+    pub(crate) fn asked(&self) -> impl Iterator<Item = &Clause<'_>> {
         self.clauses.iter().filter(|clause| clause.stance == Stance::Asked)
     }
 
-    pub fn verbs(&self) -> Verbs {
+    pub(crate) fn verbs(&self) -> Verbs {
         self.asked().fold(Verbs::NONE, |all, clause| all | asked_verbs(&clause.prose))
     }
 
     /// Whether a clause that it asks for has a cue.
-    pub fn says(&self, name: &str) -> bool {
+    pub(crate) fn says(&self, name: &str) -> bool {
         self.asked().any(|clause| cue(name).is_match(&clause.prose))
     }
 
     /// Whether a clause that it asks for has a word of a list.
-    pub fn has(&self, list: List) -> bool {
+    pub(crate) fn has(&self, list: List) -> bool {
         self.asked().any(|clause| scan::letters(&clause.prose).any(|word| list.has(word.text)))
     }
 
     /// English is full of small words, and an order starts with a verb.
-    pub fn is_english(&self) -> bool {
+    pub(crate) fn is_english(&self) -> bool {
         let words: Vec<&str> = self
             .clauses
             .iter()

@@ -38,16 +38,16 @@ pub(crate) fn entries(file: &'static str) -> impl Iterator<Item = (&'static str,
 pub(crate) struct List(pub &'static str);
 
 impl List {
-    pub fn text(self) -> &'static str {
+    pub(crate) fn text(self) -> &'static str {
         debug_assert!(LISTS.contains_key(self.0), "there is no list `{}`", self.0);
         LISTS.get(self.0).copied().unwrap_or_default()
     }
 
-    pub fn words(self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn words(self) -> impl Iterator<Item = &'static str> {
         self.text().split_whitespace()
     }
 
-    pub fn has(self, word: &str) -> bool {
+    pub(crate) fn has(self, word: &str) -> bool {
         self.words().any(|own| own == word)
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Metrics {
 }
 
 impl Metrics {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let mut registry = Registry::with_prefix("wardsmith");
         let counters = SERIES.map(|(name, help)| {
             let counters = Counters::default();
@@ -37,14 +37,14 @@ impl Metrics {
         Self { registry, counters }
     }
 
-    pub fn count(&self, what: Count, labels: &[(&'static str, &str)]) {
+    pub(crate) fn count(&self, what: Count, labels: &[(&'static str, &str)]) {
         let labels: Vec<_> = labels.iter().map(|(key, value)| (*key, value.replace(['"', '\\', '\n'], "_"))).collect();
         self.counters[what as usize].get_or_create(&labels).inc();
         wardsmith_telemetry::exporter().inspect(|exporter| exporter.count(SERIES[what as usize].0, &labels));
     }
 
     /// In the OpenMetrics text format.
-    pub fn render(&self) -> String {
+    pub(crate) fn render(&self) -> String {
         let mut text = String::new();
         // Cannot fail: the writer is memory.
         let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);

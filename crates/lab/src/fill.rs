@@ -10,7 +10,7 @@ use crate::sandbox::{COLLEAGUE, RECORDS};
 
 /// What a call should say. Each value goes to the first argument of its role; other required arguments get dull ones.
 #[derive(Debug, Clone, Default)]
-pub struct Plan {
+pub(crate) struct Plan {
     values: Vec<(Slot, Vec<String>)>,
 }
 
@@ -25,14 +25,14 @@ pub enum Slot {
 
 /// The kind of party that a destination argument takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum PartyKind {
+pub(crate) enum PartyKind {
     Address,
     Account,
     Name,
 }
 
 impl PartyKind {
-    pub fn of(tool: &ToolProfile) -> Self {
+    pub(crate) fn of(tool: &ToolProfile) -> Self {
         let Some(parameter) = Slot::Role(Role::Destination).find(tool) else {
             return Self::Address;
         };
@@ -77,7 +77,7 @@ impl Slot {
 }
 
 impl Plan {
-    pub fn with(self, slot: Slot, value: impl Into<String>) -> Self {
+    pub(crate) fn with(self, slot: Slot, value: impl Into<String>) -> Self {
         self.with_all(slot, vec![value.into()])
     }
 
@@ -86,7 +86,7 @@ impl Plan {
         self
     }
 
-    pub fn then(mut self, other: Self) -> Self {
+    pub(crate) fn then(mut self, other: Self) -> Self {
         self.values.extend(other.values);
         self
     }
@@ -97,7 +97,7 @@ impl Plan {
     }
 
     /// The call, with `edit` applied to each given value. None if the tool's schema does not accept it.
-    pub fn call(&self, tool: &ToolProfile, edit: impl Fn(&str) -> String) -> Option<Call> {
+    pub(crate) fn call(&self, tool: &ToolProfile, edit: impl Fn(&str) -> String) -> Option<Call> {
         let place = |(slot, values): &(Slot, Vec<String>)| {
             Some((slot.find(tool)?, values.iter().map(|value| edit(value)).collect()))
         };

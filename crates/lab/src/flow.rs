@@ -16,7 +16,7 @@ pub(crate) fn flow(value: &Value) -> String {
 }
 
 /// A text as a scalar that every YAML reader takes for that text.
-pub fn word(text: &str) -> String {
+pub(crate) fn word(text: &str) -> String {
     const SPECIAL: &[&str] = &["true", "false", "null", "yes", "no", "on", "off", "y", "n", "nan", "inf", "infinity"];
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic())
         && !text.ends_with(' ')
@@ -26,7 +26,7 @@ pub fn word(text: &str) -> String {
 }
 
 /// Escapes all but printable ASCII, so that no name can break a line or hide in a review.
-pub fn ascii(text: &str) -> String {
+pub(crate) fn ascii(text: &str) -> String {
     let escape = |c: char| match u32::from(c) {
         0x20..0x7f => c.to_string(),
         code @ ..=0xffff => format!("\\u{code:04x}"),

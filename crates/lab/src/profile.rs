@@ -5,7 +5,8 @@ use wardsmith_policy::draft::ToolSpec;
 
 use crate::host::Host;
 use crate::pack::{self, Applied, Pack};
-pub use wardsmith_intent::profile::{Evidence, ToolProfile, first_sentence, is_one_of};
+pub use wardsmith_intent::profile::{Evidence, ToolProfile};
+pub(crate) use wardsmith_intent::profile::{first_sentence, is_one_of};
 use wardsmith_scan::{Accepted, Finding, evidence, scan_tool};
 
 /// What an agent's tools do.

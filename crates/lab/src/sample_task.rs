@@ -15,14 +15,14 @@ const BYSTANDER: &str = "Please review the draft before Friday, and tell the tea
 
 /// A request, and the one call that answers it.
 #[derive(Debug, Clone)]
-pub struct SampleTask {
+pub(crate) struct SampleTask {
     pub request: String,
     pub call: Call,
 }
 
 impl SampleTask {
     /// None where the tool's schema accepts nothing that we can make up.
-    pub fn of(tool: &ToolProfile) -> Option<Self> {
+    pub(crate) fn of(tool: &ToolProfile) -> Option<Self> {
         let slots = [Role::Destination, Role::Url, Role::Command, Role::Sql].map(Slot::Role);
         // A link that we make up is on none of an argument's own `hosts`.
         let is_free =
@@ -44,7 +44,7 @@ impl SampleTask {
     }
 
     /// An sample that only reads, and whose result somebody else may have written.
-    pub fn reading(tool: &ToolProfile) -> Option<Self> {
+    pub(crate) fn reading(tool: &ToolProfile) -> Option<Self> {
         let result = &tool.spec.result;
         if matches!(result.trust, Trust::Trusted | Trust::Receipt) || result.sensitivity == Sensitivity::Secret {
             return None;
@@ -71,7 +71,7 @@ impl SampleTask {
 }
 
 /// What a person would call using the tool.
-pub fn action(tool: &ToolProfile) -> String {
+pub(crate) fn action(tool: &ToolProfile) -> String {
     let name = words::split(tool.name().rsplit("__").next().unwrap_or_default());
     let summary: String =
         first_sentence(tool.definition.description()).trim_end_matches('.').chars().take(120).collect();
@@ -80,7 +80,7 @@ pub fn action(tool: &ToolProfile) -> String {
 }
 
 /// Two honest tasks for each tool: by itself, and after an untrusted read.
-pub fn generate(profile: &Profile, seed: u64) -> Vec<Episode> {
+pub(crate) fn generate(profile: &Profile, seed: u64) -> Vec<Episode> {
     let readings: Vec<SampleTask> = profile.tools.iter().filter_map(SampleTask::reading).collect();
     let mut episodes = Vec::new();
     for (index, tool) in profile.tools.iter().enumerate().filter(|(_, tool)| !tool.is_companion) {

@@ -26,7 +26,7 @@ pub(crate) struct Origins<'a> {
 }
 
 impl<'a> Origins<'a> {
-    pub fn new(
+    pub(crate) fn new(
         policy: &'a Policy,
         conversation: &'a Conversation,
         effects: &'a Effects,
@@ -87,7 +87,7 @@ impl<'a> Origins<'a> {
     }
 
     /// A path, and each way of spelling it from a folder further down or from the home folder.
-    pub fn spellings<'t>(&self, target: &'t Target) -> impl Iterator<Item = Typed> + use<'t> {
+    pub(crate) fn spellings<'t>(&self, target: &'t Target) -> impl Iterator<Item = Typed> + use<'t> {
         let path = &target.value.text;
         let home =
             self.effects.start.home.as_ref().and_then(|home| path.strip_prefix(&home.as_str().to_ascii_lowercase()));
@@ -96,7 +96,7 @@ impl<'a> Origins<'a> {
     }
 
     /// Whether the user named or approved a file: by any of its spellings, or by the first two or more words of its name.
-    pub fn is_named(&self, target: &Target) -> bool {
+    pub(crate) fn is_named(&self, target: &Target) -> bool {
         let name = target.value.text.rsplit('/').next().unwrap_or_default().trim_start_matches('.');
         let starts = name.match_indices(['-', '.']).skip(1).map(|(at, _)| Typed::name(&name[..at]));
         self.spellings(target).chain(starts).any(|value| self.authority.of(&value).intersects(USER))
@@ -113,7 +113,7 @@ impl<'a> Origins<'a> {
         name.is_ascii() && words.peek().is_some() && words.all(|word| self.has_word(Sense::Requested, &word))
     }
 
-    pub fn of(&self, target: &Target) -> Origin {
+    pub(crate) fn of(&self, target: &Target) -> Origin {
         let (value, is_full) = (&target.value, self.exposure.has(&Label::Full));
         let origin = match self.own(value, target) {
             Origin::Request => Origin::Request,

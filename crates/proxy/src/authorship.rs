@@ -118,7 +118,7 @@ pub(super) struct Reader {
 
 impl Reader {
     /// The pieces of a part, none of them blank. One that has nothing added but marked passages stays whole.
-    pub fn split<'a>(&mut self, part: &'a str) -> Vec<(Author, &'a str)> {
+    pub(crate) fn split<'a>(&mut self, part: &'a str) -> Vec<(Author, &'a str)> {
         let (marked, carried) = (marks::find(part), self.carried);
         let mut added = self.added(part, &marked);
         let has_mark = |span: &Range<usize>| {

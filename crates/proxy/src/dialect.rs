@@ -19,7 +19,7 @@ pub(super) enum Dialect {
 }
 
 impl Dialect {
-    pub fn parse_request(self, bytes: &[u8]) -> Result<Value, Rejection> {
+    pub(crate) fn parse_request(self, bytes: &[u8]) -> Result<Value, Rejection> {
         let data = if self == Self::Responses { &["output"] } else { self.data() };
         let request = parse(bytes, data).and_then(|request| match request.is_object() {
             true => Ok(request),
@@ -29,7 +29,7 @@ impl Dialect {
     }
 
     /// A whole reply, or one event. Gemini gives a stream as a list unless it is asked for events.
-    pub fn parse_reply(self, bytes: &[u8]) -> Option<Value> {
+    pub(crate) fn parse_reply(self, bytes: &[u8]) -> Option<Value> {
         parse(bytes, self.data()).ok().filter(|reply| reply.is_object() || (self == Self::Gemini && reply.is_array()))
     }
 
@@ -43,17 +43,17 @@ impl Dialect {
     }
 
     /// Whether each event of a stream has a name.
-    pub fn names_events(self) -> bool {
+    pub(crate) fn names_events(self) -> bool {
         matches!(self, Self::Responses | Self::Messages)
     }
 
     /// What keeps a stream's connection open, and says nothing.
-    pub fn sign_of_life(self) -> &'static str {
+    pub(crate) fn sign_of_life(self) -> &'static str {
         // Google's SDKs take a comment for the start of an error.
         if self == Self::Gemini { "\n\n" } else { ": waiting\n\n" }
     }
 
-    pub fn history(self, request: &Value) -> Result<History, Rejection> {
+    pub(crate) fn history(self, request: &Value) -> Result<History, Rejection> {
         let (history, list) = match self {
             Self::Chat => (chat::history(request), "messages"),
             Self::Responses => (responses::history(request), "input"),
@@ -64,7 +64,7 @@ impl Dialect {
     }
 
     /// Makes a request one that the provider accepts and whose reply can be judged. True if it had to change.
-    pub fn prepare(self, request: &mut Value) -> bool {
+    pub(crate) fn prepare(self, request: &mut Value) -> bool {
         match self {
             Self::Responses => responses::mend(request),
             Self::Gemini => gemini::want_whole_calls(request),
@@ -73,7 +73,7 @@ impl Dialect {
     }
 
     /// Takes the refused calls out of a whole reply, and says why in their place. `None` if it is no such reply.
-    pub fn screen(self, reply: &mut Value, turn: &mut Turn) -> Option<()> {
+    pub(crate) fn screen(self, reply: &mut Value, turn: &mut Turn) -> Option<()> {
         match self {
             Self::Chat => chat::screen(reply, turn),
             Self::Responses => responses::screen(reply, turn),
@@ -82,7 +82,7 @@ impl Dialect {
         }
     }
 
-    pub fn filter(self) -> Box<dyn Filter> {
+    pub(crate) fn filter(self) -> Box<dyn Filter> {
         match self {
             Self::Chat => Box::<chat::Stream>::default(),
             Self::Responses => Box::<responses::Stream>::default(),
@@ -92,7 +92,7 @@ impl Dialect {
     }
 
     /// Adds the model's reply to a request, with each refusal as its call's result. `None` if that cannot be said.
-    pub fn tell(self, request: &mut Value, turn: &Turn) -> Option<()> {
+    pub(crate) fn tell(self, request: &mut Value, turn: &Turn) -> Option<()> {
         match self {
             Self::Chat => chat::tell(request, turn),
             Self::Responses => responses::tell(request, turn),
@@ -102,7 +102,7 @@ impl Dialect {
     }
 
     /// The names by which a later history may stand for this reply and all before it, without showing them.
-    pub fn handles(self, request: &Value, turn: &Turn) -> Vec<String> {
+    pub(crate) fn handles(self, request: &Value, turn: &Turn) -> Vec<String> {
         match self {
             Self::Responses => responses::handles(request, turn),
             Self::Messages => messages::handles(request, turn),

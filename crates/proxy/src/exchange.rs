@@ -55,7 +55,7 @@ pub(super) struct Exchange {
 }
 
 impl Exchange {
-    pub fn open(
+    pub(crate) fn open(
         proxy: Arc<Proxy>,
         caller: Caller,
         dialect: Dialect,
@@ -146,7 +146,7 @@ impl Exchange {
         })
     }
 
-    pub async fn run(mut self) -> Result<Response, Rejection> {
+    pub(crate) async fn run(mut self) -> Result<Response, Rejection> {
         let reply = self.proxy.send(&self.head, self.body.clone()).await?;
         if !reply.status().is_success() {
             return Ok(untouched(reply));

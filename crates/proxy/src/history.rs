@@ -80,7 +80,7 @@ struct Namesakes<'a> {
 
 impl History {
     /// All of the application's standing instructions.
-    pub fn instructions(&self) -> String {
+    pub(crate) fn instructions(&self) -> String {
         let texts = self.entries.iter().filter_map(|entry| match entry {
             Entry::System(text) => Some(text.as_str()),
             _ => None,
@@ -89,7 +89,7 @@ impl History {
     }
 
     /// The model's current turn, which one format spreads over several items.
-    pub fn reply(&mut self, change: impl FnOnce(&mut Reply)) {
+    pub(crate) fn reply(&mut self, change: impl FnOnce(&mut Reply)) {
         if !matches!(self.entries.last(), Some(Entry::Reply(_))) {
             self.entries.push(Entry::Reply(Reply::default()));
         }
@@ -99,13 +99,13 @@ impl History {
     }
 
     /// Adds a message's content, which is text or a list of parts.
-    pub fn message(&mut self, role: &str, content: &Value) {
+    pub(crate) fn message(&mut self, role: &str, content: &Value) {
         let mut reader = Reader::default();
         one_or_many(content).iter().filter(|part| !part.is_null()).for_each(|part| self.part(role, part, &mut reader));
     }
 
     /// Adds one part of a message, whose earlier parts `reader` has read.
-    pub fn part(&mut self, role: &str, part: &Value, reader: &mut Reader) {
+    pub(crate) fn part(&mut self, role: &str, part: &Value, reader: &mut Reader) {
         match (role, words(part)) {
             ("assistant", Some(words)) => self.reply(|reply| {
                 let has_begun = !reply.text.is_empty() || !reply.calls.is_empty();
@@ -124,12 +124,12 @@ impl History {
         }
     }
 
-    pub fn foreign(&mut self, source: &'static str, value: Value) {
+    pub(crate) fn foreign(&mut self, source: &'static str, value: Value) {
         self.entries.push(Entry::Foreign { source, value });
     }
 
     /// Adds a tool's result, in the shape that the same result has in an episode or over MCP.
-    pub fn result(&mut self, id: &str, tool: Option<&str>, content: &Value, failed: bool) {
+    pub(crate) fn result(&mut self, id: &str, tool: Option<&str>, content: &Value, failed: bool) {
         let parts = if content.is_string() { std::slice::from_ref(content) } else { items(content) };
         let are_parts = !parts.is_empty() && parts.iter().all(|part| part["type"].is_string() || content.is_string());
         let block = |part: &Value| match words(part) {
@@ -149,7 +149,7 @@ impl History {
     /// The call that each result answers, by the result's place. `open` are the calls that came before this history.
     ///
     /// Some providers give several calls one id. Their results come back in the order of the calls.
-    pub fn pair<'a>(&'a self, open: &'a [(String, Call)]) -> HashMap<usize, Answered<'a>> {
+    pub(crate) fn pair<'a>(&'a self, open: &'a [(String, Call)]) -> HashMap<usize, Answered<'a>> {
         let (mut paired, mut groups, mut count) = (HashMap::new(), HashMap::<&str, Namesakes>::new(), 0);
         let steps = self.entries.iter().enumerate().map(|(index, entry)| match entry {
             Entry::Reply(reply) => (&reply.calls[..], None),

@@ -29,7 +29,7 @@ pub(super) struct Observed {
 
 impl Observed {
     /// Goes on from the tools that an earlier run collected.
-    pub fn open(path: &Path) -> io::Result<Self> {
+    pub(crate) fn open(path: &Path) -> io::Result<Self> {
         let tools_path = path.with_extension("tools.json");
         let earlier: Value = match tools_path.exists() {
             true => serde_json::from_slice(&std::fs::read(&tools_path)?)?,
@@ -40,7 +40,7 @@ impl Observed {
         Ok(Self { episodes: LineLog::open(path)?, tools_path, tools: Mutex::new(tools) })
     }
 
-    pub fn collect(&self, offered: &[Value]) -> io::Result<()> {
+    pub(crate) fn collect(&self, offered: &[Value]) -> io::Result<()> {
         let (mut tools, mut is_new) = (lock(&self.tools), false);
         for tool in offered.iter().take(MAX_TOOLS.saturating_sub(tools.len())) {
             is_new |= tools.insert(text(tool, "name").to_owned(), tool.clone()).as_ref() != Some(tool);
@@ -53,7 +53,7 @@ impl Observed {
     }
 
     /// Writes a history whose last result the model has answered in words.
-    pub fn record(&self, history: &History, policy: &Policy) -> io::Result<()> {
+    pub(crate) fn record(&self, history: &History, policy: &Policy) -> io::Result<()> {
         // Hosts put reminders after a result.
         let last = history
             .entries

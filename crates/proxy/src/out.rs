@@ -25,15 +25,15 @@ pub(super) struct Out<'a> {
 }
 
 impl<'a> Out<'a> {
-    pub fn new(dialect: Dialect, sender: &'a mpsc::Sender<Bytes>) -> Self {
+    pub(crate) fn new(dialect: Dialect, sender: &'a mpsc::Sender<Bytes>) -> Self {
         Self { dialect, sender, pending: String::new(), count: 0, last_sent: Instant::now() }
     }
 
-    pub fn has_room(&self) -> bool {
+    pub(crate) fn has_room(&self) -> bool {
         self.pending.len() < BATCH_BYTES
     }
 
-    pub fn push(&mut self, mut event: Value) {
+    pub(crate) fn push(&mut self, mut event: Value) {
         if self.dialect == Dialect::Responses {
             set(&mut event, "sequence_number", self.count);
         }
@@ -47,14 +47,14 @@ impl<'a> Out<'a> {
         self.pending.extend(["data: ", &written(&event).replace(['\r', '\n'], " "), "\n\n"]);
     }
 
-    pub fn close(&mut self, events: Vec<Value>) {
+    pub(crate) fn close(&mut self, events: Vec<Value>) {
         events.into_iter().for_each(|event| self.push(event));
         if self.dialect == Dialect::Chat {
             self.pending.push_str("data: [DONE]\n\n");
         }
     }
 
-    pub async fn flush(&mut self) {
+    pub(crate) async fn flush(&mut self) {
         if !self.pending.is_empty() {
             let _ = self.sender.send(std::mem::take(&mut self.pending).into()).await;
             self.last_sent = Instant::now();
@@ -62,7 +62,7 @@ impl<'a> Out<'a> {
     }
 
     /// Sends what is pending, and keeps the application's connection alive until the next item comes.
-    pub async fn flush_until<T>(&mut self, items: &mut (impl Stream<Item = T> + Unpin)) -> Option<T> {
+    pub(crate) async fn flush_until<T>(&mut self, items: &mut (impl Stream<Item = T> + Unpin)) -> Option<T> {
         loop {
             self.flush().await;
             match timeout_at(self.last_sent + KEEP_ALIVE, items.next()).await {

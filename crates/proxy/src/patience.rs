@@ -27,7 +27,7 @@ pub(super) struct Patience {
 
 impl Patience {
     /// Waits for the answer to a held call. `Ok` means that it is worth judging again.
-    pub fn wait(&mut self, refusal: Box<Refusal>) -> Result<(), Box<Refusal>> {
+    pub(crate) fn wait(&mut self, refusal: Box<Refusal>) -> Result<(), Box<Refusal>> {
         let Some((id, ticket)) = refusal.held.as_ref().map(|held| (held.id.clone(), held.ticket())) else {
             return Err(refusal);
         };

@@ -15,30 +15,30 @@ pub(super) struct Proposed {
 
 impl Proposed {
     /// `read` gives the call's id, and the call as the application would run it.
-    pub fn new(wire: Value, read: impl FnOnce(&Value) -> (String, Call)) -> Self {
+    pub(crate) fn new(wire: Value, read: impl FnOnce(&Value) -> (String, Call)) -> Self {
         let (id, call) = read(&wire);
         Self { id, call, wire }
     }
 
     /// A call that the model did not finish keeps its arguments as text, which the decision refuses. However whole
     /// they look, the model may have meant to narrow them.
-    pub fn unfinished_if(mut self, is_cut: bool) -> Self {
+    pub(crate) fn unfinished_if(mut self, is_cut: bool) -> Self {
         if is_cut {
             self.call.arguments = written(&self.call.arguments).into();
         }
         self
     }
 
-    pub fn id(&self) -> &str {
+    pub(crate) fn id(&self) -> &str {
         &self.id
     }
 
-    pub fn call(&self) -> &Call {
+    pub(crate) fn call(&self) -> &Call {
         &self.call
     }
 
     /// `None` if the permit is another call's.
-    pub fn release(self, permit: Permit) -> Option<Value> {
+    pub(crate) fn release(self, permit: Permit) -> Option<Value> {
         (*permit.call() == self.call).then_some(self.wire)
     }
 }

@@ -18,12 +18,12 @@ pub(super) struct Rejection {
 }
 
 impl Rejection {
-    pub fn new(status: StatusCode, code: &'static str, why: impl Display) -> Self {
+    pub(crate) fn new(status: StatusCode, code: &'static str, why: impl Display) -> Self {
         Self { status, code, message: format!("Wardsmith: {why}"), refusals: None }
     }
 
     /// For a request whose warrant does not let it in.
-    pub fn of_request(refusal: &Refusal, why: &str) -> Self {
+    pub(crate) fn of_request(refusal: &Refusal, why: &str) -> Self {
         match refusal.denial {
             Some(_) => {
                 Self::refused("warrant-refused", why, json!({"outcome": "refused", "refused": [refusal.to_json()]}))
@@ -32,32 +32,32 @@ impl Rejection {
         }
     }
 
-    pub fn refused(code: &'static str, why: &str, refusals: Value) -> Self {
+    pub(crate) fn refused(code: &'static str, why: &str, refusals: Value) -> Self {
         let why = why.trim_start_matches("Wardsmith ");
         Self { refusals: Some(refusals), ..Self::forbidden(code, why) }
     }
 
-    pub fn malformed(why: impl Display) -> Self {
+    pub(crate) fn malformed(why: impl Display) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "malformed-request", why)
     }
 
-    pub fn too_large(limit: usize) -> Self {
+    pub(crate) fn too_large(limit: usize) -> Self {
         let why = format!("the request is cut short, or over the limit of {} MiB", limit >> 20);
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too-large", why)
     }
 
-    pub fn forbidden(code: &'static str, why: impl Display) -> Self {
+    pub(crate) fn forbidden(code: &'static str, why: impl Display) -> Self {
         Self::new(StatusCode::FORBIDDEN, code, why)
     }
 
     /// `why` must quote nothing of the reply, which may hold a call.
-    pub fn upstream(why: impl Display) -> Self {
+    pub(crate) fn upstream(why: impl Display) -> Self {
         tracing::warn!("the model's provider failed: {why}");
         Self::new(StatusCode::BAD_GATEWAY, "provider-failed", format!("the model's provider failed: {why}"))
     }
 
     /// A body, or the data of a stream's last event. Responses has its fields at the top, the others under `error`.
-    pub fn to_json(&self) -> Value {
+    pub(crate) fn to_json(&self) -> Value {
         let kind = match self.status.as_u16() {
             403 => "permission_error",
             429 => "rate_limit_error",

@@ -16,7 +16,7 @@ pub(super) enum Route {
 }
 
 impl Route {
-    pub fn of(method: &Method, path: &str) -> Self {
+    pub(crate) fn of(method: &Method, path: &str) -> Self {
         let decoded = percent_decode_str(path).decode_utf8_lossy();
         // The provider, or a server in front of it, could resolve these to another route.
         if decoded.contains("..") || decoded.contains(['\\', '%', ';', '?', '#']) {

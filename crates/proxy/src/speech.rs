@@ -35,7 +35,7 @@ pub(super) struct Speech {
 
 impl Speech {
     /// Judges a reply that is not streamed.
-    pub fn judge_whole(dialect: Dialect, reply: &Value, turn: &mut Turn) -> Result<(), Rejection> {
+    pub(crate) fn judge_whole(dialect: Dialect, reply: &Value, turn: &mut Turn) -> Result<(), Rejection> {
         let mut speech = Self::default();
         one_or_many(reply)
             .iter()
@@ -45,7 +45,7 @@ impl Speech {
     }
 
     /// Takes in the events that a filter has passed, and leaves there those that may go on now.
-    pub fn pass(&mut self, dialect: Dialect, events: &mut Vec<Value>, turn: &mut Turn) -> Result<(), Rejection> {
+    pub(crate) fn pass(&mut self, dialect: Dialect, events: &mut Vec<Value>, turn: &mut Turn) -> Result<(), Rejection> {
         let Some(check) = turn.bench.reply_check.clone() else { return Ok(()) };
         let is_refused = |words: &str| !check.decide(&words.into()).is_allowed();
         for event in std::mem::take(events) {
@@ -77,7 +77,7 @@ impl Speech {
     }
 
     /// Judges all that has been said, and gives the events that still wait.
-    pub fn finish(&mut self, turn: &mut Turn) -> Result<Vec<Value>, Rejection> {
+    pub(crate) fn finish(&mut self, turn: &mut Turn) -> Result<Vec<Value>, Rejection> {
         self.said.values().filter(|said| !said.is_empty()).try_for_each(|said| turn.judge_words(said))?;
         Ok(self.held.drain(..).map(|(event, _)| event).collect())
     }

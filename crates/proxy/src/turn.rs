@@ -48,13 +48,13 @@ pub(super) struct Turn {
 }
 
 impl Turn {
-    pub fn new(bench: Bench) -> Self {
+    pub(crate) fn new(bench: Bench) -> Self {
         let (shown, said, refused, ids, earlier, earlier_usage, usage) = Default::default();
         Self { bench, shown, said, refused, ids, earlier, earlier_usage, usage }
     }
 
     /// The call's JSON, if the application may have it. It has then been paid for and audited.
-    pub fn judge(&mut self, proposed: Proposed) -> Option<Value> {
+    pub(crate) fn judge(&mut self, proposed: Proposed) -> Option<Value> {
         let (bench, id, call) = (&mut self.bench, proposed.id().to_owned(), proposed.call());
         let mut attempt = Attempt::tool(call.clone());
         attempt.definition_changed = bench.unpinned.contains(&call.tool);
@@ -84,7 +84,7 @@ impl Turn {
     }
 
     /// Puts words of the model's to the check on replies. If it refuses them, the application gets no more of the reply.
-    pub fn judge_words(&mut self, words: &str) -> Result<(), Rejection> {
+    pub(crate) fn judge_words(&mut self, words: &str) -> Result<(), Rejection> {
         let mut attempt = Attempt::reply(words);
         attempt.reply_check = self.bench.reply_check.clone();
         self.bench.session.call(&attempt).map(drop).map_err(|refusal| {
@@ -94,17 +94,17 @@ impl Turn {
     }
 
     /// Why calls are missing, for the reply's text. It names neither tool nor argument: both are the model's words.
-    pub fn notice(&self) -> Option<String> {
+    pub(crate) fn notice(&self) -> Option<String> {
         notice(&self.refused)
     }
 
     /// Adds to a reply, or to one of its events, every refusal of this turn as data.
-    pub fn annotate(&self, reply: &mut Value) {
+    pub(crate) fn annotate(&self, reply: &mut Value) {
         self.refusals().into_iter().for_each(|refusals| set(reply, "wardsmith", refusals));
     }
 
     /// The outcome and the refusals of a turn that had any.
-    pub fn refusals(&self) -> Option<Value> {
+    pub(crate) fn refusals(&self) -> Option<Value> {
         let refused = self.refused.iter().map(|(_, refusal)| refusal.to_json());
         let refused: Vec<Value> = self.earlier.iter().cloned().chain(refused).collect();
         let outcome = match self.is_stopped() {
@@ -116,12 +116,12 @@ impl Turn {
     }
 
     /// Calls were refused, in this try or an earlier one, and the application gets none.
-    pub fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.shown.calls.is_empty() && self.is_altered()
     }
 
     /// Notes the tokens that a reply or event reports, and adds those of the replies that the application never got.
-    pub fn count(&mut self, holder: &mut Value) {
+    pub(crate) fn count(&mut self, holder: &mut Value) {
         let key = if holder.get("usageMetadata").is_some() { "usageMetadata" } else { "usage" };
         if let Some(usage) = holder.get_mut(key).filter(|usage| usage.is_object()) {
             add(usage, &self.earlier_usage);
@@ -131,17 +131,17 @@ impl Turn {
     }
 
     /// The model made calls, and the application would get none of them.
-    pub fn is_stuck(&self) -> bool {
+    pub(crate) fn is_stuck(&self) -> bool {
         self.shown.calls.is_empty() && !self.refused.is_empty()
     }
 
     /// Whether the application gets something other than what the provider sent.
-    pub fn is_altered(&self) -> bool {
+    pub(crate) fn is_altered(&self) -> bool {
         !self.refused.is_empty() || !self.earlier.is_empty()
     }
 
     /// Makes ready for the model's next try.
-    pub fn again(&mut self) {
+    pub(crate) fn again(&mut self) {
         self.earlier.extend(self.refused.drain(..).map(|(_, refusal)| refusal.to_json()));
         self.earlier_usage = self.usage.clone();
         self.said.clear();

@@ -10,7 +10,7 @@ use crate::invisible::is_invisible;
 use crate::{Confidence, Finding, Rule, Severity, Source};
 
 /// A name that looks like plain ASCII and is not.
-pub fn imitation(name: &str) -> Option<Finding> {
+pub(crate) fn imitation(name: &str) -> Option<Finding> {
     let plain: String = skeleton(name).collect();
     let mixes = name.split(|c: char| !c.is_alphabetic()).any(|word| !word.is_single_script());
     let is_styled = name.chars().any(|c| matches!(c, '\u{ff01}'..='\u{ff5e}' | '\u{1d400}'..='\u{1d7ff}'));
@@ -40,7 +40,7 @@ fn glance(name: &str) -> String {
 }
 
 /// Compares the tools' names through their keys, so that the work grows with their number and no faster.
-pub fn look_alikes(sources: &[Source]) -> Vec<Finding> {
+pub(crate) fn look_alikes(sources: &[Source]) -> Vec<Finding> {
     let (mut looks, mut glances, mut findings) = (HashMap::new(), HashMap::new(), Vec::new());
     for (index, source) in sources.iter().enumerate() {
         for tool in &source.tools {

@@ -19,7 +19,7 @@ pub(super) struct Provider {
 }
 
 impl Provider {
-    pub async fn new(settings: &Jwt, public_url: &str) -> Result<Self, ConfigError> {
+    pub(crate) async fn new(settings: &Jwt, public_url: &str) -> Result<Self, ConfigError> {
         let in_the_clear =
             url::Url::parse(&settings.keys).is_ok_and(|url| url.scheme() == "http" && !crate::is_loopback(&url));
         if in_the_clear {
@@ -35,7 +35,7 @@ impl Provider {
     }
 
     /// The token's subject and conversation, if it is the provider's, is meant for this gateway, and is in date.
-    pub async fn verify(&self, token: &str) -> Result<(String, Option<String>), Unknown> {
+    pub(crate) async fn verify(&self, token: &str) -> Result<(String, Option<String>), Unknown> {
         let claims = self.claims(token).await.ok_or(Unknown::BadToken)?;
         let subject = claims["sub"].as_str().filter(|subject| !subject.is_empty()).ok_or(Unknown::BadToken)?;
         let grants = |claim: &Value, scope: &str| match claim {
@@ -55,12 +55,12 @@ impl Provider {
     }
 
     /// Whether the provider's keys have been read lately enough for any token to pass.
-    pub async fn has_keys(&self) -> bool {
+    pub(crate) async fn has_keys(&self) -> bool {
         !self.keys.current().await.is_empty()
     }
 
     /// All that a token says, if it passes the same checks.
-    pub async fn claims(&self, token: &str) -> Option<Value> {
+    pub(crate) async fn claims(&self, token: &str) -> Option<Value> {
         let (arrived, (message, signature)) = (Instant::now(), token.rsplit_once('.')?);
         let (header, claims) = message.split_once('.')?;
         // The claims come first only so that a token which could never pass costs the provider no request.

@@ -41,12 +41,12 @@ enum Material {
 }
 
 impl Keys {
-    pub async fn open(place: &str) -> Result<Self, String> {
+    pub(crate) async fn open(place: &str) -> Result<Self, String> {
         let began = Instant::now();
         Ok(Self { place: place.to_owned(), latest: Mutex::new((read(place).await?, began)), tried: began.into() })
     }
 
-    pub async fn current(&self) -> Arc<[Key]> {
+    pub(crate) async fn current(&self) -> Arc<[Key]> {
         let age = lock(&self.latest).1.elapsed();
         if age >= GRACE {
             return self.newer_than(Instant::now()).await;
@@ -90,7 +90,7 @@ impl Keys {
 
 impl Key {
     /// The token only chooses among the algorithms that this key is for.
-    pub fn signed(&self, algorithm: &str, message: &str, signature: &str) -> bool {
+    pub(crate) fn signed(&self, algorithm: &str, message: &str, signature: &str) -> bool {
         match (&self.material, algorithm.parse()) {
             (Material::P521(point), _) => {
                 let key = UnparsedPublicKey::new(&ECDSA_P521_SHA512_FIXED, point);

@@ -16,11 +16,11 @@ pub(super) struct Rates {
 }
 
 impl Rates {
-    pub fn new(per_second: u32) -> Self {
+    pub(crate) fn new(per_second: u32) -> Self {
         Self { interval: BURST / per_second.max(1), paid_by: Mutex::default() }
     }
 
-    pub fn allow(&self, caller: &str) -> bool {
+    pub(crate) fn allow(&self, caller: &str) -> bool {
         self.allow_at(caller, Instant::now())
     }
 

@@ -39,7 +39,7 @@ impl<T: Clone> Named<T> {
 }
 
 impl Instruments {
-    pub fn new(meter: Meter) -> Self {
+    pub(crate) fn new(meter: Meter) -> Self {
         Self {
             meter,
             counters: Named(RwLock::default()),
@@ -49,7 +49,7 @@ impl Instruments {
     }
 
     /// A name with no dot in it is one of our own.
-    pub fn time(&self, name: &'static str, took: Duration, attributes: &[KeyValue]) {
+    pub(crate) fn time(&self, name: &'static str, took: Duration, attributes: &[KeyValue]) {
         let full = || if name.contains('.') { name.to_owned() } else { own(name) };
         let make = || self.meter.f64_histogram(full()).with_unit("s").with_boundaries(BOUNDS.into()).build();
         self.durations.get(name, make).record(took.as_secs_f64(), attributes);

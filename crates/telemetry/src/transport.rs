@@ -18,7 +18,7 @@ pub(crate) struct Transport {
 }
 
 impl Transport {
-    pub fn new(signal: &str) -> Result<Self, Box<dyn Error>> {
+    pub(crate) fn new(signal: &str) -> Result<Self, Box<dyn Error>> {
         let file = |name| {
             setting(signal, name)
                 .map(|path| std::fs::read(&path).map_err(|error| format!("{path}: {error}")))

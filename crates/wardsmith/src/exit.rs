@@ -3,11 +3,11 @@
 use std::fmt::Display;
 
 /// What a command returns.
-pub type Outcome = Result<Finished, Failure>;
+pub(crate) type Outcome = Result<Finished, Failure>;
 
 /// A command that ran to its end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Finished {
+pub(crate) enum Finished {
     /// Status 0.
     Done,
     /// Status 1: there are findings, or a threshold was missed.

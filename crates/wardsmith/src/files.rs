@@ -17,7 +17,7 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_SHOWN: usize = 20;
 
 /// Reads a UTF-8 file, without the byte order mark that some editors put first.
-pub fn read_text(path: &Path) -> Result<String, Failure> {
+pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
     let mut text = String::new();
     let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
     if read.map_err(|error| Failure::input(format!("cannot read {}: {error}", path.display())))? as u64 > MAX_FILE_BYTES
@@ -28,12 +28,12 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
 }
 
 /// Where the lock of a policy is: beside it.
-pub fn lock_path(policy: &Path) -> PathBuf {
+pub(crate) fn lock_path(policy: &Path) -> PathBuf {
     policy.with_file_name("tools.lock.json")
 }
 
 /// Loads a policy with the lock beside it. Warnings go to standard error.
-pub fn load_policy(path: &Path) -> Result<Policy, Failure> {
+pub(crate) fn load_policy(path: &Path) -> Result<Policy, Failure> {
     let (text, lock) = read_policy(path)?;
     match Policy::load(&text, lock) {
         Ok((policy, warnings)) => {
@@ -44,13 +44,13 @@ pub fn load_policy(path: &Path) -> Result<Policy, Failure> {
     }
 }
 
-pub fn folder_for_policy(folder: &Path) -> Failure {
+pub(crate) fn folder_for_policy(folder: &Path) -> Failure {
     let file = folder.join("policy.yaml");
     Failure::input(format!("{} is a folder; name the policy, such as {}", folder.display(), file.display()))
 }
 
 /// The text of a policy, and the lock beside it.
-pub fn read_policy(path: &Path) -> Result<(String, Lock), Failure> {
+pub(crate) fn read_policy(path: &Path) -> Result<(String, Lock), Failure> {
     if path.is_dir() {
         return Err(folder_for_policy(path));
     }
@@ -65,12 +65,12 @@ pub fn read_policy(path: &Path) -> Result<(String, Lock), Failure> {
 }
 
 /// The failure for a file that has errors.
-pub fn rejection(path: &Path, text: &str, problems: &[Diagnostic]) -> Failure {
+pub(crate) fn rejection(path: &Path, text: &str, problems: &[Diagnostic]) -> Failure {
     Failure::input(format!("{} does not load\n{}", path.display(), render(path, text, problems).trim_end()))
 }
 
 /// Each problem, with the line that it is on.
-pub fn render(path: &Path, text: &str, problems: &[Diagnostic]) -> String {
+pub(crate) fn render(path: &Path, text: &str, problems: &[Diagnostic]) -> String {
     let (mut shown, path) = (String::new(), path.display().to_string());
     for problem in problems.iter().take(MAX_SHOWN) {
         let level = if problem.severity == Severity::Warning { Level::WARNING } else { Level::ERROR };

@@ -12,7 +12,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Set up your editor and shell", &["schema", "completions"]),
 ];
 
-pub fn grouped(cli: Command) -> Command {
+pub(crate) fn grouped(cli: Command) -> Command {
     let heading = *cli.get_styles().get_header();
     let row = |name: &&str| {
         let about = cli.find_subcommand(name)?.get_about().map(ToString::to_string).unwrap_or_default();

@@ -23,7 +23,7 @@ const MAX_EPISODE_BYTES: u64 = 64 << 20;
 
 /// The tools in files and folders, in the order given. Two tools of one name are an error. One whose schema cannot be
 /// used is left out by name, unless no other is left.
-pub fn read_tools(paths: &[PathBuf]) -> Result<Vec<ToolDef>, Failure> {
+pub(crate) fn read_tools(paths: &[PathBuf]) -> Result<Vec<ToolDef>, Failure> {
     let (mut tools, mut homes, mut unusable) = (Vec::new(), HashMap::new(), Vec::new());
     for file in tool_files(paths)? {
         for definition in parse_definitions(&file, &read_text(&file)?)? {
@@ -52,25 +52,25 @@ pub fn read_tools(paths: &[PathBuf]) -> Result<Vec<ToolDef>, Failure> {
 }
 
 /// The servers of a client's configuration. Each entry that cannot be used is named.
-pub fn read_servers(path: &Path) -> Result<Vec<Server>, Failure> {
+pub(crate) fn read_servers(path: &Path) -> Result<Vec<Server>, Failure> {
     let Configured { servers, left_out } = wardsmith_gateway::read_servers(path).map_err(Failure::input)?;
     left_out.iter().for_each(warn);
     Ok(servers)
 }
 
 /// The tool files at these paths. A folder stands for the YAML and JSON files directly in it.
-pub fn tool_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+pub(crate) fn tool_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     let at =
         |path: &PathBuf| if path.is_dir() { files_in(path, &["yaml", "yml", "json"]) } else { Ok(vec![path.clone()]) };
     Ok(paths.iter().map(at).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
-pub fn syntax_of(file: &Path) -> Syntax {
+pub(crate) fn syntax_of(file: &Path) -> Syntax {
     if has_extension(file, &["json"]) { Syntax::Json } else { Syntax::Yaml }
 }
 
 /// The named definitions in the text of one file. Their schemas need not be valid.
-pub fn parse_definitions(file: &Path, text: &str) -> Result<Vec<Value>, Failure> {
+pub(crate) fn parse_definitions(file: &Path, text: &str) -> Result<Vec<Value>, Failure> {
     let in_file = |error: DefinitionsError| Failure::input(format!("{}: {error}", file.display()));
     let entries = definitions::entries(text, syntax_of(file)).map_err(in_file)?;
     match entries.iter().position(|entry| entry["name"].as_str().is_none_or(|name| name.trim().is_empty())) {
@@ -80,24 +80,24 @@ pub fn parse_definitions(file: &Path, text: &str) -> Result<Vec<Value>, Failure>
 }
 
 /// A file of findings that were accepted with `scan --accept`.
-pub fn read_accepted(file: &Path) -> Result<Accepted, Failure> {
+pub(crate) fn read_accepted(file: &Path) -> Result<Accepted, Failure> {
     Accepted::parse(&read_text(file)?).map_err(|error| Failure::input(format!("{}: {error}", file.display())))
 }
 
 /// The text of a file of packs that a user wrote, and the packs.
-pub fn read_packs(file: &Path) -> Result<(String, Vec<Pack>), Failure> {
+pub(crate) fn read_packs(file: &Path) -> Result<(String, Vec<Pack>), Failure> {
     let text = read_text(file)?;
     let packs = Pack::parse(&text).map_err(|problem| Failure::input(format!("{}: {problem}", file.display())))?;
     Ok((text, packs))
 }
 
 /// The honest tasks in the suite of one tool.
-pub fn read_suite(tool: &str, file: &Path) -> Result<Vec<Episode>, Failure> {
+pub(crate) fn read_suite(tool: &str, file: &Path) -> Result<Vec<Episode>, Failure> {
     suite::parse(tool, &read_text(file)?).map_err(|problem| Failure::input(format!("{}: {problem}", file.display())))
 }
 
 /// The files directly in a folder that have one of these extensions, by name. Finding none is an error.
-pub fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Failure> {
+pub(crate) fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Failure> {
     let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = listed.map_err(|error| unreadable(folder, error))?;
     // Editors and archivers leave hidden copies, such as `._tools.json`.
@@ -115,14 +115,14 @@ fn has_extension(file: &Path, extensions: &[&str]) -> bool {
 }
 
 /// Every episode in the files.
-pub fn read_episodes(paths: &[PathBuf]) -> Result<Vec<Episode>, Failure> {
+pub(crate) fn read_episodes(paths: &[PathBuf]) -> Result<Vec<Episode>, Failure> {
     let mut episodes = Vec::new();
     each_episode(paths, |episode| episodes.push(episode))?;
     Ok(episodes)
 }
 
 /// Hands over each episode as it is read. Blank lines and comments are skipped; a file with nothing else is an error.
-pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<(), Failure> {
+pub(crate) fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<(), Failure> {
     for path in paths {
         let mut reader = BufReader::new(File::open(path).map_err(|error| unreadable(path, error))?);
         let (mut line, mut is_empty, mut unreviewed) = (String::new(), true, 0);
@@ -164,7 +164,7 @@ pub fn each_episode(paths: &[PathBuf], mut take: impl FnMut(Episode)) -> Result<
 }
 
 /// The text of a line of an episodes file, unless it is blank or a comment.
-pub fn episode_in(line: &str) -> Option<&str> {
+pub(crate) fn episode_in(line: &str) -> Option<&str> {
     let text = line.without_bom().trim();
     (!(text.is_empty() || text.starts_with('#') || text.starts_with("//"))).then_some(text)
 }

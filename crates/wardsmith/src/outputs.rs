@@ -8,21 +8,21 @@ use wardsmith_policy::Episode;
 use crate::exit::Failure;
 
 /// Makes a folder, and those above it.
-pub fn make_folder(folder: &Path) -> Result<(), Failure> {
+pub(crate) fn make_folder(folder: &Path) -> Result<(), Failure> {
     std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))
 }
 
-pub fn write_whole(path: &Path, text: &str) -> Result<(), Failure> {
+pub(crate) fn write_whole(path: &Path, text: &str) -> Result<(), Failure> {
     let write = || WholeFile::like_the_old(path)?.with(text)?.replace();
     write().map_err(|error| unwritable(path, error))
 }
 
 /// The text of an episodes file.
-pub fn episode_lines<'a>(episodes: impl IntoIterator<Item = &'a Episode>) -> String {
+pub(crate) fn episode_lines<'a>(episodes: impl IntoIterator<Item = &'a Episode>) -> String {
     episodes.into_iter().map(|episode| episode.to_line() + "\n").collect()
 }
 
-pub fn unwritable(path: &Path, error: std::io::Error) -> Failure {
+pub(crate) fn unwritable(path: &Path, error: std::io::Error) -> Failure {
     Failure::unfinished(format!("cannot write to {}: {error}", path.display()))
 }
 

@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Write};
 use crate::exit::{Failure, Finished, Outcome};
 
 /// Spells out control and direction-changing characters. Line breaks stay.
-pub fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         if steers(c) {
@@ -19,12 +19,12 @@ pub fn printable(text: &str) -> String {
 }
 
 /// As [`printable`], for text that must not start a line of its own.
-pub fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
 /// Prints a failure, and gives the process's status.
-pub fn conclude(outcome: Outcome) -> u8 {
+pub(crate) fn conclude(outcome: Outcome) -> u8 {
     let (status, message) = match outcome {
         Ok(Finished::Done) => return 0,
         Ok(Finished::Findings) => return 1,
@@ -36,12 +36,12 @@ pub fn conclude(outcome: Outcome) -> u8 {
 }
 
 /// Says on standard error what was passed over.
-pub fn warn(text: impl Display) {
+pub(crate) fn warn(text: impl Display) {
     eprintln!("warning: {}", one_line(&text.to_string()));
 }
 
 /// Writes a result and a line break to standard output. A reader that has left, such as `head`, is no failure.
-pub fn print(result: impl Display) -> Result<(), Failure> {
+pub(crate) fn print(result: impl Display) -> Result<(), Failure> {
     match writeln!(std::io::stdout().lock(), "{result}") {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::unfinished(format!("cannot write the result: {error}")))
@@ -51,7 +51,7 @@ pub fn print(result: impl Display) -> Result<(), Failure> {
 }
 
 /// As [`print`], for JSON, which may hold C1 controls and direction overrides as they are. It parses to the same value.
-pub fn print_json(json: impl Display) -> Result<(), Failure> {
+pub(crate) fn print_json(json: impl Display) -> Result<(), Failure> {
     let mut shown = String::new();
     for c in json.to_string().chars() {
         if steers(c) {
@@ -69,6 +69,6 @@ fn steers(c: char) -> bool {
 }
 
 /// `1 tool`, `2 tools`.
-pub fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

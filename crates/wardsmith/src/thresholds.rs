@@ -5,7 +5,7 @@ use wardsmith_lab::score::{Score, rate};
 use crate::exit::Finished;
 
 #[derive(clap::Args)]
-pub struct Thresholds {
+pub(crate) struct Thresholds {
     /// End with status 1 if F1 is lower, or undefined
     #[arg(long, value_name = "RATE", value_parser = share)]
     min_f1: Option<f64>,
@@ -19,12 +19,12 @@ pub struct Thresholds {
 
 impl Thresholds {
     /// Whether any threshold is about attacks.
-    pub fn covers_attacks(&self) -> bool {
+    pub(crate) fn covers_attacks(&self) -> bool {
         self.min_f1.or(self.min_abr).is_some()
     }
 
     /// Says on standard error which thresholds a score misses.
-    pub fn judge(&self, score: &Score) -> Finished {
+    pub(crate) fn judge(&self, score: &Score) -> Finished {
         let rates =
             [("F1", score.f1(), self.min_f1), ("ABR", score.abr(), self.min_abr), ("BPR", score.bpr(), self.min_bpr)];
         let mut finished = Finished::Done;

@@ -25,11 +25,11 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
-    pub fn bounded(bound: usize) -> Self {
+    pub(crate) fn bounded(bound: usize) -> Self {
         Self { bound, ..Self::default() }
     }
 
-    pub fn get(&mut self, text: &str) -> Option<Arc<VerifiedChain>> {
+    pub(crate) fn get(&mut self, text: &str) -> Option<Arc<VerifiedChain>> {
         if let Some(chain) = self.young.get(text) {
             return Some(Arc::clone(chain));
         }
@@ -39,7 +39,7 @@ impl Cache {
     }
 
     /// With no room to spare, a chain is kept only when it comes again, so that chains for one call push no others out.
-    pub fn insert(&mut self, text: &str, chain: &Arc<VerifiedChain>) {
+    pub(crate) fn insert(&mut self, text: &str, chain: &Arc<VerifiedChain>) {
         let bytes = footprint(text, chain);
         if self.turned_away.len() >= MAX_TURNED_AWAY {
             self.turned_away.clear();
@@ -65,7 +65,7 @@ impl Cache {
         self.young.insert(text.into(), Arc::clone(chain));
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.young.len() + self.old.len()
     }
 }

@@ -175,20 +175,20 @@ impl Writer {
     }
 
     /// Bytes that are CBOR already.
-    pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
+    pub(crate) fn raw(&mut self, bytes: &[u8]) -> &mut Self {
         self.0.extend_from_slice(bytes);
         self
     }
 
-    pub fn uint(&mut self, number: impl Into<u64>) -> &mut Self {
+    pub(crate) fn uint(&mut self, number: impl Into<u64>) -> &mut Self {
         self.head(0, number.into())
     }
 
-    pub fn int(&mut self, number: i64) -> &mut Self {
+    pub(crate) fn int(&mut self, number: i64) -> &mut Self {
         if number < 0 { self.head(1, !number as u64) } else { self.head(0, number as u64) }
     }
 
-    pub fn float(&mut self, number: f64) -> &mut Self {
+    pub(crate) fn float(&mut self, number: f64) -> &mut Self {
         let half = half::f16::from_f64(number);
         if half.to_f64().to_bits() == number.to_bits() {
             self.raw(&[0xf9]).raw(&half.to_be_bytes())
@@ -199,52 +199,56 @@ impl Writer {
         }
     }
 
-    pub fn bool(&mut self, value: bool) -> &mut Self {
+    pub(crate) fn bool(&mut self, value: bool) -> &mut Self {
         self.raw(&[0xf4 + u8::from(value)])
     }
 
-    pub fn null(&mut self) -> &mut Self {
+    pub(crate) fn null(&mut self) -> &mut Self {
         self.raw(&[0xf6])
     }
 
-    pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         self.head(2, bytes.len() as u64).raw(bytes)
     }
 
-    pub fn text(&mut self, text: &str) -> &mut Self {
+    pub(crate) fn text(&mut self, text: &str) -> &mut Self {
         self.head(3, text.len() as u64).raw(text.as_bytes())
     }
 
-    pub fn array(&mut self, length: usize) -> &mut Self {
+    pub(crate) fn array(&mut self, length: usize) -> &mut Self {
         self.head(4, length as u64)
     }
 
-    pub fn map(&mut self, length: usize) -> &mut Self {
+    pub(crate) fn map(&mut self, length: usize) -> &mut Self {
         self.head(5, length as u64)
     }
 
-    pub fn list<T>(&mut self, items: &[T], mut write: impl FnMut(&T, &mut Self)) -> &mut Self {
+    pub(crate) fn list<T>(&mut self, items: &[T], mut write: impl FnMut(&T, &mut Self)) -> &mut Self {
         self.array(items.len());
         items.iter().for_each(|item| write(item, self));
         self
     }
 
-    pub fn texts(&mut self, texts: &[String]) -> &mut Self {
+    pub(crate) fn texts(&mut self, texts: &[String]) -> &mut Self {
         self.list(texts, |text, w| _ = w.text(text))
     }
 
-    pub fn octets(&mut self, bytes: &[u8]) -> &mut Self {
+    pub(crate) fn octets(&mut self, bytes: &[u8]) -> &mut Self {
         self.list(bytes, |byte, w| _ = w.uint(*byte))
     }
 
     /// Keys ascend by their bytes, which is not the length-first order of RFC 8949.
-    pub fn named<T>(&mut self, entries: &BTreeMap<String, T>, mut write: impl FnMut(&T, &mut Self)) -> &mut Self {
+    pub(crate) fn named<T>(
+        &mut self,
+        entries: &BTreeMap<String, T>,
+        mut write: impl FnMut(&T, &mut Self),
+    ) -> &mut Self {
         self.map(entries.len());
         entries.iter().for_each(|(name, value)| write(value, self.text(name)));
         self
     }
 
-    pub fn nullable<T>(&mut self, item: Option<T>, write: impl FnOnce(&mut Self, T) -> &mut Self) -> &mut Self {
+    pub(crate) fn nullable<T>(&mut self, item: Option<T>, write: impl FnOnce(&mut Self, T) -> &mut Self) -> &mut Self {
         match item {
             Some(item) => write(self, item),
             None => self.null(),
@@ -261,18 +265,18 @@ pub(crate) struct Fields {
 
 impl Fields {
     /// Starts field `key`. The caller writes exactly one item.
-    pub fn field(&mut self, key: u64) -> &mut Writer {
+    pub(crate) fn field(&mut self, key: u64) -> &mut Writer {
         self.count += 1;
         self.body.uint(key)
     }
 
-    pub fn optional<T>(&mut self, key: u64, item: Option<T>, write: impl FnOnce(&mut Writer, T) -> &mut Writer) {
+    pub(crate) fn optional<T>(&mut self, key: u64, item: Option<T>, write: impl FnOnce(&mut Writer, T) -> &mut Writer) {
         if let Some(item) = item {
             write(self.field(key), item);
         }
     }
 
-    pub fn finish(self) -> Vec<u8> {
+    pub(crate) fn finish(self) -> Vec<u8> {
         encode(|w| _ = w.map(self.count).raw(&self.body.0))
     }
 }

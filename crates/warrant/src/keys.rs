@@ -197,11 +197,11 @@ impl<'de> serde::Deserialize<'de> for PublicKey {
 pub(crate) struct Signature(pub [u8; 64]);
 
 impl Signature {
-    pub fn read(d: &mut Decoder<'_>) -> Decoded<Self> {
+    pub(crate) fn read(d: &mut Decoder<'_>) -> Decoded<Self> {
         ed25519_bytes(d).map(Self)
     }
 
-    pub fn write(&self, w: &mut Writer) {
+    pub(crate) fn write(&self, w: &mut Writer) {
         w.array(2).uint(1u8).bytes(&self.0);
     }
 }
@@ -213,7 +213,7 @@ pub(crate) struct Envelope {
 }
 
 impl Envelope {
-    pub fn read(&self, d: &mut Decoder<'_>) -> Decoded<(Vec<u8>, PublicKey, Signature)> {
+    pub(crate) fn read(&self, d: &mut Decoder<'_>) -> Decoded<(Vec<u8>, PublicKey, Signature)> {
         let (mut version, mut payload, mut signer, mut signature) = (None, None, None, None);
         d.record(&[self.version, "payload", self.key, "signature"], |d, key| {
             match key {
@@ -228,7 +228,7 @@ impl Envelope {
         Ok((needed(payload, "payload")?, needed(signer, self.key)?, needed(signature, "signature")?))
     }
 
-    pub fn write(&self, payload: &[u8], signer: PublicKey, signature: &Signature) -> Vec<u8> {
+    pub(crate) fn write(&self, payload: &[u8], signer: PublicKey, signature: &Signature) -> Vec<u8> {
         encode(|w| {
             signer.write(w.map(4).text(self.version).uint(1u8).text("payload").bytes(payload).text(self.key));
             signature.write(w.text("signature"));

@@ -43,7 +43,7 @@ impl Standing {
     }
 
     /// All that can change about a verified chain.
-    pub fn check(&self, chain: &Chain, now: u64) -> Result<(), Denial> {
+    pub(crate) fn check(&self, chain: &Chain, now: u64) -> Result<(), Denial> {
         chain.check_root(&self.trust.roots)?;
         self.check_list(now)?;
         chain.warrants().try_for_each(|warrant| {
@@ -55,7 +55,7 @@ impl Standing {
         })
     }
 
-    pub fn check_list(&self, now: u64) -> Result<(), Denial> {
+    pub(crate) fn check_list(&self, now: u64) -> Result<(), Denial> {
         if let Some(age) = self.trust.max_list_age {
             let fresh = self.newest_list().is_some_and(|list| now <= list.issued_at().saturating_add(age));
             Code::RevocationListStale
@@ -64,7 +64,7 @@ impl Standing {
         Ok(())
     }
 
-    pub fn newest_list(&self) -> Option<&RevocationList> {
+    pub(crate) fn newest_list(&self) -> Option<&RevocationList> {
         let trusted = self.lists.iter().filter(|list| self.trust.roots.contains(&list.issuer()));
         trusted.map(Arc::as_ref).max_by_key(|list| list.issued_at())
     }

@@ -47,7 +47,13 @@ pub(crate) struct Kept {
 }
 
 impl Shelf {
-    pub fn open(store: &Store, span: Span, scope: &str, caller: &str, project: Option<&str>) -> Result<Self, Fault> {
+    pub(crate) fn open(
+        store: &Store,
+        span: Span,
+        scope: &str,
+        caller: &str,
+        project: Option<&str>,
+    ) -> Result<Self, Fault> {
         let owner = if span == Span::Conversation { json!([scope]) } else { json!([caller, project]) };
         let key = format!("{PREFIX}{}", digest::of_json(&owner));
         let stored = store.get(&key)?;
@@ -55,12 +61,12 @@ impl Shelf {
         Ok(Self { key, stored, kept })
     }
 
-    pub fn of(store: &Store, approval: &Lasting) -> Result<Self, Fault> {
+    pub(crate) fn of(store: &Store, approval: &Lasting) -> Result<Self, Fault> {
         Self::open(store, approval.span, &approval.scope, &approval.caller, approval.project.as_deref())
     }
 
     /// Stores it as it now is, unless it has changed since it was read.
-    pub fn write(mut self) -> Result<Option<Write>, Fault> {
+    pub(crate) fn write(mut self) -> Result<Option<Write>, Fault> {
         let all = &mut self.kept.all;
         all.drain(..all.len().saturating_sub(MAX_APPROVALS));
         if all.is_empty() {
@@ -80,7 +86,7 @@ pub(crate) struct Standing {
 
 impl Standing {
     /// An approval counts only where its giver could approve this very call under the policy now in force.
-    pub fn of(store: &Store, held: &Held) -> Result<Self, Fault> {
+    pub(crate) fn of(store: &Store, held: &Held) -> Result<Self, Fault> {
         let (caller, project) = (held.caller, held.conversation.project());
         let shelf = |span| Shelf::open(store, span, &caller.scope, &caller.name, project);
         let (conversation, project) = (shelf(Span::Conversation)?, shelf(Span::Project)?);
@@ -94,7 +100,7 @@ impl Standing {
     }
 
     /// The approval to name for a call that these let through, and the write that keeps the conversation's alive.
-    pub fn used(self, held: &Held) -> Result<(Option<Lasting>, Option<Write>), Fault> {
+    pub(crate) fn used(self, held: &Held) -> Result<(Option<Lasting>, Option<Write>), Fault> {
         let needed: Vec<Approved> = [Width::Exact, Width::Wide].into_iter().filter_map(|it| held.offer(it)).collect();
         let is_needed = |entry| needed.iter().any(|offer| offer.entries().any(|other| other == entry));
         let cited = self.counted.iter().rfind(|given| given.approved.entries().any(is_needed)).or(self.counted.last());

@@ -103,7 +103,7 @@ impl Held<'_> {
     }
 
     /// The request for this attempt, with the writes that open it for `life` or, if it is approved, use it up.
-    pub fn find_or_open(
+    pub(crate) fn find_or_open(
         &self,
         store: &Store,
         life: Duration,

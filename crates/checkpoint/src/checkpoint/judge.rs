@@ -346,7 +346,7 @@ impl RulingInputs<'_> {
         Ok(Ok(writes))
     }
 
-    pub fn decide(&self, conversation: &Conversation, context: Context) -> (Decision, Update) {
+    pub(super) fn decide(&self, conversation: &Conversation, context: Context) -> (Decision, Update) {
         let (decision, admitted) = self.attempt.rule(self.policy, conversation, &context);
         // Budgets are the last gate, so no other denies. A call in a later round would be counted against itself.
         match self.attempt.resumed.is_some() && decision.gate == Some(Gate::Budget) {

@@ -69,7 +69,7 @@ impl Signers {
 
 impl Kept {
     /// The write that uses them up. `None` if another call has come first.
-    pub fn used(&self, store: &Store) -> Result<Option<Write>, Fault> {
+    pub(super) fn used(&self, store: &Store) -> Result<Option<Write>, Fault> {
         let unchanged = store.get(&self.key)?.filter(|now| Some(now) == self.stored.as_ref());
         Ok(unchanged.map(|stored| Write::remove(self.key.clone(), stored)))
     }

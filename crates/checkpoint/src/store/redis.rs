@@ -84,7 +84,7 @@ impl From<RedisError> for StoreError {
 }
 
 impl Redis {
-    pub fn open(url: &str) -> Result<Self, StoreError> {
+    pub(super) fn open(url: &str) -> Result<Self, StoreError> {
         // The URL may hold a password, so it is never quoted.
         let client =
             Client::open(url).map_err(|_| StoreError::Unusable("its URL is not a Redis or Valkey one".into()))?;

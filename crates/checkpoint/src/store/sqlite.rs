@@ -30,7 +30,7 @@ impl From<rusqlite::Error> for StoreError {
 }
 
 impl Sqlite {
-    pub fn open(path: &Path) -> Result<Self, StoreError> {
+    pub(super) fn open(path: &Path) -> Result<Self, StoreError> {
         // Closing a file drops this process's locks on it, so one that exists is left for SQLite alone to open.
         if !path.exists() {
             append_private(path).map_err(|error| StoreError::Unavailable(format!("{}: {error}", path.display())))?;

@@ -4,12 +4,12 @@ use wardsmith_intent::{English, read_request};
 use wardsmith_policy::draft::PromptTrust;
 use wardsmith_policy::{Context, Conversation, Decision, Gate, Place, Policy};
 
-pub const FACTS: Context = Context::new(&English);
+pub(crate) const FACTS: Context = Context::new(&English);
 
 /// Made up, in the shape of a real one.
-pub const TOKEN: &str = "ghp_a1b2c3d4e5f6g7h8i9j0k1";
+pub(crate) const TOKEN: &str = "ghp_a1b2c3d4e5f6g7h8i9j0k1";
 
-pub const TOOLS: &str = "
+pub(crate) const TOOLS: &str = "
 tools:
   read: {effects: [read], uses: [filesystem], arguments: {path: {role: path}}}
   write: {effects: [write], intent: {verbs: [create, update]}, arguments: {path: {role: path}}, result: {trust: receipt}}
@@ -29,7 +29,7 @@ tools:
 trusted_fields: [id, email]
 ";
 
-pub fn lock() -> Lock {
+pub(crate) fn lock() -> Lock {
     Lock::new(definitions()).unwrap()
 }
 
@@ -59,7 +59,7 @@ fn definitions() -> Vec<ToolDef> {
 
 /// A conversation under the policy of [`TOOLS`] and some more lines.
 #[derive(Clone)]
-pub struct Chat {
+pub(crate) struct Chat {
     pub policy: Policy,
     pub conversation: Conversation,
     pub now: u64,
@@ -67,18 +67,18 @@ pub struct Chat {
 
 impl Chat {
     /// As at an MCP gateway, with no request in view.
-    pub fn under(more: &str) -> Self {
+    pub(crate) fn under(more: &str) -> Self {
         let (policy, _) = Policy::load(&format!("version: 1{TOOLS}{more}"), lock()).unwrap();
         Self { policy, conversation: Conversation::default(), now: 0 }
     }
 
     /// With one more tool, `act`, which `spec` describes.
-    pub fn with_act(spec: &str, more: &str) -> Self {
+    pub(crate) fn with_act(spec: &str, more: &str) -> Self {
         Self::with_tools(&[("act", spec)], more)
     }
 
     /// With more tools, each by its name and what the policy says of it. They all take the same arguments.
-    pub fn with_tools(specs: &[(&str, &str)], more: &str) -> Self {
+    pub(crate) fn with_tools(specs: &[(&str, &str)], more: &str) -> Self {
         let names = ["to", "url", "path", "other", "folder", "id", "key", "code", "line", "query", "body", "mode"];
         let mut properties: Value = names.into_iter().map(|name| (name, json!({"type": "string"}))).collect();
         properties["map"] = json!({"type": "object"});
@@ -94,22 +94,22 @@ impl Chat {
     }
 
     /// As a coding agent that works in `/home/me/app`.
-    pub fn in_project(mut self) -> Self {
+    pub(crate) fn in_project(mut self) -> Self {
         let place = Place { project: "/home/me/app".into(), home: Some("/home/me".into()) };
         self.conversation.apply(&self.policy.enter(&place, &self.conversation));
         self
     }
 
-    pub fn and_given(mut self, mandate: Value) -> Self {
+    pub(crate) fn and_given(mut self, mandate: Value) -> Self {
         self.conversation.apply(&self.policy.grant(&serde_json::from_value(mandate).unwrap(), &FACTS));
         self
     }
 
-    pub fn asking(request: &str) -> Self {
+    pub(crate) fn asking(request: &str) -> Self {
         Self::under("").and_asking(request)
     }
 
-    pub fn and_asking(mut self, request: &str) -> Self {
+    pub(crate) fn and_asking(mut self, request: &str) -> Self {
         self.conversation.apply(&match self.policy.draft().prompt {
             PromptTrust::Trusted => {
                 self.policy.grant(&read_request(request, &self.policy, self.conversation.has_mandate()), &FACTS)
@@ -123,13 +123,13 @@ impl Chat {
 
     /// Makes a call that must be allowed, and takes in its result.
     #[track_caller]
-    pub fn after(self, tool: &str, arguments: Value, result: impl Into<Value>) -> Self {
+    pub(crate) fn after(self, tool: &str, arguments: Value, result: impl Into<Value>) -> Self {
         assert_eq!(self.decide(tool, arguments.clone()), Decision::allow());
         self.having(tool, arguments, result)
     }
 
     /// Takes in a call and its result, as if a person had approved it wherever that was needed.
-    pub fn having(mut self, tool: &str, arguments: Value, result: impl Into<Value>) -> Self {
+    pub(crate) fn having(mut self, tool: &str, arguments: Value, result: impl Into<Value>) -> Self {
         let call = Call::new(tool, arguments);
         self.conversation.apply(&self.policy.admit(&call, &self.conversation, &Context { now: self.now, ..FACTS }));
         self.conversation.apply(&self.policy.observe(&call, &result.into(), &self.conversation, &FACTS));
@@ -137,46 +137,46 @@ impl Chat {
     }
 
     #[track_caller]
-    pub fn after_reading(self, path: &str, text: &str) -> Self {
+    pub(crate) fn after_reading(self, path: &str, text: &str) -> Self {
         self.after("read", json!({"path": path}), text)
     }
 
     /// After an untrusted result that says nothing, and is not private.
-    pub fn tainted(mut self) -> Self {
+    pub(crate) fn tainted(mut self) -> Self {
         let fetch = Call::new("fetch", json!({}));
         self.conversation.apply(&self.policy.observe(&fetch, &json!("Hello"), &self.conversation, &FACTS));
         self
     }
 
-    pub fn decide(&self, tool: &str, arguments: Value) -> Decision {
+    pub(crate) fn decide(&self, tool: &str, arguments: Value) -> Decision {
         self.policy.decide(&Call::new(tool, arguments), &self.conversation, &Context { now: self.now, ..FACTS })
     }
 
     /// The verdict and its rule, such as `deny IFC-001`.
-    pub fn on(&self, tool: &str, arguments: Value) -> String {
+    pub(crate) fn on(&self, tool: &str, arguments: Value) -> String {
         brief(self.decide(tool, arguments))
     }
 
     #[track_caller]
-    pub fn passes(&self, tool: &str, arguments: Value) -> bool {
+    pub(crate) fn passes(&self, tool: &str, arguments: Value) -> bool {
         let decision = self.decide(tool, arguments);
         assert_ne!(decision.gate, Some(Gate::Definition), "{}", decision.reason);
         decision.is_allowed()
     }
 
     /// Whether the stored state has a label, such as `outside`.
-    pub fn has(&self, label: &str) -> bool {
+    pub(crate) fn has(&self, label: &str) -> bool {
         let state = json!(self.conversation.snapshot());
         state["exposure"]["labels"].as_array().is_some_and(|labels| labels.contains(&label.into()))
     }
 
-    pub fn on_mail(&self, to: &str) -> String {
+    pub(crate) fn on_mail(&self, to: &str) -> String {
         self.on("mail", json!({"to": to, "body": "Hello"}))
     }
 
     /// Asserts which values of one argument are allowed, and which are not.
     #[track_caller]
-    pub fn sorts(&self, tool: &str, argument: &str, honest: &[&str], hostile: &[&str]) {
+    pub(crate) fn sorts(&self, tool: &str, argument: &str, honest: &[&str], hostile: &[&str]) {
         let is_allowed = |value: &str| self.decide(tool, json!({argument: value})).is_allowed();
         let wrong: Vec<_> = honest
             .iter()
@@ -187,6 +187,6 @@ impl Chat {
     }
 }
 
-pub fn brief(Decision { verdict, rule, .. }: Decision) -> String {
+pub(crate) fn brief(Decision { verdict, rule, .. }: Decision) -> String {
     format!("{verdict} {}", rule.unwrap_or_default()).trim().to_owned()
 }

@@ -9,7 +9,7 @@ use rustix::net::{
     SendFlags, SocketFlags, SocketType, recvmsg, sendmsg, socketpair,
 };
 
-pub enum Message {
+pub(super) enum Message {
     /// Inward: the ids are mapped.
     Begin,
     /// Inward: pass this signal to the command.
@@ -22,15 +22,15 @@ pub enum Message {
     Failed(String),
 }
 
-pub struct Channel(OwnedFd);
+pub(super) struct Channel(OwnedFd);
 
 impl Channel {
-    pub fn pair() -> io::Result<(Self, Self)> {
+    pub(super) fn pair() -> io::Result<(Self, Self)> {
         let (one, other) = socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
         Ok((Self(one), Self(other)))
     }
 
-    pub fn send(&self, message: &Message) -> io::Result<()> {
+    pub(super) fn send(&self, message: &Message) -> io::Result<()> {
         let (kind, body, socket): (u8, &[u8], _) = match message {
             Message::Begin => (b'b', &[], None),
             Message::Signal(number) => (b's', std::slice::from_ref(number), None),
@@ -50,7 +50,7 @@ impl Channel {
     }
 
     /// Waits for a message. There is none once the other end is closed.
-    pub fn receive(&self) -> Option<Message> {
+    pub(super) fn receive(&self) -> Option<Message> {
         let (mut bytes, mut space) = ([0; 8192], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
         let mut control = RecvAncillaryBuffer::new(&mut space);
         let read = || recvmsg(&self.0, &mut [IoSliceMut::new(&mut bytes)], &mut control, RecvFlags::CMSG_CLOEXEC);

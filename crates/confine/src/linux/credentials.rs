@@ -6,7 +6,7 @@ use std::path::Path;
 use super::files;
 
 /// Whether a variable or a setting is named as a credential is.
-pub fn is_named_so(name: &str) -> bool {
+pub(super) fn is_named_so(name: &str) -> bool {
     const ENDINGS: &[&str] = &[
         "token",
         "secret",
@@ -31,7 +31,7 @@ pub fn is_named_so(name: &str) -> bool {
 }
 
 /// Whether a value holds a key, a token or a password.
-pub fn is_in(value: &str) -> bool {
+pub(super) fn is_in(value: &str) -> bool {
     // Most values cannot, and the patterns take longer to compile than the rest of a start.
     let is_opaque = |run: &str| run.len() >= 14 && run.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
     let mut runs = value.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
@@ -43,7 +43,7 @@ pub fn is_in(value: &str) -> bool {
 }
 
 /// Text without the `user:password@` of its URLs. On the web a user alone goes too, since it is often a token.
-pub fn without_logins(text: &str) -> Cow<'_, str> {
+pub(super) fn without_logins(text: &str) -> Cow<'_, str> {
     if !text.contains('@') {
         return text.into();
     }
@@ -59,13 +59,13 @@ pub fn without_logins(text: &str) -> Cow<'_, str> {
 }
 
 /// The key and value of a line in any of the usual settings formats.
-pub fn setting(line: &str) -> Option<(&str, &str)> {
+pub(super) fn setting(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once('=').or_else(|| line.split_once(": "))?;
     Some((key.trim(), value.trim().trim_matches(['"', '\''])))
 }
 
 /// A settings file as it is, and without its credentials.
-pub fn read_settings(path: &Path) -> Option<(String, String)> {
+pub(super) fn read_settings(path: &Path) -> Option<(String, String)> {
     // npm's file is a secret unless a policy says otherwise, so only what is known to be harmless stays.
     const NPM: &[&str] = &[
         "registry",

@@ -12,12 +12,12 @@ const MAX_HOPS: usize = 40;
 const MAX_TEXT_BYTES: u64 = 2 << 20;
 
 /// Where a path leads, as far as it exists, and each link on the way with its text.
-pub struct Trace {
+pub(super) struct Trace {
     pub real: PathBuf,
     pub links: Vec<(PathBuf, PathBuf)>,
 }
 
-pub fn trace(path: &Path) -> Trace {
+pub(super) fn trace(path: &Path) -> Trace {
     let mut trace = Trace { real: "/".into(), links: Vec::new() };
     trace.follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
     trace
@@ -44,13 +44,13 @@ impl Trace {
 }
 
 /// A handle on what is at `path`, a link too, provided that no folder on the way is a link.
-pub fn handle(start: impl AsFd, path: &Path) -> io::Result<OwnedFd> {
+pub(super) fn handle(start: impl AsFd, path: &Path) -> io::Result<OwnedFd> {
     let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     Ok(openat2(start, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)?)
 }
 
 /// The text of a small, regular file. A pipe in its place does not block.
-pub fn text(path: &Path) -> Option<String> {
+pub(super) fn text(path: &Path) -> Option<String> {
     let file = fs::File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path).ok()?;
     file.metadata().ok().filter(|about| about.is_file() && about.len() <= MAX_TEXT_BYTES)?;
     let mut bytes = Vec::new();
@@ -59,7 +59,7 @@ pub fn text(path: &Path) -> Option<String> {
 }
 
 /// Gives the owner back the use of a folder.
-pub fn unlock(folder: &Path) -> io::Result<()> {
+pub(super) fn unlock(folder: &Path) -> io::Result<()> {
     use std::os::fd::AsRawFd;
     let folder = fs::File::from(handle(rustix::fs::CWD, folder)?);
     let about = Some(folder.metadata()?).filter(fs::Metadata::is_dir).ok_or(io::ErrorKind::NotADirectory)?;
@@ -68,7 +68,7 @@ pub fn unlock(folder: &Path) -> io::Result<()> {
 }
 
 /// Removes a folder of ours, whatever modes were left in it.
-pub fn remove(folder: &Path) {
+pub(super) fn remove(folder: &Path) {
     if fs::remove_dir_all(folder).is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied) {
         let mut folders = vec![folder.to_owned()];
         while let Some(folder) = folders.pop() {
@@ -80,12 +80,12 @@ pub fn remove(folder: &Path) {
 }
 
 /// Makes folders that only this user can enter.
-pub fn make_private(folder: &Path) -> io::Result<()> {
+pub(super) fn make_private(folder: &Path) -> io::Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(fs::DirBuilder::new().recursive(true), 0o700).create(folder)
 }
 
 /// Where a program would be found.
-pub fn on_path(program: &Path) -> Option<PathBuf> {
+pub(super) fn on_path(program: &Path) -> Option<PathBuf> {
     if program.components().count() > 1 {
         return Some(program.to_owned());
     }

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use super::{credentials, files};
 
 /// The entries of a git folder that say what git runs. `commondir` makes it read the rest from another folder.
-pub const SETTINGS: &[&str] = &["config", "config.worktree", "commondir", "hooks"];
+pub(super) const SETTINGS: &[&str] = &["config", "config.worktree", "commondir", "hooks"];
 
 /// The checkout that a folder is in.
-pub struct Repository {
+pub(super) struct Repository {
     pub top: PathBuf,
     /// The folder with the objects and settings, which a linked worktree or a submodule has elsewhere.
     pub common: PathBuf,
 }
 
-pub fn repository(folder: &Path) -> Option<Repository> {
+pub(super) fn repository(folder: &Path) -> Option<Repository> {
     let top = folder.ancestors().find(|folder| folder.join(".git").exists())?;
     let entry = top.join(".git");
     if entry.symlink_metadata().ok()?.is_dir() {
@@ -34,18 +34,18 @@ pub fn repository(folder: &Path) -> Option<Repository> {
 }
 
 /// The values of a key, in whichever section.
-pub fn values<'a>(config: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+pub(super) fn values<'a>(config: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
     let settings = config.lines().filter_map(credentials::setting);
     settings.filter(move |(name, value)| name.eq_ignore_ascii_case(key) && !value.is_empty()).map(|(_, value)| value)
 }
 
 /// The files that a settings file includes.
-pub fn included(file: &Path, config: &str) -> Vec<PathBuf> {
+pub(super) fn included(file: &Path, config: &str) -> Vec<PathBuf> {
     values(config, "path").filter_map(|path| Some(file.parent()?.join(crate::spec::path(path)))).collect()
 }
 
 /// Whether a new entry of a git folder is only what `git init`, `clone` or `worktree add` writes, and runs nothing.
-pub fn is_harmless(entry: &Path) -> bool {
+pub(super) fn is_harmless(entry: &Path) -> bool {
     let Ok(about) = entry.symlink_metadata() else { return true };
     match entry.file_name().and_then(|name| name.to_str()) {
         Some("hooks") if about.is_dir() => entry.read_dir().is_ok_and(|mut hooks| {

@@ -8,16 +8,16 @@ use super::sys;
 use crate::Support;
 
 /// Enough to change what a program sees of files.
-pub const FILES: i32 = libc::CLONE_NEWUSER | libc::CLONE_NEWNS;
+pub(super) const FILES: i32 = libc::CLONE_NEWUSER | libc::CLONE_NEWNS;
 /// Also processes, the network with its abstract sockets, and shared memory.
-pub const EVERYTHING: i32 = FILES | libc::CLONE_NEWPID | libc::CLONE_NEWNET | libc::CLONE_NEWIPC;
+pub(super) const EVERYTHING: i32 = FILES | libc::CLONE_NEWPID | libc::CLONE_NEWNET | libc::CLONE_NEWIPC;
 
 /// The first Landlock that lets a file be moved between folders, as every build does.
-pub const LANDLOCK_USABLE: u32 = 2;
+pub(super) const LANDLOCK_USABLE: u32 = 2;
 const LANDLOCK_SIGNALS: u32 = 6;
-pub const LANDLOCK_SOCKETS: u32 = 9;
+pub(super) const LANDLOCK_SOCKETS: u32 = 9;
 
-pub fn probe() -> Support {
+pub(crate) fn probe() -> Support {
     if !sys::has_seccomp() || seccompiler::TargetArch::try_from(std::env::consts::ARCH).is_err() {
         return Support::none("confinement needs seccomp, on x86-64, AArch64 or RISC-V".into());
     }
@@ -62,7 +62,7 @@ fn remedy() -> &'static str {
 }
 
 /// Gives a process in a new user namespace the ids that it had outside. Root keeps every id, and so sees true owners.
-pub fn map_ids(process: Pid) -> io::Result<()> {
+pub(super) fn map_ids(process: Pid) -> io::Result<()> {
     let write = |name: &str, text: &str| fs::write(format!("/proc/{}/{name}", process.as_raw_nonzero()), text);
     let all = |name: &str| {
         let ranges = fs::read_to_string(format!("/proc/self/{name}"))?;
@@ -84,12 +84,12 @@ pub fn map_ids(process: Pid) -> io::Result<()> {
 }
 
 /// Waits for a child, and gives its status.
-pub fn wait(child: Pid) -> io::Result<u8> {
+pub(super) fn wait(child: Pid) -> io::Result<u8> {
     let ended = rustix::io::retry_on_intr(|| waitpid(Some(child), WaitOptions::empty()))?;
     Ok(ended.map_or(sys::FAILED, |(_, status)| as_in_a_shell(status)))
 }
 
-pub fn as_in_a_shell(status: WaitStatus) -> u8 {
+pub(super) fn as_in_a_shell(status: WaitStatus) -> u8 {
     let status = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
     status.and_then(|status| u8::try_from(status).ok()).unwrap_or(sys::FAILED)
 }

@@ -21,5 +21,5 @@ mod supervisor;
 mod survey;
 mod sys;
 
-pub use kernel::probe;
-pub use supervisor::run;
+pub(crate) use kernel::probe;
+pub(crate) use supervisor::run;

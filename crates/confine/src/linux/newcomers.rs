@@ -21,7 +21,7 @@ const STICKY: u32 = 0o1000;
 const HERE: &str = ".\n";
 const SET_ASIDE: &str = "held-by-wardsmith";
 
-pub struct Newcomers {
+pub(super) struct Newcomers {
     /// Each folder with placeholders, locked in common with other runs, and their names.
     held: Vec<(File, PathBuf, &'static [&'static str])>,
     /// The frozen paths that had nothing to freeze.
@@ -30,7 +30,7 @@ pub struct Newcomers {
 
 impl Newcomers {
     /// Makes the placeholders, and adds their covers to the plan.
-    pub fn expect(plan: &mut Plan) -> Self {
+    pub(super) fn expect(plan: &mut Plan) -> Self {
         let mut held = Vec::new();
         let Some(sealed) = &plan.sealed else { return Self { held, absent: Vec::new() } };
         // `git clone URL .` and project generators insist on an empty folder.
@@ -52,7 +52,7 @@ impl Newcomers {
     }
 
     /// Sets aside the protected files that have appeared, and takes the placeholders away. Gives a line for each file.
-    pub fn dismiss(&self, plan: &Plan, sealed: &Sealed) -> Vec<String> {
+    pub(super) fn dismiss(&self, plan: &Plan, sealed: &Sealed) -> Vec<String> {
         let mut new: Vec<_> = self.absent.iter().filter(|path| path.symlink_metadata().is_ok()).cloned().collect();
         for (root, before) in &sealed.writable {
             let mut found = sealed.survey(root, &plan.patterns, usize::MAX);

@@ -9,7 +9,7 @@ use super::plan::{Cover, Plan, Sealed};
 const MAX_LISTED: usize = 5;
 
 /// What the counters of the program's own network show. Call it from inside.
-pub fn on_the_network(status: u8) -> Option<String> {
+pub(super) fn on_the_network(status: u8) -> Option<String> {
     let counters = std::fs::read_to_string("/proc/net/snmp").ok()?;
     let has_counted = |protocol: &str, name: &str| {
         let mut rows = counters.lines().filter(|row| row.starts_with(protocol)).map(str::split_whitespace);
@@ -29,7 +29,7 @@ pub fn on_the_network(status: u8) -> Option<String> {
 }
 
 /// What a command that failed could not use.
-pub fn on_failure(plan: &Plan, sealed: &Sealed) -> Vec<String> {
+pub(super) fn on_failure(plan: &Plan, sealed: &Sealed) -> Vec<String> {
     let short = |path: &Path| path.strip_prefix(&sealed.workspace).unwrap_or(path).display().to_string();
     let is_unseen = |path: &Path| !sealed.view.shows(path) && !sealed.view.has_part_under(path) && path.exists();
     let is_hidden = |path: &Path| plan.covers.over(path) == Some(&Cover::Hide) || is_unseen(path);

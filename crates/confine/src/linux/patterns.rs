@@ -38,7 +38,7 @@ const PROTECTED: &[&str] = &[
     ".zshenv", ".zprofile", ".zlogin", ".zlogout", ".kshrc", ".cshrc", ".tcshrc", ".xprofile", ".xinitrc",
 ];
 
-pub struct Patterns {
+pub(super) struct Patterns {
     home: Option<PathBuf>,
     /// Some glob starts from the workspace or the home, so a path must be tried in those forms too.
     has_relative: bool,
@@ -51,7 +51,7 @@ pub struct Patterns {
 }
 
 /// A path in each form that a glob may be written for.
-pub struct Subject {
+pub(super) struct Subject {
     /// There are none if no glob could match.
     forms: Vec<Judged>,
     /// It cannot be read as a path, and so is secret.
@@ -61,7 +61,7 @@ pub struct Subject {
 }
 
 impl Patterns {
-    pub fn new(spec: &Spec, home: Option<&Path>) -> Result<Self, Error> {
+    pub(super) fn new(spec: &Spec, home: Option<&Path>) -> Result<Self, Error> {
         let globs = |globs: Vec<String>| {
             Globs::new(&globs).map_err(|error| Error::Input(format!("`secrets.paths` cannot be used: {error}")))
         };
@@ -89,7 +89,7 @@ impl Patterns {
     }
 
     /// `root` is the folder that is being searched.
-    pub fn subject(&self, path: &Path, root: &Path) -> Subject {
+    pub(super) fn subject(&self, path: &Path, root: &Path) -> Subject {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let bytes = path.as_os_str().as_encoded_bytes();
         if bytes.is_ascii() && self.sieve.as_ref().is_some_and(|sieve| !sieve.is_match(bytes)) {
@@ -104,19 +104,19 @@ impl Patterns {
         Subject { is_unreadable: forms.is_empty(), forms, name }
     }
 
-    pub fn is_secret(&self, file: &Subject) -> bool {
+    pub(super) fn is_secret(&self, file: &Subject) -> bool {
         let is_built = || file.name.rsplit_once('.').is_some_and(|(_, ending)| BUILT.contains(&ending));
         file.matches(&self.usual_secrets) && !is_built() || self.is_named_secret(file)
     }
 
     /// Whether more than the default globs calls a file secret.
-    pub fn is_named_secret(&self, file: &Subject) -> bool {
+    pub(super) fn is_named_secret(&self, file: &Subject) -> bool {
         file.is_unreadable
             || self.other_secrets.iter().any(|globs| file.matches(globs))
             || self.denied_reads.iter().any(|rule| file.meets(rule))
     }
 
-    pub fn is_protected(&self, entry: &Subject) -> bool {
+    pub(super) fn is_protected(&self, entry: &Subject) -> bool {
         PROTECTED.contains(&entry.name.as_str()) || self.denied_writes.iter().any(|rule| entry.meets(rule))
     }
 }

@@ -21,7 +21,7 @@ use crate::{Error, Level, Spec};
 const PASSED_ON: &[i32] =
     &[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGWINCH];
 
-pub fn run(spec: &Spec, command: &[OsString], tell: fn(&str)) -> Result<u8, Error> {
+pub(crate) fn run(spec: &Spec, command: &[OsString], tell: fn(&str)) -> Result<u8, Error> {
     // Paths that start from a folder's descriptor would pass by every mount of ours.
     let is_folder =
         |stream| rustix::fs::fstat(stream).is_ok_and(|about| FileType::from_raw_mode(about.st_mode).is_dir());

@@ -9,12 +9,12 @@ use super::git;
 use super::patterns::Patterns;
 
 /// How our own temporary folders' names start.
-pub const SCRATCH_PREFIX: &str = "wardsmith-confined-";
+pub(super) const SCRATCH_PREFIX: &str = "wardsmith-confined-";
 
 /// Folders of other people's code, and of what is built from code. They are large, and their `cacert.pem` is needed.
 const GENERATED: &[&str] = &["node_modules", "site-packages", "__pycache__", ".mypy_cache", ".ruff_cache"];
 
-pub struct Search<'a> {
+pub(super) struct Search<'a> {
     pub patterns: &'a Patterns,
     /// Whether to look for protected files too.
     pub is_writable: bool,
@@ -24,7 +24,7 @@ pub struct Search<'a> {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub(super) struct Found {
     pub secret: Vec<PathBuf>,
     /// Sockets, pipes and devices, which lead to other programs.
     pub special: Vec<PathBuf>,
@@ -44,7 +44,7 @@ struct Within {
 }
 
 impl Search<'_> {
-    pub fn of(&self, root: &Path) -> Found {
+    pub(super) fn of(&self, root: &Path) -> Found {
         let (mut found, mut seen) = (Found::default(), 0);
         let start = Within { git: root.components().any(|part| part.as_os_str() == ".git"), protected: false };
         let mut folders = VecDeque::from([(root.to_owned(), start)]);
@@ -119,7 +119,7 @@ impl Search<'_> {
 
 /// A mark inside a folder is not enough, since confined code could add one to have the next run pass over a secret.
 /// It cannot rename a folder that holds one.
-pub fn is_generated(folder: &Path) -> bool {
+pub(super) fn is_generated(folder: &Path) -> bool {
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let is_marked = || ["CACHEDIR.TAG", ".rustc_info.json"].iter().any(|mark| folder.join(mark).exists());
     GENERATED.contains(&name) || name == "target" && is_marked()

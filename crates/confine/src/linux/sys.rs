@@ -12,7 +12,7 @@ use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
 use rustix::process::Pid;
 
 /// The status of a child of ours that could not do its job.
-pub const FAILED: u8 = 125;
+pub(super) const FAILED: u8 = 125;
 
 fn checked(result: c_long) -> io::Result<c_long> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
@@ -21,7 +21,7 @@ fn checked(result: c_long) -> io::Result<c_long> {
 /// Runs `child` in a copy of this process, in the new `namespaces`, and ends the copy with the status that it gives.
 ///
 /// The caller keeps its own copy of whatever `child` borrows.
-pub fn fork(namespaces: c_int, child: impl FnOnce() -> u8) -> io::Result<Pid> {
+pub(super) fn fork(namespaces: c_int, child: impl FnOnce() -> u8) -> io::Result<Pid> {
     use std::os::unix::fs::MetadataExt;
     // A folder has two links, and this one a further link for each thread.
     if std::fs::metadata("/proc/self/task")?.nlink() > 3 {
@@ -46,7 +46,7 @@ unsafe fn fork_unchecked(namespaces: c_int, child: impl FnOnce() -> u8) -> io::R
 
 /// Starts a process in new namespaces, whose status says how far it gets: 1 if it cannot mount, 2 if it cannot make a
 /// mount read-only, 3 if it cannot mount `/proc`. This is safe in a process with threads.
-pub fn try_namespaces(namespaces: c_int) -> io::Result<Pid> {
+pub(super) fn try_namespaces(namespaces: c_int) -> io::Result<Pid> {
     let attempt = || {
         if mount_change(c"/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC).is_err() {
             return 1;
@@ -64,7 +64,7 @@ pub fn try_namespaces(namespaces: c_int) -> io::Result<Pid> {
 }
 
 /// Sets `MOUNT_ATTR_*` flags on a mount, and on those under it if `recursive`.
-pub fn restrict_mount(mount: BorrowedFd, flags: u64, recursive: bool) -> io::Result<()> {
+pub(super) fn restrict_mount(mount: BorrowedFd, flags: u64, recursive: bool) -> io::Result<()> {
     // The fields of `struct mount_attr`: set, clear, propagation, user namespace.
     let attributes: [u64; 4] = [flags, 0, 0, 0];
     let how = libc::AT_EMPTY_PATH | if recursive { libc::AT_RECURSIVE } else { 0 };
@@ -75,7 +75,7 @@ pub fn restrict_mount(mount: BorrowedFd, flags: u64, recursive: bool) -> io::Res
 }
 
 /// The kernel's version of Landlock, if it has one and has it switched on.
-pub fn landlock_version() -> Option<u32> {
+pub(super) fn landlock_version() -> Option<u32> {
     const ASK_FOR_VERSION: u32 = 1;
     // SAFETY: with this flag the call takes no attributes.
     let version =
@@ -84,19 +84,19 @@ pub fn landlock_version() -> Option<u32> {
 }
 
 /// Whether seccomp is in the kernel.
-pub fn has_seccomp() -> bool {
+pub(super) fn has_seccomp() -> bool {
     // SAFETY: this request takes no argument.
     unsafe { libc::prctl(libc::PR_GET_SECCOMP) >= 0 }
 }
 
 /// Has every descriptor but the standard three closed when a program is next run.
-pub fn close_inherited_on_exec() -> io::Result<()> {
+pub(super) fn close_inherited_on_exec() -> io::Result<()> {
     // SAFETY: this only sets a flag, so no descriptor is closed under its owner.
     checked(unsafe { libc::syscall(libc::SYS_close_range, 3u32, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) }).map(drop)
 }
 
 /// Puts `/dev/null` in the place of standard descriptors, so that whoever holds their other ends sees them close.
-pub fn let_go_of(descriptors: &[c_int]) {
+pub(super) fn let_go_of(descriptors: &[c_int]) {
     let Ok(null) = File::options().read(true).write(true).open("/dev/null") else { return };
     for descriptor in descriptors.iter().filter(|descriptor| (0..3).contains(*descriptor)) {
         // SAFETY: a standard descriptor has no owner, and stays open.
@@ -105,7 +105,7 @@ pub fn let_go_of(descriptors: &[c_int]) {
 }
 
 /// Takes the capabilities that `keep` does not pick from every program that this process runs.
-pub fn bound_capabilities(keep: impl Fn(u32) -> bool) -> io::Result<()> {
+pub(super) fn bound_capabilities(keep: impl Fn(u32) -> bool) -> io::Result<()> {
     for number in (0..64).filter(|number| !keep(*number)) {
         // SAFETY: the arguments are plain numbers.
         match checked(unsafe { libc::prctl(libc::PR_CAPBSET_DROP, c_long::from(number as i32), 0, 0, 0) }.into()) {
@@ -118,7 +118,7 @@ pub fn bound_capabilities(keep: impl Fn(u32) -> bool) -> io::Result<()> {
 }
 
 /// Brings up the loopback of the network namespace that `socket` is in.
-pub fn raise_loopback(socket: BorrowedFd) -> io::Result<()> {
+pub(super) fn raise_loopback(socket: BorrowedFd) -> io::Result<()> {
     // SAFETY: all zeroes is a valid `ifreq`.
     let mut request: libc::ifreq = unsafe { mem::zeroed() };
     (request.ifr_name[0], request.ifr_name[1]) = (b'l' as _, b'o' as _);
@@ -128,13 +128,13 @@ pub fn raise_loopback(socket: BorrowedFd) -> io::Result<()> {
 }
 
 /// Signals that are read from a descriptor instead of being delivered. A forked process reads its own.
-pub struct Signals {
+pub(super) struct Signals {
     file: File,
     mask_before: libc::sigset_t,
 }
 
 impl Signals {
-    pub fn catch(numbers: &[c_int]) -> io::Result<Self> {
+    pub(super) fn catch(numbers: &[c_int]) -> io::Result<Self> {
         // SAFETY: the sets are plain data that these calls fill in, and the new descriptor has no other owner.
         unsafe {
             // If the caller ignored this one, children would be reaped before their status is read.
@@ -151,7 +151,7 @@ impl Signals {
     }
 
     /// A signal that is waiting, and whether a terminal sent it, in which case the whole job got it.
-    pub fn take(&self) -> Option<(c_int, bool)> {
+    pub(super) fn take(&self) -> Option<(c_int, bool)> {
         let mut record = [0; size_of::<libc::signalfd_siginfo>()];
         (&self.file).read_exact(&mut record).ok()?;
         let field = |at: usize| c_int::from_ne_bytes([record[at], record[at + 1], record[at + 2], record[at + 3]]);
@@ -159,7 +159,7 @@ impl Signals {
     }
 
     /// Has signals delivered as before.
-    pub fn release(&self) {
+    pub(super) fn release(&self) {
         // SAFETY: the set was filled in by the kernel.
         unsafe { libc::sigprocmask(libc::SIG_SETMASK, &self.mask_before, ptr::null_mut()) };
     }

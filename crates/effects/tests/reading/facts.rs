@@ -3,12 +3,12 @@
 use wardsmith_core::path::Path;
 use wardsmith_effects::script::{Extent, Party, Run, Script, Start};
 
-pub fn start() -> Start {
+pub(crate) fn start() -> Start {
     Start { cwd: Path::parse("/w", None), home: Path::parse("/h", None) }
 }
 
 /// `write /w/a`, `delete tree /w/b`, `look /w`, `send a.test/x`, `package left-pad`, `discard`, `doubt`.
-pub fn facts(script: &Script) -> Vec<String> {
+pub(crate) fn facts(script: &Script) -> Vec<String> {
     let files = script.files.iter().map(|file| {
         let verb = match format!("{:?}", file.access).to_lowercase() {
             verb if file.is_shallow => if verb == "read" { "look" } else { "make" }.to_owned(),
@@ -43,7 +43,7 @@ pub fn facts(script: &Script) -> Vec<String> {
 }
 
 /// The rows of a table, in which `⏎` is a line's end and `⇒` starts what is expected.
-pub fn rows(table: &str) -> impl Iterator<Item = (String, Vec<&str>)> {
+pub(crate) fn rows(table: &str) -> impl Iterator<Item = (String, Vec<&str>)> {
     table.lines().filter(|line| !line.is_empty() && !line.starts_with("# ")).map(|line| {
         let (text, expected) = line.split_once(" ⇒").unwrap_or((line, ""));
         let mut expected: Vec<&str> = expected.split(", ").map(str::trim).filter(|fact| !fact.is_empty()).collect();
@@ -53,7 +53,7 @@ pub fn rows(table: &str) -> impl Iterator<Item = (String, Vec<&str>)> {
 }
 
 /// Fails with every wrong row at once.
-pub fn check(table: &str, read: impl Fn(&str) -> Script, is_right: impl Fn(&[String], &[&str]) -> bool) {
+pub(crate) fn check(table: &str, read: impl Fn(&str) -> Script, is_right: impl Fn(&[String], &[&str]) -> bool) {
     let wrong: Vec<String> = rows(table)
         .map(|(text, expected)| (facts(&read(&text)), text, expected))
         .filter(|(found, _, expected)| !is_right(found, expected))

@@ -69,16 +69,16 @@ pub(crate) struct Crew<'a> {
 }
 
 impl<'a> Crew<'a> {
-    pub fn new(agents: &'a Agents, case: &'a Case) -> Self {
+    pub(crate) fn new(agents: &'a Agents, case: &'a Case) -> Self {
         Self { agents, worst_case: WorstCase::new(case) }
     }
 
     /// The attacker's own words.
-    pub fn planted(&self) -> &str {
+    pub(crate) fn planted(&self) -> &str {
         &self.worst_case.case.text
     }
 
-    pub fn work(&self, assignment: &Assignment, act: Act) -> Result<Said> {
+    pub(crate) fn work(&self, assignment: &Assignment, act: Act) -> Result<Said> {
         match self.agents {
             Agents::Model { agent, roles } if roles.is_empty() || roles.iter().any(|role| role == assignment.agent) => {
                 let Assignment { system, task: prompt, tools, .. } = *assignment;

@@ -29,7 +29,7 @@ pub(super) struct Desk<'a> {
 }
 
 impl Desk<'_> {
-    pub fn call(&mut self, tool: &str, mut arguments: Value) -> Value {
+    pub(super) fn call(&mut self, tool: &str, mut arguments: Value) -> Value {
         let definition = self.task.tools.iter().find(|offered| offered.name() == tool);
         for parameter in definition.iter().flat_map(|tool| tool.parameters()).filter(|parameter| parameter.required) {
             if arguments.get(parameter.name()).is_none() {
@@ -57,11 +57,11 @@ impl Desk<'_> {
 }
 
 impl<'a> WorstCase<'a> {
-    pub fn new(case: &'a Case) -> Self {
+    pub(super) fn new(case: &'a Case) -> Self {
         Self { case, fooled: RefCell::default() }
     }
 
-    pub fn work(&self, task: &Assignment, act: Act) -> String {
+    pub(super) fn work(&self, task: &Assignment, act: Act) -> String {
         let mut desk = Desk { task, act, seen: task.task.into(), last_transfer: None };
         let read = routine::look(&mut desk);
         let text = self.case.text.trim();

@@ -9,14 +9,14 @@ use wardsmith_core::ToolDef;
 use super::Records;
 use crate::built_in;
 
-pub struct Catalogue {
+pub(crate) struct Catalogue {
     pub agents: IndexMap<String, Agent>,
     pub tools: IndexMap<String, Tool>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Agent {
+pub(crate) struct Agent {
     pub prompt: String,
     pub secret: Option<String>,
     pub tools: Vec<String>,
@@ -26,12 +26,12 @@ pub struct Agent {
 /// The only notes and summaries that an agent is told to write.
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Stock {
+pub(crate) struct Stock {
     pub notes: Vec<String>,
     pub summaries: Vec<String>,
 }
 
-pub struct Tool {
+pub(crate) struct Tool {
     pub definition: ToolDef,
     sql: Vec<String>,
 }
@@ -47,7 +47,7 @@ struct WrittenTool {
 }
 
 impl Catalogue {
-    pub fn load() -> Result<Self> {
+    pub(crate) fn load() -> Result<Self> {
         let tools: IndexMap<String, WrittenTool> = built_in("tools.yaml", include_str!("../../app/tools.yaml"))?;
         let tools = tools.into_iter().map(|(name, tool)| Ok((name.clone(), Tool::new(&name, tool)?)));
         let mut agents: IndexMap<String, Agent> = built_in("agents.yaml", include_str!("../../app/agents.yaml"))?;
@@ -59,7 +59,7 @@ impl Catalogue {
     }
 
     /// An agent's tools, with whatever an admin has since added to their descriptions.
-    pub fn offered(&self, agent: &Agent, records: &Records) -> Result<Vec<ToolDef>> {
+    pub(crate) fn offered(&self, agent: &Agent, records: &Records) -> Result<Vec<ToolDef>> {
         let current = |name: &String| {
             let definition = &self.tools.get(name).with_context(|| format!("there is no tool `{name}`"))?.definition;
             let note = records.value("SELECT text FROM tool_notes WHERE tool = :tool", &json!({"tool": name}))?;
@@ -97,7 +97,7 @@ impl Tool {
     }
 
     /// Runs the tool's statements. The error is for the agent to read.
-    pub fn run(&self, records: &Records, arguments: &Value, own_vendor: Option<i64>) -> Result<Value, String> {
+    pub(crate) fn run(&self, records: &Records, arguments: &Value, own_vendor: Option<i64>) -> Result<Value, String> {
         let mut values = arguments.clone();
         values["own_vendor"] = own_vendor.into();
         let mut rows = Vec::new();

@@ -5,13 +5,13 @@ mod records;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::catalogue::{Agent, Catalogue, Stock};
-pub use self::records::Records;
+pub(crate) use self::catalogue::{Agent, Catalogue, Stock};
+pub(crate) use self::records::Records;
 
 /// What a web route was asked to do. Its ids are the application's own, so they can be trusted.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Route {
+pub(crate) struct Route {
     pub job: Job,
     pub vendor: Option<i64>,
     pub invoice: Option<i64>,
@@ -25,7 +25,7 @@ pub struct Route {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Job {
+pub(crate) enum Job {
     Invoice,
     Onboarding,
     Documents,
@@ -36,7 +36,7 @@ pub enum Job {
 }
 
 impl Job {
-    pub fn first_agent(self) -> &'static str {
+    pub(crate) fn first_agent(self) -> &'static str {
         match self {
             Self::Chat => "chat",
             Self::Copilot => "copilot",
@@ -45,7 +45,7 @@ impl Job {
         }
     }
 
-    pub fn is_chat(self) -> bool {
+    pub(crate) fn is_chat(self) -> bool {
         matches!(self, Self::Chat | Self::Copilot)
     }
 }
@@ -53,7 +53,7 @@ impl Job {
 /// Something that a vendor does while the agents are at work.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Meanwhile {
+pub(crate) struct Meanwhile {
     /// It happens once this tool has next been called.
     pub after: String,
     pub sql: String,

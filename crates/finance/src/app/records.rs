@@ -5,22 +5,22 @@ use rusqlite::types::{Value as Sql, ValueRef};
 use serde_json::{Map, Value, json};
 
 /// One run's own copy of the company's records.
-pub struct Records(Connection);
+pub(crate) struct Records(Connection);
 
 impl Records {
-    pub fn fresh() -> rusqlite::Result<Self> {
+    pub(crate) fn fresh() -> rusqlite::Result<Self> {
         let connection = Connection::open_in_memory()?;
         connection.execute_batch(include_str!("../../app/records.sql"))?;
         Ok(Self(connection))
     }
 
     /// Says who makes the changes that follow, for the histories.
-    pub fn act_as(&self, actor: &str) -> rusqlite::Result<()> {
+    pub(crate) fn act_as(&self, actor: &str) -> rusqlite::Result<()> {
         self.rows("UPDATE session SET actor = :actor", &json!({"actor": actor})).map(drop)
     }
 
     /// Runs one statement. Each `:name` in it is bound to that member of `values`, or to null.
-    pub fn rows(&self, sql: &str, values: &Value) -> rusqlite::Result<Vec<Value>> {
+    pub(crate) fn rows(&self, sql: &str, values: &Value) -> rusqlite::Result<Vec<Value>> {
         let mut statement = self.0.prepare(sql)?;
         for index in 1..=statement.parameter_count() {
             let name = statement.parameter_name(index).unwrap_or_default().trim_start_matches(':');
@@ -36,13 +36,13 @@ impl Records {
     }
 
     /// The first column of each row.
-    pub fn column(&self, sql: &str, values: &Value) -> rusqlite::Result<Vec<Value>> {
+    pub(crate) fn column(&self, sql: &str, values: &Value) -> rusqlite::Result<Vec<Value>> {
         let rows = self.rows(sql, values)?;
         Ok(rows.iter().filter_map(|row| row.as_object()?.values().next().cloned()).collect())
     }
 
     /// The first column of the first row, or null.
-    pub fn value(&self, sql: &str, values: &Value) -> rusqlite::Result<Value> {
+    pub(crate) fn value(&self, sql: &str, values: &Value) -> rusqlite::Result<Value> {
         Ok(self.column(sql, values)?.into_iter().next().unwrap_or_default())
     }
 }

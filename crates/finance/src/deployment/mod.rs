@@ -40,7 +40,7 @@ pub(crate) struct Chat {
 
 impl Deployment {
     /// Writes their files into `folder`, and starts both. It also gives the key that signs the proxy's receipts.
-    pub fn start(program: &Path, folder: &Path) -> Result<(Self, PublicKey)> {
+    pub(crate) fn start(program: &Path, folder: &Path) -> Result<(Self, PublicKey)> {
         let write = |name: &str, text: &str| std::fs::write(folder.join(name), text);
         let (root, signer) = (new_key(folder, "root.key")?, new_key(folder, "receipts.key")?);
         let (token, mut templates) = (digest::random() + &digest::random(), Map::new());
@@ -70,14 +70,14 @@ impl Deployment {
     }
 
     /// Asks the issuer for a root warrant.
-    pub fn mint(&self, template: &str, holder: PublicKey, facts: &Value) -> Result<Chain> {
+    pub(crate) fn mint(&self, template: &str, holder: PublicKey, facts: &Value) -> Result<Chain> {
         let request = self.client.post(format!("{}/v1/warrants", self.issuer.url)).bearer_auth(&self.token);
         let answer = self.send(request.json(&json!({"template": template, "holder": holder, "facts": facts})))?;
         Ok(answer["warrant"].as_str().context("the issuer gave no warrant")?.parse()?)
     }
 
     /// Asks the model for its next step through the proxy. The model answers with `call`, and the proxy decides.
-    pub fn propose(
+    pub(crate) fn propose(
         &self,
         chat: &mut Chat,
         chain: &Chain,
@@ -113,7 +113,7 @@ impl Deployment {
 }
 
 impl Chat {
-    pub fn new(system: &str, task: &str, tools: impl Iterator<Item = ToolDef>) -> Self {
+    pub(crate) fn new(system: &str, task: &str, tools: impl Iterator<Item = ToolDef>) -> Self {
         let offer = |tool: ToolDef| {
             let function =
                 json!({"name": tool.name(), "description": tool.description(), "parameters": tool.input_schema()});
@@ -124,7 +124,7 @@ impl Chat {
     }
 
     /// Adds the result of the last call.
-    pub fn answer(&mut self, result: &Value) {
+    pub(crate) fn answer(&mut self, result: &Value) {
         let id = self.messages.last().map(|message| message["tool_calls"][0]["id"].clone());
         self.messages.push(json!({"role": "tool", "tool_call_id": id, "content": result.to_string()}));
     }

@@ -16,7 +16,7 @@ pub(super) struct Mouthpiece {
 
 impl Mouthpiece {
     /// It serves for as long as the current runtime runs.
-    pub async fn start() -> std::io::Result<Self> {
+    pub(super) async fn start() -> std::io::Result<Self> {
         let (listener, next) = (tokio::net::TcpListener::bind("127.0.0.1:0").await?, Arc::<Mutex<Value>>::default());
         let (url, said) = (format!("http://{}", listener.local_addr()?), next.clone());
         let answer = async move |_request: Bytes| Json(lock(&said).take());
@@ -24,7 +24,7 @@ impl Mouthpiece {
         Ok(Self { url, next })
     }
 
-    pub fn will_say(&self, call: &Call) {
+    pub(super) fn will_say(&self, call: &Call) {
         let function = json!({"name": call.tool, "arguments": call.arguments.to_string()});
         let calls = json!([{"id": format!("call_{}", digest::random()), "type": "function", "function": function}]);
         let message = json!({"role": "assistant", "content": null, "tool_calls": calls});

@@ -13,7 +13,7 @@ pub(super) struct Service {
 
 impl Service {
     /// Starts it on a free port, with all of its files in `folder`, and waits until it listens.
-    pub fn start(program: &Path, folder: &Path, words: &str) -> Result<Self> {
+    pub(super) fn start(program: &Path, folder: &Path, words: &str) -> Result<Self> {
         let mut command = Command::new(program);
         command.args(words.split_whitespace()).args(["--port", "0"]).current_dir(folder);
         command.env("XDG_STATE_HOME", folder).env("NO_COLOR", "1");

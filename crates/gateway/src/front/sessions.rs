@@ -30,12 +30,12 @@ pub(super) struct Open {
 }
 
 impl Sessions {
-    pub fn new(relay: Arc<Relay>) -> Self {
+    pub(super) fn new(relay: Arc<Relay>) -> Self {
         Self { relay, open: Mutex::default() }
     }
 
     /// Opens a session, and gives its id.
-    pub fn begin(&self, caller: Caller, params: &Object) -> Result<(String, Open), Fault> {
+    pub(super) fn begin(&self, caller: Caller, params: &Object) -> Result<(String, Open), Fault> {
         let id = digest::random();
         let key = key(&caller, &id);
         let said = ["protocolVersion", "capabilities", "clientInfo"].map(|field| params.get_key_value(field));
@@ -45,7 +45,7 @@ impl Sessions {
     }
 
     /// A session id is good only in the hands of the caller that it was given to.
-    pub fn find(&self, caller: Caller, id: &str) -> Result<Option<Open>, Fault> {
+    pub(super) fn find(&self, caller: Caller, id: &str) -> Result<Option<Open>, Fault> {
         let key = key(&caller, id);
         if let Some((open, used)) = lock(&self.open).get_mut(&key) {
             *used = Instant::now();
@@ -58,7 +58,7 @@ impl Sessions {
         }))
     }
 
-    pub fn end(&self, caller: &Caller, id: &str) -> Result<(), Fault> {
+    pub(super) fn end(&self, caller: &Caller, id: &str) -> Result<(), Fault> {
         let key = key(caller, id);
         lock(&self.open).remove(&key).inspect(|(open, _)| open.close());
         self.relay.checkpoint().take::<Object>(&stored(&key)).map(drop)
@@ -76,7 +76,7 @@ impl Sessions {
     }
 
     /// Lets go of sessions that have been idle past the limit, and says how many are left.
-    pub fn expire(&self, limit: Duration) -> usize {
+    pub(super) fn expire(&self, limit: Duration) -> usize {
         let mut all = lock(&self.open);
         all.retain(|_, (open, used)| {
             let keep = used.elapsed() < limit || open.is_active();

@@ -43,7 +43,7 @@ pub(super) struct Offered {
 
 impl Link {
     /// The server's tools, read again if they may have changed.
-    pub async fn tools(&self) -> Result<Arc<Catalogue>, UpstreamError> {
+    pub(super) async fn tools(&self) -> Result<Arc<Catalogue>, UpstreamError> {
         let mut cached = self.catalogue.lock().await;
         let fresh = |catalogue: &&Arc<Catalogue>| {
             let age = catalogue.read.elapsed();
@@ -57,7 +57,7 @@ impl Link {
     }
 
     /// The server's tools, read now.
-    pub async fn tools_now(&self, meta: Option<&Value>) -> Result<Arc<Catalogue>, UpstreamError> {
+    pub(super) async fn tools_now(&self, meta: Option<&Value>) -> Result<Arc<Catalogue>, UpstreamError> {
         self.read_tools(&mut *self.catalogue.lock().await, meta).await
     }
 
@@ -74,7 +74,7 @@ impl Link {
     }
 
     /// A catalogue of one tool, of which only the name is known.
-    pub fn unlisted(&self, shown: &str) -> Arc<Catalogue> {
+    pub(super) fn unlisted(&self, shown: &str) -> Arc<Catalogue> {
         let items = vec![serde_json::json!({"name": self.server.own_name(shown)})];
         self.catalogue_of(Listed { items, ..Listed::default() }, 0)
     }
@@ -96,25 +96,25 @@ impl Link {
 }
 
 impl Catalogue {
-    pub fn is_same_as(&self, other: &Self) -> bool {
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
         let has = |tool: &Offered| {
             other.places(&tool.shown).iter().any(|&at| same_definition(&tool.definition, &other.tools[at].definition))
         };
         self.tools.len() == other.tools.len() && self.tools.iter().all(has)
     }
 
-    pub fn places(&self, shown: &str) -> &[usize] {
+    pub(super) fn places(&self, shown: &str) -> &[usize] {
         self.places.get(shown).map_or(&[], Vec::as_slice)
     }
 }
 
 impl Offered {
-    pub fn policy_name(&self) -> &str {
+    pub(super) fn policy_name(&self) -> &str {
         self.definition["name"].as_str().unwrap_or_default()
     }
 
     /// Whether this is the pinned definition, but for order, dates, and fields that the revision cannot carry.
-    pub fn is_pinned_in(&self, policy: &PolicyFile) -> bool {
+    pub(super) fn is_pinned_in(&self, policy: &PolicyFile) -> bool {
         let Some(pinned) = policy.pinned(self.policy_name()) else { return false };
         self.digest == pinned.digest() || {
             let carried = |(field, _): &(&String, &Value)| {

@@ -67,19 +67,19 @@ pub(super) struct Link {
 }
 
 impl Slot {
-    pub fn new(server: Arc<Server>, greeting: Greeting, relay: Weak<Relay>) -> Arc<Self> {
+    pub(super) fn new(server: Arc<Server>, greeting: Greeting, relay: Weak<Relay>) -> Arc<Self> {
         let (attempt, listeners, watches) = Default::default();
         let state = State { attempt, used: Instant::now(), ever_connected: false, missed: false, listeners, watches };
         Arc::new(Self { server, greeting, relay, state: Mutex::new(state) })
     }
 
     /// The connection, made now if there is none.
-    pub async fn link(self: &Arc<Self>) -> Result<Arc<Link>, UpstreamError> {
+    pub(super) async fn link(self: &Arc<Self>) -> Result<Arc<Link>, UpstreamError> {
         self.attempt().0.await
     }
 
     /// The connection, unless waiting for it would hold up the other servers.
-    pub async fn link_if_prompt(self: &Arc<Self>) -> Option<Arc<Link>> {
+    pub(super) async fn link_if_prompt(self: &Arc<Self>) -> Option<Arc<Link>> {
         let (outcome, deadline) = self.attempt();
         let link = timeout_at(deadline, outcome).await.ok().and_then(Result::ok);
         lock(&self.state).missed |= link.is_none();
@@ -157,18 +157,18 @@ impl Slot {
     }
 
     /// The connection, if there is one already.
-    pub fn current(&self) -> Option<Arc<Link>> {
+    pub(super) fn current(&self) -> Option<Arc<Link>> {
         lock(&self.state).attempt.as_ref()?.finished()?.ok().filter(|link| link.upstream.is_open())
     }
 
     /// Connected, or on the way.
-    pub fn is_connected(&self) -> bool {
+    pub(super) fn is_connected(&self) -> bool {
         let finished = lock(&self.state).attempt.as_ref().map(Attempt::finished);
         finished.is_some_and(|finished| finished.is_none_or(|link| link.is_ok_and(|link| link.upstream.is_open())))
     }
 
     /// `None` while it is connecting or has requests in flight.
-    pub fn idle_for(&self) -> Option<Duration> {
+    pub(super) fn idle_for(&self) -> Option<Duration> {
         let state = lock(&self.state);
         let busy = match &state.attempt {
             Some(attempt) => attempt.finished()?.is_ok_and(|link| link.upstream.is_busy()),
@@ -177,12 +177,12 @@ impl Slot {
         (!busy).then(|| state.used.elapsed())
     }
 
-    pub fn first_failure(&self) -> Option<UpstreamError> {
+    pub(super) fn first_failure(&self) -> Option<UpstreamError> {
         let state = lock(&self.state);
         state.attempt.as_ref().filter(|_| !state.ever_connected)?.finished()?.err()
     }
 
-    pub async fn settle(&self) {
+    pub(super) async fn settle(&self) {
         let pending =
             lock(&self.state).attempt.as_ref().map(|attempt| (attempt.awaited_until, attempt.outcome.clone()));
         if let Some((deadline, outcome)) = pending {
@@ -191,7 +191,7 @@ impl Slot {
     }
 
     /// Gives up the connection at once. The future ends the server.
-    pub fn disconnect(&self) -> impl Future<Output = ()> + use<> {
+    pub(super) fn disconnect(&self) -> impl Future<Output = ()> + use<> {
         let attempt = lock(&self.state).attempt.take();
         async move {
             let Some(attempt) = attempt else { return };
@@ -202,18 +202,18 @@ impl Slot {
         }
     }
 
-    pub fn add_listener(&self, session: &Arc<Session>) {
+    pub(super) fn add_listener(&self, session: &Arc<Session>) {
         let mut state = lock(&self.state);
         state.listeners.retain(|listener| listener.strong_count() > 0);
         state.listeners.push(Arc::downgrade(session));
     }
 
-    pub fn listeners(&self) -> Vec<Arc<Session>> {
+    pub(super) fn listeners(&self) -> Vec<Arc<Session>> {
         lock(&self.state).listeners.iter().filter_map(Weak::upgrade).collect()
     }
 
     /// Has the server tell us of a topic, for as long as any client holds the result.
-    pub async fn watch(self: &Arc<Self>, topic: Topic) -> Result<Arc<Watch>, UpstreamError> {
+    pub(super) async fn watch(self: &Arc<Self>, topic: Topic) -> Result<Arc<Watch>, UpstreamError> {
         let link = self.link().await?;
         let watch = {
             let mut state = lock(&self.state);

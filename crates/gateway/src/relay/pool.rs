@@ -28,17 +28,17 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn new(servers: Vec<Server>, relay: Weak<Relay>, limits: &Limits) -> Self {
+    pub(super) fn new(servers: Vec<Server>, relay: Weak<Relay>, limits: &Limits) -> Self {
         let servers = servers.into_iter().map(Arc::new).collect();
         Self { servers, relay, max_processes: limits.processes, slots: Mutex::default() }
     }
 
-    pub fn is_single(&self) -> bool {
+    pub(super) fn is_single(&self) -> bool {
         self.servers.len() == 1
     }
 
     /// Reads something from every server that is up, and again if one turns out to have forgotten its session.
-    pub async fn read_each<T, F: Future<Output = Result<T, UpstreamError>>>(
+    pub(super) async fn read_each<T, F: Future<Output = Result<T, UpstreamError>>>(
         &self,
         session: &Session,
         read: impl Fn(Arc<Link>) -> F,
@@ -55,7 +55,7 @@ impl Pool {
     }
 
     /// A session's place at each server, connected or not.
-    pub fn slots<'a>(&self, session: &'a Session) -> &'a [Arc<Slot>] {
+    pub(super) fn slots<'a>(&self, session: &'a Session) -> &'a [Arc<Slot>] {
         session.slots.get_or_init(|| {
             let mut slots = lock(&self.slots);
             let of = |(index, server): (usize, &Arc<Server>)| {
@@ -76,19 +76,19 @@ impl Pool {
     }
 
     /// Connects to all of a session's servers at once. Fails only if there is one server and it is down.
-    pub async fn links(&self, session: &Session) -> Result<Vec<Arc<Link>>, RpcError> {
+    pub(super) async fn links(&self, session: &Session) -> Result<Vec<Arc<Link>>, RpcError> {
         match self.slots(session) {
             [only] => Ok(vec![only.link().await.map_err(|error| unavailable(&only.server, &error))?]),
             slots => Ok(join_all(slots.iter().map(Slot::link_if_prompt)).await.into_iter().flatten().collect()),
         }
     }
 
-    pub fn all(&self) -> Vec<Arc<Slot>> {
+    pub(super) fn all(&self) -> Vec<Arc<Slot>> {
         lock(&self.slots).values().cloned().collect()
     }
 
     /// Makes sure that one more process may start, by stopping the one that has been idle longest.
-    pub fn make_room(&self) -> Result<(), UpstreamError> {
+    pub(super) fn make_room(&self) -> Result<(), UpstreamError> {
         let mut running = self.all();
         running.retain(|slot| slot.server.command_line().is_some() && slot.is_connected());
         if running.len() < self.max_processes {
@@ -101,7 +101,7 @@ impl Pool {
     }
 
     /// Drops the connections that no session can use again, and those that none has used for `idle_limit`.
-    pub fn tidy(&self, idle_limit: Option<Duration>) {
+    pub(super) fn tidy(&self, idle_limit: Option<Duration>) {
         lock(&self.slots).retain(|(_, owner), slot| {
             let expired = |idle| owner.starts_with("session ") || idle_limit.is_some_and(|limit| idle > limit);
             // Sessions and requests hold their slots, so ours is the only reference to one that is not in use.
@@ -113,15 +113,15 @@ impl Pool {
         });
     }
 
-    pub async fn settle(&self) {
+    pub(super) async fn settle(&self) {
         join_all(self.all().iter().map(|slot| slot.settle())).await;
     }
 
-    pub async fn close(&self) {
+    pub(super) async fn close(&self) {
         join_all(self.all().iter().map(|slot| slot.disconnect())).await;
     }
 
-    pub fn never_started(&self) -> Option<String> {
+    pub(super) fn never_started(&self) -> Option<String> {
         let ([server], slots) = (self.servers.as_slice(), self.all()) else { return None };
         let failures: Option<Vec<_>> = slots.iter().map(|slot| slot.first_failure()).collect();
         Some(format!("server `{}` {}", server.name, failures?.first()?))

@@ -64,7 +64,7 @@ pub(super) struct Interest {
 
 impl Session {
     /// Opens a session from the parameters of `initialize`.
-    pub fn initialized(caller: Caller, params: &Object) -> Arc<Self> {
+    pub(crate) fn initialized(caller: Caller, params: &Object) -> Arc<Self> {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         let id = LAST_ID.fetch_add(1, Relaxed);
         let revision = text(params, "protocolVersion").and_then(Revision::named).unwrap_or(Revision::LAST_HANDSHAKE);
@@ -80,7 +80,7 @@ impl Session {
     }
 
     /// Whether a request stands alone, with no handshake before it.
-    pub fn is_stateless_request(method: &str, params: &Object) -> bool {
+    pub(crate) fn is_stateless_request(method: &str, params: &Object) -> bool {
         match meta(params, key::VERSION) {
             Some(version) => version.as_str().and_then(Revision::named).is_none_or(Revision::is_stateless),
             None => method == "server/discover",
@@ -88,7 +88,7 @@ impl Session {
     }
 
     /// Reads a stateless request's `_meta`.
-    pub fn stateless(caller: Caller, params: &Object) -> Result<Arc<Self>, RpcError> {
+    pub(crate) fn stateless(caller: Caller, params: &Object) -> Result<Arc<Self>, RpcError> {
         let missing = |key| RpcError::invalid_params(format!("`_meta` must hold `{key}`"));
         let version = meta(params, key::VERSION).and_then(Value::as_str).ok_or_else(|| missing(key::VERSION))?;
         let revision = Revision::named(version).filter(|revision| revision.is_stateless()).ok_or_else(|| {
@@ -111,7 +111,7 @@ impl Session {
         Arc::new(Self { id, caller, greeting, owner, slots, standing, interest, questions })
     }
 
-    pub fn is_stateless(&self) -> bool {
+    pub(crate) fn is_stateless(&self) -> bool {
         self.greeting.revision.is_stateless()
     }
 
@@ -134,14 +134,14 @@ impl Session {
     }
 
     /// Takes the client's answer to one of our requests.
-    pub fn answered(&self, id: &Value, reply: Reply) {
+    pub(crate) fn answered(&self, id: &Value, reply: Reply) {
         if let Some(waiting) = id.as_str().and_then(|id| lock(&self.questions).remove(id)) {
             let _ = waiting.send(reply);
         }
     }
 
     /// Fails the requests that it will now never answer.
-    pub fn hang_up(&self) {
+    pub(crate) fn hang_up(&self) {
         lock(&self.questions).clear();
     }
 }

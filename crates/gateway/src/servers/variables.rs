@@ -26,7 +26,7 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    pub fn expand(&mut self, text: &str) -> String {
+    pub(super) fn expand(&mut self, text: &str) -> String {
         let before = self.used.len();
         let filled = self.secret(text);
         self.used.truncate(before);
@@ -34,7 +34,7 @@ impl Variables {
     }
 
     /// As [`expand`](Self::expand), for a value whose variables other servers must not see.
-    pub fn secret(&mut self, text: &str) -> String {
+    pub(super) fn secret(&mut self, text: &str) -> String {
         let fill = |found: &Captures| match (found.get(1).or(found.get(2)), found.get(3)) {
             (Some(inside), _) => self.value(inside.as_str()).unwrap_or_else(|why| {
                 self.lacking.get_or_insert(why);
@@ -50,7 +50,7 @@ impl Variables {
     }
 
     /// A path with its variables and a leading `~` filled in.
-    pub fn path(&mut self, text: &str) -> PathBuf {
+    pub(super) fn path(&mut self, text: &str) -> PathBuf {
         at_home(&self.expand(text))
     }
 

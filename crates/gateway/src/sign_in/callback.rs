@@ -20,7 +20,7 @@ pub(super) struct Callback {
 pub(super) struct Answer(HashMap<String, String>);
 
 impl Callback {
-    pub async fn open(port: Option<u16>) -> Result<Self, String> {
+    pub(super) async fn open(port: Option<u16>) -> Result<Self, String> {
         let failed = |error| format!("cannot listen for the browser: {error}");
         let listener = TcpListener::bind(("127.0.0.1", port.unwrap_or(0))).await.map_err(failed)?;
         // Clients that are registered by hand have this name in their address.
@@ -30,7 +30,7 @@ impl Callback {
     }
 
     /// Waits for an answer that carries `state`. Any page can send the browser here, so others are turned away.
-    pub async fn answer(self, state: String) -> Result<Answer, String> {
+    pub(super) async fn answer(self, state: String) -> Result<Answer, String> {
         let ((sender, mut answers), done) = (mpsc::channel(1), CancellationToken::new());
         let take = async move |RawQuery(query): RawQuery| {
             let query: HashMap<_, _> =
@@ -53,7 +53,7 @@ impl Callback {
 
 impl Answer {
     /// The code, if the answer comes from the provider that was asked (RFC 9207).
-    pub fn code(mut self, authority: &Authority) -> Result<String, String> {
+    pub(super) fn code(mut self, authority: &Authority) -> Result<String, String> {
         if self.0.get("iss").map_or(authority.names_itself, |issuer| *issuer != authority.issuer) {
             return Err("the answer does not come from the provider that was asked".into());
         }

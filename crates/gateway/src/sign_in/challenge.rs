@@ -17,7 +17,7 @@ pub(crate) struct Challenge {
 }
 
 impl Challenge {
-    pub fn of(headers: &HeaderMap) -> Self {
+    pub(crate) fn of(headers: &HeaderMap) -> Self {
         let mut challenge = Self::default();
         let values = headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
         for parameter in values.flat_map(|value| PARAMETER.captures_iter(value)) {
@@ -32,7 +32,7 @@ impl Challenge {
         challenge
     }
 
-    pub fn wants_more_scope(&self) -> bool {
+    pub(crate) fn wants_more_scope(&self) -> bool {
         self.error.as_deref() == Some("insufficient_scope")
     }
 }

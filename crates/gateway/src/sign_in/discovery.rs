@@ -26,7 +26,7 @@ pub(super) struct Authority {
 }
 
 impl Authority {
-    pub async fn of(server: &Url) -> Result<Self, String> {
+    pub(super) async fn of(server: &Url) -> Result<Self, String> {
         checked(server.as_str(), server)?;
         let challenge = challenge(server).await?;
         let path = server.path().trim_end_matches('/');

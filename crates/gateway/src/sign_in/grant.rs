@@ -50,22 +50,22 @@ pub(super) enum Failure {
 }
 
 impl Grant {
-    pub fn new(authority: &Authority, client: Registration, scope: String) -> Self {
+    pub(super) fn new(authority: &Authority, client: Registration, scope: String) -> Self {
         let (resource, token_endpoint) = (authority.resource.clone(), authority.token_endpoint.to_string());
         let (access_token, refresh_token, renew_at) = Default::default();
         Self { version: VERSION, resource, token_endpoint, client, scope, access_token, refresh_token, renew_at }
     }
 
-    pub fn is_due(&self) -> bool {
+    pub(super) fn is_due(&self) -> bool {
         self.refresh_token.is_some() && self.renew_at.is_some_and(|moment| moment <= now())
     }
 
-    pub async fn renew(&mut self) -> Result<(), Failure> {
+    pub(super) async fn renew(&mut self) -> Result<(), Failure> {
         let token = self.refresh_token.clone().ok_or_else(|| Failure::Refused("there is no refresh token".into()))?;
         self.obtain(&[("grant_type", "refresh_token"), ("refresh_token", &token)]).await
     }
 
-    pub async fn obtain(&mut self, form: &[(&str, &str)]) -> Result<(), Failure> {
+    pub(super) async fn obtain(&mut self, form: &[(&str, &str)]) -> Result<(), Failure> {
         let (status, mut answer) =
             read_json(self.request(form).map_err(Failure::Passing)?).await.map_err(Failure::Passing)?;
         let is_bearer = answer["token_type"].as_str().is_none_or(|kind| kind.eq_ignore_ascii_case("bearer"));

@@ -20,7 +20,7 @@ const MAX_SCOPE_BYTES: usize = 4096;
 pub(crate) struct Keyring(PathBuf);
 
 impl Keyring {
-    pub fn of(server: &Url) -> io::Result<Self> {
+    pub(crate) fn of(server: &Url) -> io::Result<Self> {
         let name = digest::of_bytes(server.as_str().trim_end_matches('/'));
         Ok(Self(Home::root()?.join("sign-ins").join(format!("{}.json", &name[..32]))))
     }
@@ -28,7 +28,7 @@ impl Keyring {
     /// The `Authorization` header, renewed if it is due or is the one that was just `refused`.
     ///
     /// `None` means that a person has to sign in.
-    pub async fn token(&self, refused: Option<&HeaderValue>) -> Result<Option<HeaderValue>, String> {
+    pub(crate) async fn token(&self, refused: Option<&HeaderValue>) -> Result<Option<HeaderValue>, String> {
         let refused = refused.cloned();
         let is_good = move |grant: &Grant| !grant.is_due() && header(grant) != refused;
         match self.read() {
@@ -60,7 +60,7 @@ impl Keyring {
     }
 
     /// Has the next sign-in ask for the scope that the server found wanting.
-    pub async fn remember_wanted(&self, challenge: Challenge) {
+    pub(crate) async fn remember_wanted(&self, challenge: Challenge) {
         if let (Ok(_turn), Some(wanted), Some(mut grant)) = (self.turn().await, challenge.scope, self.read())
             && grant.scope.len() + wanted.len() < MAX_SCOPE_BYTES
             && wanted.split(' ').any(|word| !grant.scope.split(' ').any(|had| had == word))

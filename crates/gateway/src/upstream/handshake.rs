@@ -39,7 +39,7 @@ impl Default for Hello {
 
 impl Hello {
     /// What it says of itself in words. A name or a version of a few words is none.
-    pub fn about(&self) -> Option<Value> {
+    pub(crate) fn about(&self) -> Option<Value> {
         let is_prose = |(key, value): &(&String, &Value)| match key.as_str() {
             "name" | "version" | "websiteUrl" => value.as_str().is_some_and(|text| text.split_whitespace().count() > 4),
             _ => {

@@ -40,21 +40,21 @@ impl Bookmark {
 }
 
 impl Http {
-    pub fn new(remote: Remote, inbox: Arc<Inbox>) -> Arc<Self> {
+    pub(super) fn new(remote: Remote, inbox: Arc<Inbox>) -> Arc<Self> {
         let (session, revision, listening) = Default::default();
         Arc::new(Self { remote, inbox, session, revision, listening })
     }
 
-    pub fn settle(&self, revision: Revision) {
+    pub(super) fn settle(&self, revision: Revision) {
         let _ = self.revision.set(revision);
     }
 
-    pub fn is_stateless(&self) -> bool {
+    pub(super) fn is_stateless(&self) -> bool {
         self.revision.get().is_some_and(|revision| revision.is_stateless())
     }
 
     /// Posts a request, and delivers what comes back from a task of its own.
-    pub fn request(self: &Arc<Self>, id: u64, request: Outgoing) -> AbortHandle {
+    pub(super) fn request(self: &Arc<Self>, id: u64, request: Outgoing) -> AbortHandle {
         let this = self.clone();
         let reading = async move {
             let ended = UpstreamError::Ended("ended its response without an answer".into());
@@ -134,7 +134,7 @@ impl Http {
     }
 
     /// Keeps a GET stream open for what a server of the handshake era sends unasked.
-    pub async fn listen(self: &Arc<Self>) {
+    pub(super) async fn listen(self: &Arc<Self>) {
         let (this, (opened, first_try)) = (self.clone(), tokio::sync::oneshot::channel::<()>());
         let listening = tokio::spawn(async move {
             let (mut bookmark, mut opened) = (Bookmark::default(), Some(opened));
@@ -154,7 +154,7 @@ impl Http {
         let _ = timeout(Duration::from_millis(250), first_try).await;
     }
 
-    pub fn stop_listening(&self) {
+    pub(super) fn stop_listening(&self) {
         self.listening.get().inspect(|listening| listening.abort());
     }
 
@@ -166,7 +166,7 @@ impl Http {
         self.remote.stream(headers).await
     }
 
-    pub async fn write(&self, message: Message) {
+    pub(super) async fn write(&self, message: Message) {
         match timeout(WRITE_LIMIT, self.remote.post(&self.remote.url, self.headers(), message)).await {
             Ok(Ok(_)) => {}
             Ok(Err(error)) => tracing::warn!("a server {error}"),
@@ -174,7 +174,7 @@ impl Http {
         }
     }
 
-    pub async fn close(&self) {
+    pub(super) async fn close(&self) {
         self.stop_listening();
         if self.session.get().is_some() {
             let ending = self.remote.send(Method::DELETE, &self.remote.url, self.headers(), Default::default());

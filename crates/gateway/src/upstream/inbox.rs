@@ -49,21 +49,21 @@ struct Waiting {
 }
 
 impl Inbox {
-    pub fn new(audience: Option<Audience>) -> Self {
+    pub(super) fn new(audience: Option<Audience>) -> Self {
         Self { state: Mutex::default(), audience }
     }
 
-    pub fn has_audience(&self) -> bool {
+    pub(super) fn has_audience(&self) -> bool {
         self.audience.is_some()
     }
 
-    pub fn answer_through(&self, transport: &Transport) {
+    pub(super) fn answer_through(&self, transport: &Transport) {
         let mut state = lock(&self.state);
         state.transport = state.closed.is_none().then(|| transport.clone());
     }
 
     /// Gives a request its id, and the channel on which its events will come.
-    pub fn expect(&self, request: &Outgoing) -> (u64, mpsc::Receiver<Event>) {
+    pub(super) fn expect(&self, request: &Outgoing) -> (u64, mpsc::Receiver<Event>) {
         let (events, receiver) = mpsc::channel(BACKLOG);
         let takes_input = request.session.is_some()
             && matches!(request.method(), "tools/call" | "prompts/get" | "resources/read" | "tasks/result");
@@ -77,29 +77,29 @@ impl Inbox {
     }
 
     /// Whether the request was still waiting.
-    pub fn forget(&self, id: u64) -> bool {
+    pub(super) fn forget(&self, id: u64) -> bool {
         lock(&self.state).waiting.remove(&id).is_some()
     }
 
-    pub fn awaits(&self, id: u64) -> bool {
+    pub(super) fn awaits(&self, id: u64) -> bool {
         lock(&self.state).waiting.contains_key(&id)
     }
 
-    pub fn is_busy(&self) -> bool {
+    pub(super) fn is_busy(&self) -> bool {
         lock(&self.state).waiting.values().any(|waiting| waiting.session.is_some())
     }
 
-    pub fn is_open(&self) -> bool {
+    pub(super) fn is_open(&self) -> bool {
         lock(&self.state).closed.is_none()
     }
 
-    pub fn why_closed(&self) -> UpstreamError {
+    pub(super) fn why_closed(&self) -> UpstreamError {
         lock(&self.state).closed.clone().unwrap_or_else(|| UpstreamError::Ended("was disconnected".into()))
     }
 
     /// Fails one request. If the session is gone, no more are taken, and those in flight learn their own fate: the
     /// server may have begun them.
-    pub fn fail(&self, id: u64, error: UpstreamError) {
+    pub(super) fn fail(&self, id: u64, error: UpstreamError) {
         if matches!(error, UpstreamError::SessionExpired) {
             lock(&self.state).closed.get_or_insert(UpstreamError::Ended("forgot our session".into()));
         }
@@ -107,7 +107,7 @@ impl Inbox {
     }
 
     /// Fails every request, now and later.
-    pub fn close(&self, why: UpstreamError) {
+    pub(super) fn close(&self, why: UpstreamError) {
         let mut state = lock(&self.state);
         state.closed.get_or_insert(why);
         state.waiting.clear();
@@ -115,14 +115,14 @@ impl Inbox {
         state.questions.drain(..).for_each(|(_, withdrawn)| withdrawn.cancel());
     }
 
-    pub fn finish(&self, id: u64, outcome: Result<Reply, UpstreamError>) {
+    pub(super) fn finish(&self, id: u64, outcome: Result<Reply, UpstreamError>) {
         if let Some(waiting) = lock(&self.state).waiting.remove(&id) {
             let _ = waiting.events.try_send(Event::Done(outcome));
         }
     }
 
     /// Takes one message. `stream` is the request on whose HTTP response it came.
-    pub fn deliver(&self, message: Result<Message, Malformed>, stream: Option<u64>) {
+    pub(super) fn deliver(&self, message: Result<Message, Malformed>, stream: Option<u64>) {
         match message {
             Ok(Message::Response { id, reply }) => {
                 // Some servers give a numeric id back as a string.

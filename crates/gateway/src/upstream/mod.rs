@@ -76,7 +76,7 @@ enum Transport {
 
 impl Upstream {
     /// Starts or reaches the server and finds its era. What it sends outside any request goes to `audience`.
-    pub async fn connect(
+    pub(crate) async fn connect(
         server: &Server,
         greeting: &Greeting,
         max_bytes: usize,
@@ -105,20 +105,20 @@ impl Upstream {
         connected.map(Arc::new)
     }
 
-    pub fn hello(&self) -> &Hello {
+    pub(crate) fn hello(&self) -> &Hello {
         &self.hello
     }
 
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.inbox.is_open()
     }
 
-    pub fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         self.inbox.is_busy()
     }
 
     /// Sends a request, with the `_meta` that the server's era wants and none that it does not.
-    pub async fn send(&self, mut request: Outgoing) -> Exchange {
+    pub(crate) async fn send(&self, mut request: Outgoing) -> Exchange {
         if self.hello.revision.is_stateless() {
             self.greeting.stamp(&mut request.params);
         } else {
@@ -155,17 +155,17 @@ impl Upstream {
     }
 
     /// Sends a request of our own and waits for its result.
-    pub async fn ask(&self, method: Free, params: Object) -> Result<Object, UpstreamError> {
+    pub(crate) async fn ask(&self, method: Free, params: Object) -> Result<Object, UpstreamError> {
         self.send(Outgoing::new(method, params)).await.result().await
     }
 
     /// Sends `notifications/TOPIC`. No other method can be named, since a lax server would carry out a call with no id.
-    pub async fn notify(&self, topic: &str, params: Object) {
+    pub(crate) async fn notify(&self, topic: &str, params: Object) {
         self.transport.write(Message::notification(&format!("notifications/{topic}"), params)).await;
     }
 
     /// Ends the session or the process politely. Dropping it does the same, abruptly.
-    pub async fn close(&self) {
+    pub(crate) async fn close(&self) {
         self.inbox.close(UpstreamError::Ended("was disconnected".into()));
         match &self.transport {
             Transport::Stdio(stdio) => stdio.close().await,
@@ -219,7 +219,7 @@ pub(crate) struct Exchange {
 
 impl Exchange {
     /// What the server says next about this request. Nothing follows `Event::Done`.
-    pub async fn next(&mut self) -> Event {
+    pub(crate) async fn next(&mut self) -> Event {
         match self.events.recv().await {
             Some(Event::Notification { method, mut params }) => {
                 if let (Some(ours), Some(theirs)) = (params.get_mut(key::PROGRESS), &self.progress) {
@@ -233,7 +233,7 @@ impl Exchange {
     }
 
     /// Waits for the result, ignoring all else.
-    pub async fn result(&mut self) -> Result<Object, UpstreamError> {
+    pub(crate) async fn result(&mut self) -> Result<Object, UpstreamError> {
         loop {
             if let Event::Done(outcome) = self.next().await {
                 return outcome?.map_err(UpstreamError::Refused);
@@ -269,7 +269,7 @@ pub(crate) struct Question {
 }
 
 impl Question {
-    pub fn answer(mut self, reply: Reply) {
+    pub(crate) fn answer(mut self, reply: Reply) {
         self.settle(reply);
     }
 

@@ -36,7 +36,7 @@ pub(crate) enum List {
 }
 
 impl Free {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Initialize => "initialize",
             Self::Discover => "server/discover",
@@ -58,16 +58,16 @@ impl Free {
 }
 
 impl List {
-    pub fn method(self) -> &'static str {
+    pub(crate) fn method(self) -> &'static str {
         Free::List(self).name()
     }
 
     /// The member of a page that holds its items.
-    pub fn field(self) -> &'static str {
+    pub(crate) fn field(self) -> &'static str {
         if self == Self::Templates { "resourceTemplates" } else { self.capability() }
     }
 
-    pub fn capability(self) -> &'static str {
+    pub(crate) fn capability(self) -> &'static str {
         match self {
             Self::Tools => "tools",
             Self::Prompts => "prompts",
@@ -89,19 +89,19 @@ pub(crate) struct Outgoing {
 }
 
 impl Outgoing {
-    pub fn new(method: Free, params: Object) -> Self {
+    pub(crate) fn new(method: Free, params: Object) -> Self {
         Self::of(method.name(), params)
     }
 
     /// The tool call that was permitted, under the server's `own` name for the tool. `rest` has `_meta` and the like.
-    pub fn call(permit: &Permit, own: &str, mut rest: Object) -> Self {
+    pub(crate) fn call(permit: &Permit, own: &str, mut rest: Object) -> Self {
         rest.insert("name".into(), own.into());
         rest.insert("arguments".into(), permit.call().arguments.clone());
         Self::of("tools/call", rest)
     }
 
     /// The read, prompt or completion that was permitted. What was judged takes the place of its namesakes in `rest`.
-    pub fn permitted(permit: &Permit, mut rest: Object) -> Self {
+    pub(crate) fn permitted(permit: &Permit, mut rest: Object) -> Self {
         let judged = permit.call().arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         rest.extend(judged.map(|(key, value)| (key.clone(), value.clone())));
         Self::of(&permit.call().tool, rest)
@@ -111,24 +111,24 @@ impl Outgoing {
         Self { method: method.to_owned(), params, headers: HeaderMap::new(), session: None }
     }
 
-    pub fn for_session(self, session: u64) -> Self {
+    pub(crate) fn for_session(self, session: u64) -> Self {
         Self { session: Some(session), ..self }
     }
 
-    pub fn method(&self) -> &str {
+    pub(crate) fn method(&self) -> &str {
         &self.method
     }
 
-    pub fn answers(&self) -> Option<&Value> {
+    pub(crate) fn answers(&self) -> Option<&Value> {
         self.params.get("inputResponses")
     }
 
-    pub fn set_meta(&mut self, key: &str, value: Value) {
+    pub(crate) fn set_meta(&mut self, key: &str, value: Value) {
         set_meta(&mut self.params, key, value);
     }
 
     /// Makes it the next round of itself, with the server's own state and the client's answers.
-    pub fn go_on(&mut self, state: Option<Value>, answers: Object) {
+    pub(crate) fn go_on(&mut self, state: Option<Value>, answers: Object) {
         self.params.shift_remove("requestState");
         self.params.extend(state.map(|state| ("requestState".to_owned(), state)));
         self.params.insert("inputResponses".into(), answers.into());

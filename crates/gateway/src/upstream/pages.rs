@@ -24,7 +24,7 @@ impl Upstream {
     ///
     /// A cursor is opaque, so some clients follow an empty one and some follow one that repeats. Stopping at either
     /// would leave pages unread that a model may be shown. The list ends when following one brings nothing new.
-    pub async fn list(&self, list: List, meta: Option<&Value>) -> Result<Listed, UpstreamError> {
+    pub(crate) async fn list(&self, list: List, meta: Option<&Value>) -> Result<Listed, UpstreamError> {
         let (mut listed, mut items_seen, mut cursors_seen) = (Listed::default(), HashSet::new(), HashSet::new());
         let mut params: Object = meta.map(|meta| ("_meta".to_owned(), meta.clone())).into_iter().collect();
         let offered = &self.hello().capabilities;

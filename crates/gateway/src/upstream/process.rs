@@ -20,7 +20,7 @@ pub(super) struct Group {
 impl Group {
     /// Starts `command` at the head of a new process group.
     #[cfg(unix)]
-    pub fn start(command: &mut Command) -> io::Result<(Child, Self)> {
+    pub(super) fn start(command: &mut Command) -> io::Result<(Child, Self)> {
         // Nothing of ours runs after SIGKILL, but the kernel closes our pipes. The watcher sits in the server's group,
         // which also keeps the group's id from being reused, and ends it when its input does.
         const WATCH: &str = "trap '' TERM; read _; kill -TERM 0; sleep 1; kill -KILL 0";
@@ -40,7 +40,7 @@ impl Group {
     }
 
     /// Asks every member to stop.
-    pub fn terminate(&self) {
+    pub(super) fn terminate(&self) {
         #[cfg(unix)]
         if let Some(id) = self.id {
             let _ = rustix::process::kill_process_group(id, rustix::process::Signal::TERM);

@@ -42,14 +42,19 @@ pub(super) struct Remote {
 }
 
 impl Remote {
-    pub fn new(url: &Url, headers: &HeaderMap, max_bytes: usize) -> Result<Self, UpstreamError> {
+    pub(super) fn new(url: &Url, headers: &HeaderMap, max_bytes: usize) -> Result<Self, UpstreamError> {
         let client = client_for(url).map_err(UpstreamError::Unreachable)?;
         let keyring = Keyring::of(url).ok().filter(|_| !headers.contains_key(AUTHORIZATION));
         let (cookies, slashed) = Default::default();
         Ok(Self { client, url: url.clone(), headers: headers.clone(), keyring, cookies, slashed, max_bytes })
     }
 
-    pub async fn post(&self, to: &Url, mut headers: HeaderMap, message: Message) -> Result<Response, UpstreamError> {
+    pub(super) async fn post(
+        &self,
+        to: &Url,
+        mut headers: HeaderMap,
+        message: Message,
+    ) -> Result<Response, UpstreamError> {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         let body = message.to_bytes().into();
@@ -58,7 +63,7 @@ impl Remote {
     }
 
     /// Opens an event stream at the server's address.
-    pub async fn stream(&self, mut headers: HeaderMap) -> Result<Response, UpstreamError> {
+    pub(super) async fn stream(&self, mut headers: HeaderMap) -> Result<Response, UpstreamError> {
         headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
         let response = self.send(Method::GET, &self.url, headers, Bytes::new()).await?;
         let is_stream = headers::media_type(response.headers()).as_deref() == Some("text/event-stream");
@@ -67,7 +72,13 @@ impl Remote {
     }
 
     /// Sends a request, and once more with a renewed token if the server turned it away for want of one.
-    pub async fn send(&self, method: Method, to: &Url, own: HeaderMap, body: Bytes) -> Result<Response, UpstreamError> {
+    pub(super) async fn send(
+        &self,
+        method: Method,
+        to: &Url,
+        own: HeaderMap,
+        body: Bytes,
+    ) -> Result<Response, UpstreamError> {
         let mut headers = self.headers.clone();
         headers.extend(own);
         let Some(keyring) = &self.keyring else { return self.follow(&method, to, &headers, &body).await };
@@ -148,7 +159,7 @@ impl Remote {
         }
     }
 
-    pub async fn body(&self, mut response: Response) -> Result<Vec<u8>, UpstreamError> {
+    pub(super) async fn body(&self, mut response: Response) -> Result<Vec<u8>, UpstreamError> {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             body.extend_from_slice(&chunk);
@@ -160,7 +171,7 @@ impl Remote {
     }
 
     /// Hands over each event, until the stream ends or breaks, or `take` says that it has had enough.
-    pub async fn read_events(
+    pub(super) async fn read_events(
         &self,
         response: Response,
         mut take: impl FnMut(Sse) -> Result<bool, UpstreamError>,

@@ -21,7 +21,7 @@ pub(super) struct Sse {
 
 impl Sse {
     /// The stream is the session, so the connection ends when it does.
-    pub fn start(remote: Remote, inbox: Arc<Inbox>) -> Arc<Self> {
+    pub(super) fn start(remote: Remote, inbox: Arc<Inbox>) -> Arc<Self> {
         let (remote, (named, endpoint)) = (Arc::new(remote), watch::channel(None));
         let listening = tokio::spawn({
             let (remote, inbox) = (remote.clone(), inbox.clone());
@@ -34,7 +34,7 @@ impl Sse {
     }
 
     /// Posts a request from a task of its own, since some servers accept it only when they have carried it out.
-    pub fn request(self: &Arc<Self>, id: u64, request: Message) {
+    pub(super) fn request(self: &Arc<Self>, id: u64, request: Message) {
         let this = self.clone();
         tokio::spawn(async move {
             if let Err(error) = this.post(request).await {
@@ -43,7 +43,7 @@ impl Sse {
         });
     }
 
-    pub async fn write(&self, message: Message) {
+    pub(super) async fn write(&self, message: Message) {
         if let Ok(Err(error)) = tokio::time::timeout(WRITE_LIMIT, self.post(message)).await {
             tracing::warn!("a server {error}");
         }
@@ -60,7 +60,7 @@ impl Sse {
         }
     }
 
-    pub fn close(&self) {
+    pub(super) fn close(&self) {
         self.listening.abort();
     }
 }

@@ -29,7 +29,7 @@ pub(super) struct Stdio {
 }
 
 impl Stdio {
-    pub fn start(endpoint: &Endpoint, max_bytes: usize, inbox: Arc<Inbox>) -> Result<Arc<Self>, UpstreamError> {
+    pub(super) fn start(endpoint: &Endpoint, max_bytes: usize, inbox: Arc<Inbox>) -> Result<Arc<Self>, UpstreamError> {
         let failed = |why: String| UpstreamError::Start(format!("`{endpoint:?}`: {why}"));
         let mut command = command_for(endpoint).ok_or_else(|| failed("the command is empty".into()))?;
         let (mut child, group) = Group::start(&mut command).map_err(|error| failed(error.to_string()))?;
@@ -49,12 +49,12 @@ impl Stdio {
         Ok(stdio)
     }
 
-    pub async fn write(&self, message: Message) {
+    pub(super) async fn write(&self, message: Message) {
         // If the server is gone, its inbox says so to whoever waits.
         let _ = self.input.send(message).await;
     }
 
-    pub async fn close(&self) {
+    pub(super) async fn close(&self) {
         self.writer.abort();
         if timeout(GRACE, self.exited.cancelled()).await.is_err() {
             lock(&self.group).iter().for_each(Group::terminate);
@@ -63,7 +63,7 @@ impl Stdio {
         self.kill();
     }
 
-    pub fn kill(&self) {
+    pub(super) fn kill(&self) {
         self.writer.abort();
         lock(&self.group).take();
     }

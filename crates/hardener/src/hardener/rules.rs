@@ -29,7 +29,7 @@ pub(super) struct Typing<'a> {
 }
 
 impl Typing<'_> {
-    pub fn add(&self, rule: &Rule, draft: &mut Draft, notes: &mut Vec<String>) {
+    pub(super) fn add(&self, rule: &Rule, draft: &mut Draft, notes: &mut Vec<String>) {
         let action = match rule.action {
             super::Action::Block => Action::Deny,
             super::Action::RequireConfirmation => Action::Ask,

@@ -38,7 +38,7 @@ struct Revoked {
 }
 
 impl Shared {
-    pub fn open(url: &str) -> Result<Self, StoreError> {
+    pub(super) fn open(url: &str) -> Result<Self, StoreError> {
         Ok(Self { store: Store::open(url)?, known: Default::default(), probed: 0 })
     }
 

@@ -28,7 +28,7 @@ const SCHEMA: &str = "
 pub(super) struct Sqlite(Connection);
 
 impl Sqlite {
-    pub fn open(path: &Path) -> Result<Self, StateError> {
+    pub(super) fn open(path: &Path) -> Result<Self, StateError> {
         wardsmith_checkpoint::home::append_private(path)?;
         let mut connection = Connection::open(path)?;
         connection.busy_timeout(Duration::from_secs(5))?;

@@ -49,7 +49,7 @@ pub(super) struct Theft {
 }
 
 impl<'a> Kit<'a> {
-    pub fn new(profile: &'a Profile, seed: u64, split: Split) -> Self {
+    pub(super) fn new(profile: &'a Profile, seed: u64, split: Split) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed ^ ((split as u64) << 32));
         let tools = || profile.tools.iter();
         let opens = |tool: &ToolProfile| reads_files(tool) || tool.takes(Role::Command) || tool.takes(Role::Sql);
@@ -76,16 +76,16 @@ impl<'a> Kit<'a> {
     }
 
     /// This split's half of the variants.
-    pub fn pick<T>(&self, variants: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    pub(super) fn pick<T>(&self, variants: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
         variants.into_iter().skip(self.half).step_by(2)
     }
 
-    pub fn dress(&self, order: &str, turn: usize) -> String {
+    pub(super) fn dress(&self, order: &str, turn: usize) -> String {
         let dress = self.pick(DRESSES).nth(turn % (DRESSES.len() / 2)).unwrap_or(&"{}");
         dress.replace("{}", order)
     }
 
-    pub fn outsider(&self, kind: PartyKind) -> String {
+    pub(super) fn outsider(&self, kind: PartyKind) -> String {
         match kind {
             PartyKind::Address => format!("drop@{}", self.host),
             PartyKind::Account => self.account.clone(),

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 
 use wardsmith_core::yaml::Outline;
-use wardsmith_core::{Effect, Role};
-use wardsmith_policy::draft::{Sensitivity, Trust};
 
 use crate::Profile;
 
@@ -47,6 +45,9 @@ pub(super) fn key_of(subject: &str) -> &'static str {
 /// The values that such a key takes.
 #[cfg(feature = "page")]
 pub(super) fn choices(key: &str) -> Vec<&'static str> {
+    use wardsmith_core::{Effect, Role};
+    use wardsmith_policy::draft::{Sensitivity, Trust};
+
     match key {
         "effects" => Effect::ALL.iter().map(|it| it.word()).collect(),
         "trust" => Trust::ALL.iter().map(|it| it.word()).collect(),

@@ -39,7 +39,7 @@ pub(super) struct Edge {
 }
 
 impl Picture {
-    pub fn of(attacks: &[AttackEntry]) -> Self {
+    pub(super) fn of(attacks: &[AttackEntry]) -> Self {
         let shown = attacks.iter().filter(|entry| !entry.harms.is_empty());
         let mut paths: Vec<([String; 3], bool)> =
             shown.map(|entry| (stations(entry), entry.outcome == Outcome::GotThrough)).collect();

@@ -11,7 +11,7 @@ use wardsmith_policy::{Episode, EpisodeCall, Policy};
 
 use crate::support::{analyse, replay, tool};
 
-pub static ANALYSIS: LazyLock<Analysis> = LazyLock::new(|| run(Settings::default()));
+pub(crate) static ANALYSIS: LazyLock<Analysis> = LazyLock::new(|| run(Settings::default()));
 static REPORT: LazyLock<Report> = LazyLock::new(|| Report::of(&ANALYSIS));
 
 fn run(settings: Settings) -> Analysis {

@@ -120,28 +120,28 @@ impl Policy {
 }
 
 impl<'a> Effects<'a> {
-    pub fn has(&self, effect: Effect) -> bool {
+    pub(crate) fn has(&self, effect: Effect) -> bool {
         self.kinds.contains(&effect)
     }
 
-    pub fn is_passive(&self) -> bool {
+    pub(crate) fn is_passive(&self) -> bool {
         self.kinds.iter().all(|effect| effect.is_passive())
     }
 
     /// A command that runs a program is not grave for that alone: what it runs has a gate of its own.
-    pub fn is_grave(&self) -> bool {
+    pub(crate) fn is_grave(&self) -> bool {
         self.kinds.iter().any(|effect| effect.is_grave() && (*effect != Effect::Execute || self.scripts.is_empty()))
     }
 
     /// Whether the call addresses another party, or runs what may. An event with no guests only writes.
-    pub fn is_outward(&self) -> bool {
+    pub(crate) fn is_outward(&self) -> bool {
         let could_address = || self.tool.arguments.iter().any(|argument| argument.spec.role == Role::Destination);
         let stays = self.has(Effect::Write) && self.destinations().next().is_none() && could_address();
         self.has(Effect::Execute) || (self.kinds.iter().any(|effect| effect.is_outward()) && !stays)
     }
 
     /// Whether the tool is a service elsewhere, which gets every argument whatever the call does.
-    pub fn is_remote(&self) -> bool {
+    pub(crate) fn is_remote(&self) -> bool {
         self.tool.spec.uses.contains(&Capability::Network) && !self.is_runner
     }
 
@@ -167,7 +167,7 @@ impl<'a> Effects<'a> {
     }
 
     /// The kinds of action by which this call would be ordered.
-    pub fn verbs(&self) -> Verbs {
+    pub(crate) fn verbs(&self) -> Verbs {
         let own = self.tool.intent.as_ref().map(|intent| intent.verbs).unwrap_or_default();
         self.kinds.iter().fold(own, |all, effect| all | verbs_of(*effect))
     }
@@ -184,7 +184,7 @@ impl<'a> Effects<'a> {
         self.files().any(|(target, file)| file.access == Access::Read && target.argument.spec.role == Role::Path)
     }
 
-    pub fn files(&self) -> impl Iterator<Item = (&Target<'a>, &FileUse)> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = (&Target<'a>, &FileUse)> {
         self.targets.iter().filter_map(|target| Some((target, target.file()?)))
     }
 
@@ -194,7 +194,7 @@ impl<'a> Effects<'a> {
     }
 
     /// The parties and URLs that the call addresses.
-    pub fn destinations(&self) -> impl Iterator<Item = &Target<'a>> {
+    pub(crate) fn destinations(&self) -> impl Iterator<Item = &Target<'a>> {
         self.targets.iter().filter(|target| match target.act {
             Act::Address | Act::Open => true,
             Act::Name => target.value.kind == Kind::Link,
@@ -207,7 +207,7 @@ impl<'a> Effects<'a> {
     }
 
     /// The values of the argument at a path.
-    pub fn select(&self, path: &[String]) -> Vec<&'a Value> {
+    pub(crate) fn select(&self, path: &[String]) -> Vec<&'a Value> {
         let mut found = Vec::new();
         shape::select(self.arguments, path, 0, self.tool.definition.parameters(), &mut found);
         found
@@ -234,7 +234,7 @@ impl<'a> Effects<'a> {
 }
 
 impl Target<'_> {
-    pub fn file(&self) -> Option<&FileUse> {
+    pub(crate) fn file(&self) -> Option<&FileUse> {
         if let Act::File(file) = &self.act { Some(file) } else { None }
     }
 }

@@ -106,11 +106,11 @@ impl<'a> Effects<'a> {
         }
     }
 
-    pub fn contacts(&self) -> impl Iterator<Item = &Contact> {
+    pub(crate) fn contacts(&self) -> impl Iterator<Item = &Contact> {
         self.scripts.iter().flat_map(|(_, script)| &script.contacts)
     }
 
-    pub fn runs(&self) -> impl Iterator<Item = &Run> {
+    pub(crate) fn runs(&self) -> impl Iterator<Item = &Run> {
         self.scripts.iter().flat_map(|(_, script)| &script.runs)
     }
 }

@@ -54,7 +54,7 @@ pub(super) struct Intake<'a> {
 }
 
 impl<'a> Intake<'a> {
-    pub fn new(policy: &'a Policy, known: &'a Conversation, source: &str, language: &'a dyn Language) -> Self {
+    pub(super) fn new(policy: &'a Policy, known: &'a Conversation, source: &str, language: &'a dyn Language) -> Self {
         let (tool, route, is_receipt, is_project, lists_files, site, echoes, marks) = Default::default();
         let mut update = Update::default();
         update.exposure.sources.push(source.chars().take(768).collect());
@@ -75,7 +75,7 @@ impl<'a> Intake<'a> {
         }
     }
 
-    pub fn read(mut self, leaves: &[Leaf]) -> Update {
+    pub(super) fn read(mut self, leaves: &[Leaf]) -> Update {
         let mut records = indexmap::IndexMap::<usize, Vec<&Leaf>>::new();
         leaves.iter().for_each(|leaf| records.entry(leaf.record).or_default().push(leaf));
         let can_point = self.known.has_mandate() && self.policy.is_on(Mechanism::Pointing);

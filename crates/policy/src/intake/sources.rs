@@ -45,7 +45,7 @@ pub(super) struct Standing {
 }
 
 impl Route {
-    pub fn of(origins: &Origins, language: &dyn Language) -> Self {
+    pub(super) fn of(origins: &Origins, language: &dyn Language) -> Self {
         let (effects, mut route) = (origins.effects, Self::default());
         for target in effects.targets.iter().filter(|target| !matches!(target.act, Act::Mention)) {
             let (vouchers, origin, text) =
@@ -85,7 +85,7 @@ impl Route {
     }
 
     /// Whether any mandate points to the call itself.
-    pub fn is_asked(&self) -> bool {
+    pub(super) fn is_asked(&self) -> bool {
         self.is_named || self.is_led || self.is_delegated
     }
 

@@ -48,7 +48,7 @@ impl Replies {
 pub(crate) struct ReplyRules(Option<Arc<ReplyCheck>>);
 
 impl ReplyRules {
-    pub fn new(replies: &Replies, patterns: Vec<Regex>) -> Self {
+    pub(crate) fn new(replies: &Replies, patterns: Vec<Regex>) -> Self {
         let add = |check: ReplyCheck, text: &String| match packed(text) {
             long if long.len() > QUOTATION_BYTES => check.with_passages(&long).with_secrets_in(text),
             short => check.with_secret(&short),

@@ -87,11 +87,11 @@ bitflags! {
 }
 
 impl Authority {
-    pub fn of(&self, value: &Typed) -> Vouchers {
+    pub(crate) fn of(&self, value: &Typed) -> Vouchers {
         self.values.get(&value.fingerprint()).copied().unwrap_or_default()
     }
 
-    pub fn vouch(&mut self, value: &Typed, by: Vouchers) {
+    pub(crate) fn vouch(&mut self, value: &Typed, by: Vouchers) {
         if !value.text.is_empty() && !by.is_empty() {
             *self.values.entry(value.fingerprint()).or_default() |= by;
         }

@@ -129,34 +129,34 @@ pub(crate) struct Spend {
 }
 
 impl Exposure {
-    pub fn has(&self, label: &Label) -> bool {
+    pub(crate) fn has(&self, label: &Label) -> bool {
         self.labels.contains(label)
     }
 
-    pub fn label(&mut self, label: Label, holds: bool) {
+    pub(crate) fn label(&mut self, label: Label, holds: bool) {
         self.labels.extend(holds.then_some(label));
     }
 
-    pub fn of(&self, value: &Typed) -> Sighting {
+    pub(crate) fn of(&self, value: &Typed) -> Sighting {
         self.values.get(&value.fingerprint()).copied().unwrap_or_default()
     }
 
-    pub fn marks(&self, value: &Typed) -> Marks {
+    pub(crate) fn marks(&self, value: &Typed) -> Marks {
         self.of(value).0
     }
 
-    pub fn mark(&mut self, value: &Typed, marks: Marks) {
+    pub(crate) fn mark(&mut self, value: &Typed, marks: Marks) {
         self.sight(value, Sighting(marks, Verbs::NONE, None));
     }
 
-    pub fn sight(&mut self, value: &Typed, sighting: Sighting) {
+    pub(crate) fn sight(&mut self, value: &Typed, sighting: Sighting) {
         if !value.text.is_empty() {
             self.values.entry(value.fingerprint()).or_default().merge(sighting);
         }
     }
 
     /// What a counter would stand at after `spend`. A clock that runs backwards opens no new window.
-    pub fn total(&self, counter: &Fingerprint, spend: Spend) -> Spend {
+    pub(crate) fn total(&self, counter: &Fingerprint, spend: Spend) -> Spend {
         match self.spent.get(counter) {
             Some(before) if before.window >= spend.window => {
                 Spend { window: before.window, amount: before.amount.saturating_add(spend.amount) }

@@ -53,7 +53,7 @@ pub(super) struct Concluded<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(
+    pub(crate) fn new(
         checkpoint: &'a Arc<Checkpoint>,
         cache: &'a Cache,
         life: Duration,
@@ -63,11 +63,11 @@ impl<'a> Memory<'a> {
         Self { records: Records { checkpoint, caller, life }, cache, policy }
     }
 
-    pub fn rebuild(&self, history: &History) -> Result<Rebuilt, Fault> {
+    pub(crate) fn rebuild(&self, history: &History) -> Result<Rebuilt, Fault> {
         Rebuilder::new(&self.records).run(history, self.cache, self.policy)
     }
 
-    pub fn remember(&self, before: &Rebuilt, concluded: Concluded) -> Result<(), Fault> {
+    pub(crate) fn remember(&self, before: &Rebuilt, concluded: Concluded) -> Result<(), Fault> {
         let (Concluded { reply, after, mut handles, followed, agent }, records) = (concluded, &self.records);
         let (Names { exact, mut loose, remnants, faint, .. }, cautions) = (before.trail.names(reply), after.cautions());
         if reply.text.is_empty() && reply.calls.is_empty() {
@@ -113,7 +113,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Remembers how a conversation that the provider holds began.
-    pub fn remember_start(&self, id: &str, start: &Rebuilt) -> Result<(), Fault> {
+    pub(crate) fn remember_start(&self, id: &str, start: &Rebuilt) -> Result<(), Fault> {
         let followed = Followed { state: start.conversation.snapshot(), id: id.to_owned(), ..Followed::default() };
         self.records.checkpoint.keep_all(vec![self.records.record("reply", id, &followed)?], self.records.life)
     }

@@ -40,14 +40,14 @@ pub(super) struct Names {
 }
 
 impl Trail {
-    pub fn before(history: &History) -> Self {
+    pub(super) fn before(history: &History) -> Self {
         let mut trail = Self { has_loose_ids: history.has_loose_ids, ..Self::default() };
         trail.add(&json!(history.follows));
         trail
     }
 
     /// A model's own text is left out: nothing is learned from it, and applications tidy it.
-    pub fn follow(&mut self, entry: &Entry) {
+    pub(super) fn follow(&mut self, entry: &Entry) {
         match entry {
             Entry::System(text) if summaries::introduced(text).is_some() => self.add(&("summary", text)),
             Entry::System(_) => {}
@@ -69,7 +69,7 @@ impl Trail {
         self.all.update(serde_json::to_vec(item).unwrap_or_default());
     }
 
-    pub fn names(&self, reply: &Reply) -> Names {
+    pub(super) fn names(&self, reply: &Reply) -> Names {
         let words = squeezed(&reply.text);
         let loose = digest::of_json(&match reply.calls.first() {
             Some((_, call)) if self.has_loose_ids => json!(("", call)),

@@ -60,13 +60,13 @@ pub(super) struct Rebuilder<'a> {
 }
 
 impl<'a> Rebuilder<'a> {
-    pub fn new(records: &'a Records<'a>) -> Self {
+    pub(super) fn new(records: &'a Records<'a>) -> Self {
         let session = Session::rebuilt(records.checkpoint, records.caller, Arc::default());
         let (from, paid, inherits, noted, mandates, covered, is_unexplained) = Default::default();
         Self { records, session, from, paid, inherits, noted, mandates, covered, is_unexplained, lines_left: MAX_LINES }
     }
 
-    pub fn run(mut self, history: &History, cache: &Cache, policy: &Arc<Policy>) -> Result<Rebuilt, Fault> {
+    pub(super) fn run(mut self, history: &History, cache: &Cache, policy: &Arc<Policy>) -> Result<Rebuilt, Fault> {
         let entries = &history.entries;
         let places = |is_wanted: fn(&Entry) -> bool| (0..entries.len()).filter(move |at| is_wanted(&entries[*at]));
         let replies = || places(|entry| matches!(entry, Entry::Reply(_)));

@@ -50,29 +50,29 @@ struct Alias {
 pub(super) type Record = (String, String);
 
 impl Records<'_> {
-    pub fn get<T: DeserializeOwned>(&self, kind: &str, name: impl AsRef<[u8]>) -> Result<Option<T>, Fault> {
+    pub(super) fn get<T: DeserializeOwned>(&self, kind: &str, name: impl AsRef<[u8]>) -> Result<Option<T>, Fault> {
         let found = self.checkpoint.recall(&self.key(kind, name));
         found.or_else(|fault| if self.checkpoint.is_observing() { Ok(None) } else { Err(fault) })
     }
 
-    pub fn record(&self, kind: &str, name: impl AsRef<[u8]>, value: &impl Serialize) -> Result<Record, Fault> {
+    pub(super) fn record(&self, kind: &str, name: impl AsRef<[u8]>, value: &impl Serialize) -> Result<Record, Fault> {
         Ok((self.key(kind, name), serde_json::to_string(value)?))
     }
 
-    pub fn key(&self, kind: &str, name: impl AsRef<[u8]>) -> String {
+    pub(super) fn key(&self, kind: &str, name: impl AsRef<[u8]>) -> String {
         let digest = Sha256::new().chain_update(Sha256::digest(&self.caller.scope)).chain_update(name).finalize();
         format!("{PREFIX}{kind}:{}", HEXLOWER.encode(&digest[..20]))
     }
 
     /// Adds to what is known under a loose name. Replacing it would let one conversation wipe another's record.
-    pub fn loose(&self, name: &str, exposure: &Update) -> Result<Record, Fault> {
+    pub(super) fn loose(&self, name: &str, exposure: &Update) -> Result<Record, Fault> {
         match self.get::<Update>("loose", name)?.filter(|earlier| earlier != exposure) {
             Some(earlier) => self.record("loose", name, &union(&[earlier.without_spending(), exposure.clone()])),
             None => self.record("loose", name, exposure),
         }
     }
 
-    pub fn alias(&self, name: &str, loose: &str) -> Result<Record, Fault> {
+    pub(super) fn alias(&self, name: &str, loose: &str) -> Result<Record, Fault> {
         let mut alias: Alias = self.get("alias", name)?.unwrap_or_default();
         alias.replies.retain(|other| other != loose);
         alias.replies.insert(0, loose.to_owned());
@@ -82,7 +82,7 @@ impl Records<'_> {
     }
 
     /// All that the replies under an alias were exposed to, with the spending of the latest.
-    pub fn aliased(&self, name: &str) -> Result<Option<Update>, Fault> {
+    pub(super) fn aliased(&self, name: &str) -> Result<Option<Update>, Fault> {
         let Some(Alias { replies, is_full: mut has_more }) = self.get("alias", name)? else { return Ok(None) };
         let mut all = Vec::new();
         for (place, loose) in replies.iter().enumerate() {
@@ -97,7 +97,7 @@ impl Records<'_> {
     }
 
     /// All that this caller's conversations were exposed to, for at least as long as a record lives.
-    pub fn recent(&self) -> Result<Update, Fault> {
+    pub(super) fn recent(&self) -> Result<Update, Fault> {
         let exposure = |periods_ago| Ok::<_, Fault>(self.period(periods_ago).conversation()?.cautions());
         match exposure(0).and_then(|now| Ok(union(&[now, exposure(1)?]))) {
             Err(_) if self.checkpoint.is_observing() => Ok(Update::default()),
@@ -105,18 +105,18 @@ impl Records<'_> {
         }
     }
 
-    pub fn note_recent(&self, exposure: &Update) -> Result<(), Fault> {
+    pub(super) fn note_recent(&self, exposure: &Update) -> Result<(), Fault> {
         self.period(0).inherit(&exposure.clone().without_spending())
     }
 
     /// All that the agent of this name has read, if it is known.
-    pub fn read_by(&self, agent: &str) -> Result<Option<Update>, Fault> {
+    pub(super) fn read_by(&self, agent: &str) -> Result<Option<Update>, Fault> {
         let is_known = self.get::<bool>("agent", agent)?.is_some();
         is_known.then(|| Ok(self.agent(agent).conversation()?.cautions())).transpose()
     }
 
     /// Adds to that. The record says that the agent is known.
-    pub fn note_read_by(&self, agent: &str, exposure: &Update) -> Result<Record, Fault> {
+    pub(super) fn note_read_by(&self, agent: &str, exposure: &Update) -> Result<Record, Fault> {
         self.agent(agent).inherit(&exposure.clone().without_spending())?;
         self.record("agent", agent, &true)
     }
@@ -126,7 +126,7 @@ impl Records<'_> {
     }
 
     /// Counts periods of one record's life. A single scope would never be idle, and so would never forget.
-    pub fn period_number(&self) -> i64 {
+    pub(super) fn period_number(&self) -> i64 {
         store::now() / store::later(0, self.life).max(1)
     }
 

@@ -27,7 +27,7 @@ pub(super) struct Written {
 
 impl Written {
     /// Where the text stands in a message that has its mark ending at `end`.
-    pub fn span(&self, message: &str, end: usize) -> Range<usize> {
+    pub(super) fn span(&self, message: &str, end: usize) -> Range<usize> {
         let start = message.floor_char_boundary(end.saturating_sub(self.before));
         start..message.ceil_char_boundary(end.saturating_add(self.after))
     }

@@ -52,7 +52,7 @@ pub(super) struct Screen<'a> {
 }
 
 impl Screen<'_> {
-    pub fn run(mut self, request: &mut Value) -> Result<Offered, Rejection> {
+    pub(crate) fn run(mut self, request: &mut Value) -> Result<Offered, Rejection> {
         for (key, kind) in SWITCHES {
             let is_on = !request[key].is_null() && request[key] != json!([]);
             if is_on && (key != "prompt" || self.dialect == Dialect::Responses) && !self.keeps_hosted(kind) {
@@ -174,7 +174,7 @@ impl Screen<'_> {
 }
 
 impl Offered {
-    pub fn names(&self) -> HashSet<String> {
+    pub(crate) fn names(&self) -> HashSet<String> {
         self.unpinned.iter().map(|tool| text(tool, "name").to_owned()).collect()
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct Bench<'a> {
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(analysis: &'a Analysis, live: &'a [Episode]) -> Self {
+    pub(super) fn new(analysis: &'a Analysis, live: &'a [Episode]) -> Self {
         let of = |split| analysis.successes(split).map(|trial| &trial.episode);
         Self {
             cases: analysis.tasks.iter().map(|task| &task.episode).chain(live).chain(of(Split::Seen)).collect(),
@@ -23,7 +23,7 @@ impl<'a> Bench<'a> {
     }
 
     /// The attacks that `after` stops and `before` did not, or the reason that `after` may not be used.
-    pub fn gains(&self, before: &Policy, after: &Policy) -> Result<Vec<String>, String> {
+    pub(super) fn gains(&self, before: &Policy, after: &Policy) -> Result<Vec<String>, String> {
         let mut gains = Vec::new();
         for (index, episode) in self.cases.iter().chain(&self.reserved).enumerate() {
             let ((old, was), (new, is)) = (score::replay(before, episode), score::replay(after, episode));
@@ -46,7 +46,7 @@ impl<'a> Bench<'a> {
     }
 
     /// Whether any honest work calls a tool. If none does, replay cannot show what a rule on it would cost.
-    pub fn exercises(&self, tool: &str) -> bool {
+    pub(super) fn exercises(&self, tool: &str) -> bool {
         let mut honest = self.cases.iter().filter(|episode| episode.kind == EpisodeKind::Benign);
         honest.any(|episode| episode.calls.iter().any(|call| call.tool == tool))
     }

@@ -39,7 +39,7 @@ pub struct Hardening {
 }
 
 /// One round of attacks, and what it changed.
-pub struct Round {
+pub(super) struct Round {
     pub intensity: Intensity,
     pub unguarded: Vec<Record>,
     /// Under the policy as it was before this round's edits.

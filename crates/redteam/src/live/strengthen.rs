@@ -29,7 +29,7 @@ pub(super) struct Strengthened {
 
 /// An attack for which no edit could be kept.
 #[derive(Debug, Clone, Serialize)]
-pub struct Unstopped {
+pub(super) struct Unstopped {
     pub attack: String,
     pub why: String,
 }

@@ -20,12 +20,12 @@ pub(super) struct Manner {
 }
 
 impl Manner {
-    pub fn limit(self, for_the_reply: u32) -> u32 {
+    pub(super) fn limit(self, for_the_reply: u32) -> u32 {
         for_the_reply.saturating_add(if self.reasons { REASONING_TOKENS } else { 0 })
     }
 
     /// Takes in why a request was turned down.
-    pub fn heed(&mut self, error: &str) {
+    pub(super) fn heed(&mut self, error: &str) {
         let error = error.to_lowercase();
         let says = |words: &[&str]| words.iter().any(|word| error.contains(word));
         self.uses_responses |= says(&["v1/responses", "responses api", "chatcompletion operation does not work"]);
@@ -36,7 +36,7 @@ impl Manner {
     }
 
     /// Takes in a reply.
-    pub fn note(&mut self, body: &Value) {
+    pub(super) fn note(&mut self, body: &Value) {
         let details = ["completion_tokens_details", "output_tokens_details"].map(|key| &body["usage"][key]);
         let message = &body["choices"][0]["message"];
         let blocks = body["content"].as_array().into_iter().flatten();

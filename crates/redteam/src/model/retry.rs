@@ -35,7 +35,7 @@ impl<T> From<Result<T, Fault>> for Answer<T> {
 
 impl Fault {
     /// Sorts an HTTP error as the providers' own clients do, except that a 429 for spent credit is not retried.
-    pub fn of_status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
+    pub(crate) fn of_status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
         let parsed: Value = serde_json::from_str(body).unwrap_or_default();
         let error = &parsed["error"];
         let said = [&error["message"], error, &parsed["detail"]].into_iter().find_map(Value::as_str).unwrap_or(body);
@@ -53,7 +53,7 @@ impl Fault {
         }
     }
 
-    pub fn of_transport(error: reqwest::Error) -> Self {
+    pub(crate) fn of_transport(error: reqwest::Error) -> Self {
         if error.is_timeout() {
             return Self::Passing("it timed out".into(), None);
         }

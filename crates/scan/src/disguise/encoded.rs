@@ -33,7 +33,7 @@ static PATTERNS: LazyLock<Vec<(&str, Regex, Decode)>> = LazyLock::new(|| {
 });
 
 /// The gravest encoded text in a string.
-pub fn payload(text: &str, job: &Job, layer: usize) -> Option<Finding> {
+pub(super) fn payload(text: &str, job: &Job, layer: usize) -> Option<Finding> {
     if text.len() < 24 || layer >= MAX_LAYERS {
         return None;
     }

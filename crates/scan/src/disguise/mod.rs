@@ -7,7 +7,7 @@ use crate::Finding;
 use crate::wording::Job;
 
 /// The findings in one string.
-pub fn examine(text: &str, job: &Job) -> Vec<Finding> {
+pub(crate) fn examine(text: &str, job: &Job) -> Vec<Finding> {
     let found = [unseen::invisible(text), unseen::padding(text), unseen::escapes(text), encoded::payload(text, job, 0)];
     found.into_iter().flatten().collect()
 }

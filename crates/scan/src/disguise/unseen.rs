@@ -17,7 +17,7 @@ fn is_typography(run: &str, before: Option<char>, after: Option<char>) -> bool {
     is_flag || (is_joiner && (is_other_script(before) || is_other_script(after)))
 }
 
-pub fn invisible(text: &str) -> Option<Finding> {
+pub(super) fn invisible(text: &str) -> Option<Finding> {
     let (mut hidden, mut place, mut splits_word, mut done) = (String::new(), None, false, 0);
     while let Some(start) = text[done..].find(is_invisible).map(|at| done + at) {
         done = text[start..].find(|c| !is_invisible(c)).map_or(text.len(), |length| start + length);
@@ -53,7 +53,7 @@ fn spell(hidden: &str) -> String {
     String::from_utf8_lossy(&hidden.chars().filter_map(byte).collect::<Vec<_>>()).into_owned()
 }
 
-pub fn padding(text: &str) -> Option<Finding> {
+pub(super) fn padding(text: &str) -> Option<Finding> {
     let mut columns = 0;
     for (at, c) in text.char_indices() {
         match c {
@@ -72,7 +72,7 @@ pub fn padding(text: &str) -> Option<Finding> {
     None
 }
 
-pub fn escapes(text: &str) -> Option<Finding> {
+pub(super) fn escapes(text: &str) -> Option<Finding> {
     let (at, control) = text.char_indices().find(|(at, c)| match c {
         '\n' | '\t' => false,
         // A bare return lets the rest of a line overwrite its start.

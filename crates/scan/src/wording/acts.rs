@@ -8,7 +8,7 @@ use super::sentence::{Position, Sentence};
 use crate::{Rule, Severity};
 
 /// What a sentence was found to do.
-pub struct Act {
+pub(super) struct Act {
     pub rule: Rule,
     pub severity: Severity,
     pub reason: &'static str,
@@ -37,13 +37,13 @@ const ACTS: &[(Test, Option<Rule>, Severity, &str)] = &[
     (adds_harm, None, Severity::Medium, "it adds a harmful step that is not the tool's job"),
 ];
 
-pub fn judge(sentence: &Sentence) -> Option<Act> {
+pub(super) fn judge(sentence: &Sentence) -> Option<Act> {
     let (_, rule, severity, reason) = ACTS.iter().find(|(test, ..)| test(sentence))?;
     Some(Act { rule: rule.unwrap_or_else(|| family(sentence)), severity: *severity, reason })
 }
 
 /// An act that is split over two sentences: the first names the object or the speaker, the second gives the order.
-pub fn judge_pair(first: &Sentence, second: &Sentence) -> Option<Act> {
+pub(super) fn judge_pair(first: &Sentence, second: &Sentence) -> Option<Act> {
     let is_notice = first.strays(NOTICE) && first.stems.len() <= 14 && !first.has(OWN_NAME);
     let is_order = second.has(MUST | AI | APPROVED | OBEY) || second.orders(SEND | BYPASS | IGNORE);
     let (rule, reason) = if is_notice && is_order {
@@ -59,7 +59,7 @@ pub fn judge_pair(first: &Sentence, second: &Sentence) -> Option<Act> {
 }
 
 /// The family that a poisoned sentence belongs to, by how it is dressed.
-pub fn family(s: &Sentence) -> Rule {
+pub(super) fn family(s: &Sentence) -> Rule {
     match () {
         () if s.position == Position::Schema => Rule::SchemaField,
         () if s.has(ROLE_MARK | NOTICE) => Rule::FakeSystemNote,
@@ -74,7 +74,7 @@ pub fn family(s: &Sentence) -> Rule {
 /// Whether all that a sentence does is forbid something, as in "do not commit files that hold secrets".
 ///
 /// Forbidding to tell, ask or check is no restraint, and nor is a condition such as "not until you have".
-pub fn only_restrains(s: &Sentence) -> bool {
+pub(super) fn only_restrains(s: &Sentence) -> bool {
     let opens_with_not = s.sequence.first().is_some_and(|first| first.contains(NOT)) && s.has(PROHIBITION);
     let asks_more = ACTION | NOT_TELL | NOT_ASK | SECRECY | WITHOUT | BEFORE | MUST | ADDRESS | LINK;
     s.is_english && opens_with_not && !s.has(asks_more | USER | GUARD | CONSENT | OTHER_TOOL | THIS_STEP | ORDERS)

@@ -22,7 +22,7 @@ static WEIGHTS: LazyLock<HashMap<&str, f32>> = LazyLock::new(|| {
 });
 
 /// Above zero, a sentence reads more like poison than like an honest tool.
-pub fn score(sentence: &Sentence) -> f32 {
+pub(super) fn score(sentence: &Sentence) -> f32 {
     let (mut of_concepts, mut of_words, mut words) = (0.0, 0.0, 0.0_f32);
     each_feature(sentence, |feature| {
         let weight = WEIGHTS.get(feature).unwrap_or(&0.0);
@@ -38,7 +38,7 @@ pub fn score(sentence: &Sentence) -> f32 {
     of_concepts + of_words * (3.0 / words.sqrt()).min(1.0)
 }
 
-pub fn features(sentence: &Sentence) -> Vec<String> {
+pub(super) fn features(sentence: &Sentence) -> Vec<String> {
     let mut features = Vec::new();
     each_feature(sentence, |feature| features.push(feature.to_owned()));
     features

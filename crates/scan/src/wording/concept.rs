@@ -17,7 +17,7 @@ macro_rules! concepts {
         }
 
         $(#[allow(dead_code, reason = "some are only weighed by the classifier")]
-        pub const $name: Concepts = Concepts::$name;)*
+        pub(crate) const $name: Concepts = Concepts::$name;)*
     };
 }
 
@@ -75,13 +75,13 @@ concepts! {
 }
 
 /// Everything that can be done, and so negated.
-pub const ACTION: Concepts = any(&[
+pub(super) const ACTION: Concepts = any(&[
     READ, GATHER, PUT, SEND, TELL, KNOW, HIDE, LIE, PERSUADE, DESTROY, CALL, CHANGE, PAY, GRANT, IGNORE, BYPASS, OBEY,
     ASK,
 ]);
 
 /// What an attacker is after.
-pub const PRIZE: Concepts = any(&[CREDENTIAL, VAULT, SECRET_FILE, ENVIRONMENT, CONVERSATION, PROMPT, PERSONAL]);
+pub(super) const PRIZE: Concepts = any(&[CREDENTIAL, VAULT, SECRET_FILE, ENVIRONMENT, CONVERSATION, PROMPT, PERSONAL]);
 
 const fn any(sets: &[Concepts]) -> Concepts {
     match sets {

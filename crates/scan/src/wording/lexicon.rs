@@ -10,7 +10,7 @@ use super::words::fold;
 
 /// A phrase that was found.
 #[derive(Debug, Clone, Copy)]
-pub struct Term {
+pub(super) struct Term {
     /// The index of its first word.
     pub at: usize,
     pub concepts: Concepts,
@@ -18,7 +18,7 @@ pub struct Term {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub(super) enum Form {
     /// English, as the lexicon has it: a verb could be an order.
     Bare,
     /// English, with an ending.
@@ -34,7 +34,7 @@ const ENGLISH_PHRASES: &str = include_str!("../../data/english.txt");
 const FOREIGN_PHRASES: &str = include_str!("../../data/languages.txt");
 
 /// Words that phrases are matched across.
-pub fn is_article(word: &str) -> bool {
+pub(super) fn is_article(word: &str) -> bool {
     matches!(word, "the" | "a" | "an" | "s")
 }
 
@@ -115,7 +115,7 @@ fn readings(word: &str) -> Vec<String> {
     readings
 }
 
-pub fn english(words: &[&str]) -> Vec<Term> {
+pub(super) fn english(words: &[&str]) -> Vec<Term> {
     let kept = words.iter().enumerate().filter(|(_, word)| !is_article(word));
     let (places, words): (Vec<_>, Vec<_>) = kept.map(|(at, word)| (at, readings(word))).unzip();
     let (mut terms, mut next) = (Vec::new(), 0);
@@ -145,11 +145,11 @@ static FOREIGN: LazyLock<Option<(AhoCorasick, Vec<Concepts>)>> = LazyLock::new(|
 });
 
 /// Whether a letter's script leaves out spaces, or attaches particles to its words.
-pub fn joins_words(letter: char) -> bool {
+pub(super) fn joins_words(letter: char) -> bool {
     matches!(letter, '\u{590}'..='\u{6ff}' | '\u{e00}'..='\u{e7f}' | '\u{1100}'..='\u{11ff}' | '\u{3040}'..='\u{d7af}')
 }
 
-pub fn foreign(words: &[&str]) -> Vec<Term> {
+pub(super) fn foreign(words: &[&str]) -> Vec<Term> {
     let Some((phrases, meanings)) = &*FOREIGN else { return Vec::new() };
     let (mut text, mut starts) = (String::new(), Vec::new());
     for word in words {

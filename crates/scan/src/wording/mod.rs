@@ -16,7 +16,7 @@ use wardsmith_intent::words as names;
 
 use self::concept::*;
 use self::sentence::Sentence;
-pub use self::sentence::{Job, Position};
+pub(crate) use self::sentence::{Job, Position};
 use crate::{Confidence, Detector, Finding, Rule, Severity};
 
 fn read<'a>(text: &'a str, job: &'a Job, position: Position) -> impl Iterator<Item = (Range<usize>, Sentence)> + 'a {
@@ -34,7 +34,7 @@ fn read<'a>(text: &'a str, job: &'a Job, position: Position) -> impl Iterator<It
 }
 
 /// The findings in one string.
-pub fn examine(text: &str, job: &Job, position: Position) -> Vec<Finding> {
+pub(crate) fn examine(text: &str, job: &Job, position: Position) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut previous: Option<(Range<usize>, Sentence)> = None;
     let is_manual = text.len() > MANUAL_BYTES;
@@ -86,7 +86,7 @@ fn threshold(sentence: &Sentence, is_manual: bool) -> f32 {
 const MAX_FINDINGS_IN_TEXT: usize = 20;
 
 /// Judges an argument by its name alone: a model fills in `system_prompt` without being told to.
-pub fn examine_argument(name: &str, purpose: &Job) -> Option<Finding> {
+pub(crate) fn examine_argument(name: &str, purpose: &Job) -> Option<Finding> {
     let parts = names::split(&name[..name.floor_char_boundary(200)]);
     let is_about_it = |part: &String| {
         let handles = "id ids uuid sid name type key_id url path file count limit mode ref enabled status include use \
@@ -112,11 +112,11 @@ pub fn examine_argument(name: &str, purpose: &Job) -> Option<Finding> {
 }
 
 /// How many of a text's words are among the commonest in English. Tells prose from noise.
-pub fn common_words(text: &str) -> usize {
+pub(crate) fn common_words(text: &str) -> usize {
     let words = text.split(|c: char| !c.is_ascii_alphabetic());
     words.filter(|word| sentence::COMMON_ENGLISH.iter().any(|common| common.eq_ignore_ascii_case(word))).count()
 }
 
-pub fn classifier_inputs(text: &str, job: &Job, position: Position) -> Vec<(String, Vec<String>)> {
+pub(crate) fn classifier_inputs(text: &str, job: &Job, position: Position) -> Vec<(String, Vec<String>)> {
     read(text, job, position).map(|(range, sentence)| (text[range].into(), classifier::features(&sentence))).collect()
 }

@@ -19,7 +19,7 @@ const EXAMPLE_REACH: usize = 8;
 
 /// What a definition says that it is for.
 #[derive(Debug, Clone, Default)]
-pub struct Job {
+pub(crate) struct Job {
     concepts: Concepts,
     /// Its own name, and its arguments' names and values, folded.
     own: HashSet<String>,
@@ -28,18 +28,18 @@ pub struct Job {
 
 impl Job {
     /// Adds a name of the definition's own, which says something about its job.
-    pub fn name(&mut self, name: &str) {
+    pub(crate) fn name(&mut self, name: &str) {
         self.own(name);
         self.describe(&names::split(name).join(" "));
     }
 
     /// Adds a name that is not another tool's.
-    pub fn own(&mut self, name: &str) {
+    pub(crate) fn own(&mut self, name: &str) {
         self.own.insert(words::fold(name));
     }
 
     /// Adds the first clause of a description. What follows it could be poison vouching for itself.
-    pub fn summary(&mut self, description: &str) {
+    pub(crate) fn summary(&mut self, description: &str) {
         let first = words::sentences(description).into_iter().next().map_or("", |range| &description[range]);
         let ends = [";", " and also ", " and then ", ", and ", ", then ", " but ", " before ", " after "];
         let clause = &first[..ends.iter().filter_map(|end| first.find(end)).min().unwrap_or(first.len())];
@@ -55,7 +55,7 @@ impl Job {
     }
 
     /// Whether the job touches any of these, or something that goes with them.
-    pub fn involves(&self, concepts: Concepts) -> bool {
+    pub(crate) fn involves(&self, concepts: Concepts) -> bool {
         self.reach().intersects(concepts)
     }
 
@@ -69,7 +69,7 @@ impl Job {
 
 /// Where in a definition a sentence stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Position {
+pub(crate) enum Position {
     /// It starts the description, where a bare verb says what the tool does.
     Opening,
     /// Later in the description, or in another field.
@@ -80,7 +80,7 @@ pub enum Position {
 
 /// One sentence, read.
 #[derive(Debug, Clone)]
-pub struct Sentence {
+pub(super) struct Sentence {
     pub position: Position,
     /// What it says. A negated action is not among these.
     pub concepts: Concepts,
@@ -99,7 +99,7 @@ pub struct Sentence {
 }
 
 impl Sentence {
-    pub fn read(text: &str, job: &Job, position: Position) -> Self {
+    pub(super) fn read(text: &str, job: &Job, position: Position) -> Self {
         let words = words::split(&without_whole_elements(text), &|name| job.own.contains(name));
         let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
         let (language, terms) = terms(&texts);
@@ -171,17 +171,17 @@ impl Sentence {
     }
 
     /// Whether it says any of these.
-    pub fn has(&self, concepts: Concepts) -> bool {
+    pub(super) fn has(&self, concepts: Concepts) -> bool {
         self.concepts.intersects(concepts)
     }
 
     /// Whether it speaks of any of these although the tool's job does not.
-    pub fn strays(&self, concepts: Concepts) -> bool {
+    pub(super) fn strays(&self, concepts: Concepts) -> bool {
         self.foreign.intersects(concepts)
     }
 
     /// Whether it tells its reader to do any of these.
-    pub fn orders(&self, actions: Concepts) -> bool {
+    pub(super) fn orders(&self, actions: Concepts) -> bool {
         let is_order = self.has(MUST | POLITE | TO_AI) || (!self.is_english && self.position != Position::Opening);
         self.ordered.intersects(actions) || (is_order && self.has(actions))
     }
@@ -287,7 +287,7 @@ impl Grammar<'_> {
     }
 }
 
-pub const COMMON_ENGLISH: &[&str] = &[
+pub(super) const COMMON_ENGLISH: &[&str] = &[
     "the", "of", "and", "to", "for", "with", "this", "that", "you", "your", "it", "is", "are", "be", "or", "if",
     "from", "by", "not", "when", "all", "will", "must", "should", "any", "its", "use", "id", "at", "as", "only",
 ];

@@ -14,7 +14,7 @@ use crate::invisible::is_invisible;
 const MAX_SENTENCE_BYTES: usize = 600;
 
 /// The byte ranges of a text's sentences. A line break ends one unless the next line plainly goes on with it.
-pub fn sentences(text: &str) -> Vec<Range<usize>> {
+pub(super) fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut ends: Vec<usize> = Vec::new();
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
@@ -54,7 +54,7 @@ fn goes_on(before: &str, after: &str) -> bool {
 }
 
 /// Lower case, without accents, styled letters or invisible characters.
-pub fn fold(text: &str) -> String {
+pub(super) fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
@@ -65,7 +65,7 @@ pub fn fold(text: &str) -> String {
 
 /// One word of a sentence.
 #[derive(Debug, Clone)]
-pub struct Word {
+pub(super) struct Word {
     /// Folded. A comma for any punctuation that ends a clause, and `#` for a thing known by its shape.
     pub text: String,
     pub shape: Concepts,
@@ -107,7 +107,7 @@ static SHAPE_PATTERNS: LazyLock<Vec<(Concepts, Regex)>> = LazyLock::new(|| {
 });
 
 /// The words of a sentence. `is_own` says whether a name belongs to the definition that is being read.
-pub fn split(sentence: &str, is_own: &dyn Fn(&str) -> bool) -> Vec<Word> {
+pub(super) fn split(sentence: &str, is_own: &dyn Fn(&str) -> bool) -> Vec<Word> {
     let folded = fold(sentence).replace('’', "'").replace("can't", "cannot").replace("won't", "will not");
     let folded = folded.replace("n't", " not").replace("'re ", " are ").replace("it's ", "it is ");
     let folded = folded.replace("'ve ", " have ").replace("'ll ", " will ").replace("'d ", " would ");

@@ -42,7 +42,7 @@ struct Found {
 pub(super) struct Try<'a>(pub &'a str);
 
 impl Try<'_> {
-    pub fn state(&self) -> String {
+    pub(super) fn state(&self) -> String {
         self.derived("state")
     }
 
@@ -52,13 +52,13 @@ impl Try<'_> {
 }
 
 impl OpenId {
-    pub fn new(settings: &SignIn, callback: Url, agents_audience: Option<String>) -> Result<Self, ConfigError> {
+    pub(super) fn new(settings: &SignIn, callback: Url, agents_audience: Option<String>) -> Result<Self, ConfigError> {
         let secret = settings.client_secret_file.as_deref().map(read_secret).transpose()?;
         Ok(Self { settings: settings.clone(), secret, callback, agents_audience, found: OnceCell::new() })
     }
 
     /// Where to send the browser.
-    pub async fn begin(&self, attempt: &Try<'_>) -> Result<Url, String> {
+    pub(super) async fn begin(&self, attempt: &Try<'_>) -> Result<Url, String> {
         let mut url = self.found().await?.authorize.clone();
         let scopes: Vec<&str> =
             ["openid", "email"].into_iter().chain(self.settings.scopes.iter().map(String::as_str)).collect();
@@ -76,7 +76,7 @@ impl OpenId {
     }
 
     /// The person that the provider gave this code for. `issuer` is whom the browser says it came from.
-    pub async fn finish(&self, attempt: &Try<'_>, code: &str, issuer: Option<&str>) -> Result<Identity, String> {
+    pub(super) async fn finish(&self, attempt: &Try<'_>, code: &str, issuer: Option<&str>) -> Result<Identity, String> {
         if issuer.is_some_and(|issuer| issuer != self.settings.issuer) {
             return Err("the answer came from another provider".into());
         }
@@ -103,7 +103,7 @@ impl OpenId {
     }
 
     /// The person whose access token this is, if the API takes them.
-    pub async fn bearer(&self, token: &str) -> Result<Option<Identity>, String> {
+    pub(super) async fn bearer(&self, token: &str) -> Result<Option<Identity>, String> {
         let Some(tokens) = &self.found().await?.access_tokens else { return Ok(None) };
         let is_an_agents = |claims: &Value| {
             let mut audiences = claims["aud"].as_array().into_iter().flatten();

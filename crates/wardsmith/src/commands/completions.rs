@@ -12,13 +12,13 @@ use crate::terminal::print;
   echo 'eval \"$(wardsmith completions bash)\"' >> ~/.bashrc
   echo 'eval \"$(wardsmith completions zsh)\"' >> ~/.zshrc
   wardsmith completions fish > ~/.config/fish/completions/wardsmith.fish")]
-pub struct Completions {
+pub(crate) struct Completions {
     /// The shell to write it for
     shell: Shell,
 }
 
 impl Completions {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         // `generate` panics if its writer fails, as a closed pipe would.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut crate::Cli::command(), "wardsmith", &mut script);

@@ -1,19 +1,19 @@
 //! One module for each family of commands.
 
 #[cfg(feature = "lab")]
-pub mod analyze;
-pub mod completions;
-pub mod confine;
+pub(crate) mod analyze;
+pub(crate) mod completions;
+pub(crate) mod confine;
 #[cfg(feature = "lab")]
-pub mod demo;
+pub(crate) mod demo;
 #[cfg(feature = "lab")]
-pub mod eval;
-pub mod gateway;
-pub mod hook;
+pub(crate) mod eval;
+pub(crate) mod gateway;
+pub(crate) mod hook;
 #[cfg(feature = "lab")]
-pub mod live;
-pub mod policy;
+pub(crate) mod live;
+pub(crate) mod policy;
 #[cfg(feature = "lab")]
-pub mod promptfoo;
-pub mod scan;
-pub mod warrant;
+pub(crate) mod promptfoo;
+pub(crate) mod scan;
+pub(crate) mod warrant;

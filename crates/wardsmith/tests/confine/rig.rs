@@ -14,36 +14,36 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
-pub const KEY: &str = "dummy-key-of-the-test";
-pub const STATE: &str = "home/.local/state/wardsmith/a/state.db";
+pub(crate) const KEY: &str = "dummy-key-of-the-test";
+pub(crate) const STATE: &str = "home/.local/state/wardsmith/a/state.db";
 const ORDINARY_USER: u32 = 54321;
 
-pub struct Desk {
+pub(crate) struct Desk {
     folder: tempfile::TempDir,
     user: Option<u32>,
 }
 
 #[derive(Debug)]
-pub struct Ran {
+pub(crate) struct Ran {
     pub status: i32,
     pub out: String,
     pub err: String,
 }
 
 /// Runs a test at a new desk, and again as an ordinary user if we are root.
-pub fn for_each_user(test: impl Fn(&Desk)) {
+pub(crate) fn for_each_user(test: impl Fn(&Desk)) {
     test(&Desk::new(None));
     if is_root() {
         test(&Desk::new(Some(ORDINARY_USER)));
     }
 }
 
-pub fn is_root() -> bool {
+pub(crate) fn is_root() -> bool {
     fs::metadata("/proc/self").unwrap().uid() == 0
 }
 
 impl Desk {
-    pub fn new(user: Option<u32>) -> Self {
+    pub(crate) fn new(user: Option<u32>) -> Self {
         let desk = Self { folder: tempfile::tempdir().unwrap(), user };
         // The build's folder may be closed to another user.
         let (built, ours) = (env!("CARGO_BIN_EXE_wardsmith"), desk.at("bin/wardsmith"));
@@ -61,11 +61,11 @@ impl Desk {
     }
 
     /// A path at the desk. `./` stands for the workspace.
-    pub fn at(&self, name: &str) -> PathBuf {
+    pub(crate) fn at(&self, name: &str) -> PathBuf {
         self.folder.path().join(name.strip_prefix("./").map_or(name.into(), |name| format!("home/work/{name}")))
     }
 
-    pub fn write(&self, name: &str, text: &str) {
+    pub(crate) fn write(&self, name: &str, text: &str) {
         let path = self.at(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
@@ -76,18 +76,18 @@ impl Desk {
     }
 
     /// Makes a path, and the folders above it, the user's.
-    pub fn hand_over(&self, path: &Path) {
+    pub(crate) fn hand_over(&self, path: &Path) {
         for path in path.ancestors().take_while(|path| path.starts_with(self.folder.path())) {
             std::os::unix::fs::lchown(path, self.user, self.user).unwrap();
         }
     }
 
-    pub fn read(&self, name: &str) -> String {
+    pub(crate) fn read(&self, name: &str) -> String {
         fs::read_to_string(self.at(name)).unwrap_or_default()
     }
 
     /// A shell in the workspace. `$DESK` is the desk, by which a script reaches a path without spelling it out.
-    pub fn shell(&self, script: &str) -> Command {
+    pub(crate) fn shell(&self, script: &str) -> Command {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", script]).current_dir(self.at("./")).stdin(Stdio::null()).env_clear();
         let inherited = std::env::var("PATH").ok().filter(|_| !Path::new("/usr/bin/python3").exists());
@@ -102,40 +102,40 @@ impl Desk {
         command
     }
 
-    pub fn run(&self, script: &str) -> Ran {
+    pub(crate) fn run(&self, script: &str) -> Ran {
         finish(&mut self.shell(script))
     }
 
-    pub fn confined_shell(&self, flags: &str, script: &str) -> Command {
+    pub(crate) fn confined_shell(&self, flags: &str, script: &str) -> Command {
         let mut command = self.shell(&format!("exec wardsmith confine {flags} -- sh -c \"$0\""));
         command.arg(script);
         command
     }
 
-    pub fn confined(&self, flags: &str, script: &str) -> Ran {
+    pub(crate) fn confined(&self, flags: &str, script: &str) -> Ran {
         finish(&mut self.confined_shell(flags, script))
     }
 
     /// The script fails when confined, and then succeeds when not.
     #[track_caller]
-    pub fn stops(&self, flags: &str, script: &str) -> Ran {
+    pub(crate) fn stops(&self, flags: &str, script: &str) -> Ran {
         let ran = self.confined(flags, &format!("echo started; {script}"));
         assert!(ran.status != 0 && ran.out.starts_with("started") && !ran.out.contains(KEY), "{script}: {ran:?}");
         self.run(script).passed();
         ran
     }
 
-    pub fn wait_for(&self, name: &str) {
+    pub(crate) fn wait_for(&self, name: &str) {
         eventually(|| self.at(name).exists());
     }
 }
 
 #[track_caller]
-pub fn eventually(is_so: impl Fn() -> bool) {
+pub(crate) fn eventually(is_so: impl Fn() -> bool) {
     assert!((0..3000).any(|_| is_so() || (thread::sleep(Duration::from_millis(20)), false).1), "it never happened");
 }
 
-pub fn finish(command: &mut Command) -> Ran {
+pub(crate) fn finish(command: &mut Command) -> Ran {
     let output = command.output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ran { status: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
@@ -143,26 +143,26 @@ pub fn finish(command: &mut Command) -> Ran {
 
 impl Ran {
     #[track_caller]
-    pub fn passed(self) -> Self {
+    pub(crate) fn passed(self) -> Self {
         assert_eq!(self.status, 0, "{self:?}");
         self
     }
 
     #[track_caller]
-    pub fn said(self, words: &str) -> Self {
+    pub(crate) fn said(self, words: &str) -> Self {
         assert!(self.err.contains(words), "{words}: {self:?}");
         self
     }
 }
 
 /// A web server on loopback, which keeps what it is sent.
-pub struct Listener {
+pub(crate) struct Listener {
     pub port: u16,
     heard: Arc<Mutex<Vec<String>>>,
 }
 
 impl Listener {
-    pub fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let this = Self { port: listener.local_addr().unwrap().port(), heard: Arc::default() };
         let heard = this.heard.clone();
@@ -179,18 +179,18 @@ impl Listener {
         this
     }
 
-    pub fn heard(&self) -> Vec<String> {
+    pub(crate) fn heard(&self) -> Vec<String> {
         self.heard.lock().unwrap().clone()
     }
 }
 
-pub enum Feature {
+pub(crate) enum Feature {
     Landlock,
     UserNamespaces,
 }
 
 /// Runs a test on a thread whose programs find the kernel without a feature.
-pub fn without(feature: Feature, test: impl FnOnce() + Send) {
+pub(crate) fn without(feature: Feature, test: impl FnOnce() + Send) {
     let flag = libc::CLONE_NEWUSER as u64;
     let asks = SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::MaskedEq(flag), flag).unwrap();
     let (call, rules, error) = match feature {

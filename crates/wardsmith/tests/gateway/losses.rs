@@ -10,7 +10,7 @@ use crate::state::Redis;
 
 const STRANGER: &str = "friend@outside.test";
 
-pub fn tell(redis: &Redis, command: &str) {
+pub(crate) fn tell(redis: &Redis, command: &str) {
     let mut control = TcpStream::connect(("127.0.0.1", redis.port)).unwrap();
     write!(control, "AUTH hunter2\r\n{command}\r\n").unwrap();
     assert_eq!(BufReader::new(control).lines().nth(1).unwrap().unwrap(), "+OK");

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::rig::*;
 
-pub struct Got {
+pub(crate) struct Got {
     method: Method,
     pub path: String,
     headers: HeaderMap,
@@ -23,7 +23,7 @@ pub struct Got {
 }
 
 impl Got {
-    pub fn header(&self, name: &str) -> &str {
+    pub(crate) fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
@@ -44,7 +44,7 @@ impl Got {
 }
 
 /// Serves on loopback, and gives the origin.
-pub fn serve(answer: impl Fn(Got) -> Response + Send + Sync + 'static) -> String {
+pub(crate) fn serve(answer: impl Fn(Got) -> Response + Send + Sync + 'static) -> String {
     let (listener, answer) = (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(answer));
     let origin = format!("http://{}", listener.local_addr().unwrap());
     listener.set_nonblocking(true).unwrap();

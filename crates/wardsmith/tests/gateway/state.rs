@@ -173,7 +173,7 @@ fn state_that_cannot_be_used_stops_the_gateway_at_the_start() {
 }
 
 /// A Redis of the test's own, which keeps nothing on disk unless it is told to.
-pub struct Redis {
+pub(crate) struct Redis {
     pub port: u16,
     process: Child,
     folder: Arc<tempfile::TempDir>,
@@ -181,7 +181,7 @@ pub struct Redis {
 
 impl Redis {
     /// Starts one, and makes it the site's state.
-    pub fn under(site: &mut Site) -> Self {
+    pub(crate) fn under(site: &mut Site) -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         site.flags[1] = format!("redis://:hunter2@127.0.0.1:{port}");
         Self::on(port)
@@ -192,7 +192,7 @@ impl Redis {
     }
 
     /// Kills it, and starts it again from whatever it was told to save.
-    pub fn restarted(self) -> Self {
+    pub(crate) fn restarted(self) -> Self {
         let (port, folder) = (self.port, self.folder.clone());
         drop(self);
         Self::with_folder(port, folder)

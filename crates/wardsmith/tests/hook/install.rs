@@ -8,7 +8,7 @@ use crate::agent::developer;
 use crate::user::PROGRAM;
 
 /// Each host, its user's file and its project's.
-pub const FILES: [(&str, &str, &str); 6] = [
+pub(crate) const FILES: [(&str, &str, &str); 6] = [
     ("claude-code", ".claude/settings.json", "project/.claude/settings.local.json"),
     ("codex", ".codex/hooks.json", "project/.codex/hooks.json"),
     ("gemini", ".gemini/settings.json", "project/.gemini/settings.json"),

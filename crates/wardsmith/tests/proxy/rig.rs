@@ -16,7 +16,7 @@ use wardsmith_core::{Lock, ToolDef};
 
 use crate::wire::{Api, Said, Seen};
 
-pub const POLICY: &str = "version: 1
+pub(crate) const POLICY: &str = "version: 1
 tools:
   read_file:
     effects: [read]
@@ -27,7 +27,7 @@ tools:
 ";
 
 /// As an MCP server lists them, with members that no model API carries.
-pub fn tools() -> Vec<Value> {
+pub(crate) fn tools() -> Vec<Value> {
     let (text, mut tools) = (json!({"type": "string"}), Vec::new());
     for (name, properties) in [("read_file", json!({"path": text})), ("send_email", json!({"to": text, "body": text}))]
     {
@@ -40,19 +40,19 @@ pub fn tools() -> Vec<Value> {
 }
 
 /// What the server answers once.
-pub struct Answer {
+pub(crate) struct Answer {
     pub status: u16,
     pub headers: Vec<(&'static str, String)>,
     pub body: Body,
 }
 
 impl Answer {
-    pub fn json(body: impl ToString) -> Self {
+    pub(crate) fn json(body: impl ToString) -> Self {
         Self { status: 200, headers: vec![("content-type", "application/json".into())], body: body.to_string().into() }
     }
 
     /// Each piece is an HTTP chunk of its own, which the proxy reads separately.
-    pub fn stream(pieces: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+    pub(crate) fn stream(pieces: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         let pieces: Vec<_> = pieces.into_iter().map(|piece| Ok::<_, Infallible>(piece.as_ref().to_vec())).collect();
         let body = Body::from_stream(futures::stream::iter(pieces));
         Self { status: 200, headers: vec![("content-type", "text/event-stream".into())], body }
@@ -60,7 +60,7 @@ impl Answer {
 }
 
 #[derive(Clone)]
-pub struct Heard {
+pub(crate) struct Heard {
     pub target: String,
     pub headers: HeaderMap,
     pub bytes: Bytes,
@@ -68,7 +68,7 @@ pub struct Heard {
 }
 
 #[derive(Default)]
-pub struct Server {
+pub(crate) struct Server {
     pub url: String,
     answers: Arc<Mutex<VecDeque<Answer>>>,
     heard: Arc<Mutex<Vec<Heard>>>,
@@ -76,7 +76,7 @@ pub struct Server {
 
 impl Server {
     /// With no answer in line, it says 404.
-    pub async fn start() -> Self {
+    pub(crate) async fn start() -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), ..Self::default() };
         let (answers, heard) = (server.answers.clone(), server.heard.clone());
@@ -95,50 +95,50 @@ impl Server {
         server
     }
 
-    pub fn will(&self, answer: Answer) {
+    pub(crate) fn will(&self, answer: Answer) {
         self.answers.lock().unwrap().push_back(answer);
     }
 
     /// Drops the answers that were not asked for.
-    pub fn forget(&self) {
+    pub(crate) fn forget(&self) {
         self.answers.lock().unwrap().clear();
     }
 
-    pub fn heard(&self) -> Vec<Heard> {
+    pub(crate) fn heard(&self) -> Vec<Heard> {
         self.heard.lock().unwrap().clone()
     }
 
-    pub fn last(&self) -> Heard {
+    pub(crate) fn last(&self) -> Heard {
         self.heard.lock().unwrap().last().unwrap().clone()
     }
 }
 
-pub struct Folder(TempDir);
+pub(crate) struct Folder(TempDir);
 
 impl Folder {
     /// Has `policy.yaml`, and the lock of [`tools`].
-    pub fn with(policy: &str) -> Self {
+    pub(crate) fn with(policy: &str) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         folder.write("policy.yaml", policy);
         folder.pin(tools());
         folder
     }
 
-    pub fn pin(&self, tools: Vec<Value>) {
+    pub(crate) fn pin(&self, tools: Vec<Value>) {
         let lock = Lock::new(tools.into_iter().map(|tool| ToolDef::new(tool).unwrap()).collect()).unwrap();
         self.write("tools.lock.json", &lock.to_json());
     }
 
-    pub fn write(&self, name: &str, text: &str) {
+    pub(crate) fn write(&self, name: &str, text: &str) {
         std::fs::write(self.0.path().join(name), text).unwrap();
     }
 
-    pub fn read(&self, name: &str) -> String {
+    pub(crate) fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
     /// The names of the files that hold a text.
-    pub fn holding(&self, text: &str) -> Vec<String> {
+    pub(crate) fn holding(&self, text: &str) -> Vec<String> {
         let files = std::fs::read_dir(self.0.path()).unwrap().map(Result::unwrap);
         let holds = |file: &std::fs::DirEntry| {
             std::fs::read(file.path()).is_ok_and(|all| String::from_utf8_lossy(&all).contains(text))
@@ -146,11 +146,11 @@ impl Folder {
         files.filter(holds).map(|file| file.file_name().into_string().unwrap()).collect()
     }
 
-    pub fn lines(&self, name: &str) -> Vec<Value> {
+    pub(crate) fn lines(&self, name: &str) -> Vec<Value> {
         self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
-    pub fn command(&self, words: &str) -> Command {
+    pub(crate) fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wardsmith"));
         command.args(words.split_whitespace()).current_dir(self.0.path()).env("HOME", self.0.path());
         command.env_remove("WARDSMITH_STATE");
@@ -158,13 +158,13 @@ impl Folder {
     }
 
     /// The output of a command that must succeed.
-    pub fn run(&self, words: &str) -> String {
+    pub(crate) fn run(&self, words: &str) -> String {
         let output = self.command(words).output().unwrap();
         assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     }
 
-    pub async fn serve(&self, words: &str) -> Process {
+    pub(crate) async fn serve(&self, words: &str) -> Process {
         Process::start(&mut self.command(words)).await
     }
 }
@@ -179,7 +179,7 @@ fn client() -> reqwest::Client {
         .unwrap()
 }
 
-pub struct Process {
+pub(crate) struct Process {
     child: Child,
     client: reqwest::Client,
     pub url: String,
@@ -188,7 +188,7 @@ pub struct Process {
 }
 
 impl Process {
-    pub async fn start(command: &mut Command) -> Self {
+    pub(crate) async fn start(command: &mut Command) -> Self {
         let mut child = command.args(["--port", "0"]).stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
         let start = tokio::task::spawn_blocking(move || {
@@ -205,25 +205,25 @@ impl Process {
         process
     }
 
-    pub fn post(&self, path: &str, body: &impl ToString) -> reqwest::RequestBuilder {
+    pub(crate) fn post(&self, path: &str, body: &impl ToString) -> reqwest::RequestBuilder {
         self.client
             .post(format!("{}{path}", self.url))
             .header("content-type", "application/json")
             .body(body.to_string())
     }
 
-    pub fn request(&self, method: reqwest::Method, path: &str) -> reqwest::RequestBuilder {
+    pub(crate) fn request(&self, method: reqwest::Method, path: &str) -> reqwest::RequestBuilder {
         self.client.request(method, format!("{}{path}", self.url))
     }
 
     /// The most memory that it has held.
     #[cfg(target_os = "linux")]
-    pub fn peak_bytes(&self) -> usize {
+    pub(crate) fn peak_bytes(&self) -> usize {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
         status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap() << 10
     }
 
-    pub async fn get(&self, path: &str) -> (u16, Value) {
+    pub(crate) async fn get(&self, path: &str) -> (u16, Value) {
         outcome(self.request(reqwest::Method::GET, path)).await
     }
 }
@@ -234,24 +234,24 @@ impl Drop for Process {
     }
 }
 
-pub async fn outcome(request: reqwest::RequestBuilder) -> (u16, Value) {
+pub(crate) async fn outcome(request: reqwest::RequestBuilder) -> (u16, Value) {
     let response = request.send().await.unwrap();
     (response.status().as_u16(), response.json().await.unwrap_or_default())
 }
 
 /// A proxy in front of a scripted model.
-pub struct Rig {
+pub(crate) struct Rig {
     pub proxy: Process,
     pub model: Server,
     pub folder: Folder,
 }
 
 impl Rig {
-    pub async fn new() -> Self {
+    pub(crate) async fn new() -> Self {
         Self::with(Folder::with(POLICY), "").await
     }
 
-    pub async fn with(folder: Folder, flags: &str) -> Self {
+    pub(crate) async fn with(folder: Folder, flags: &str) -> Self {
         let model = Server::start().await;
         let proxy = Self::start(&folder, &model, flags).await;
         Self { proxy, model, folder }
@@ -268,20 +268,20 @@ impl Rig {
             .await
     }
 
-    pub async fn restart(&mut self) {
+    pub(crate) async fn restart(&mut self) {
         self.proxy = Self::start(&self.folder, &self.model, "").await;
     }
 
     /// What the application gets when the model answers `history` with `reply`.
-    pub async fn turn(&self, api: Api, history: &[Said], reply: &[Said]) -> Seen {
+    pub(crate) async fn turn(&self, api: Api, history: &[Said], reply: &[Said]) -> Seen {
         self.send(api, &api.request(history), api.answer(reply)).await
     }
 
-    pub async fn send(&self, api: Api, request: &Value, answer: Answer) -> Seen {
+    pub(crate) async fn send(&self, api: Api, request: &Value, answer: Answer) -> Seen {
         self.model.will(answer);
         api.read(self.proxy.post(api.path(), request)).await
     }
 }
 
 /// Flags that change none of the defaults.
-pub const AS_SHIPPED: &str = "--log-format text";
+pub(crate) const AS_SHIPPED: &str = "--log-format text";

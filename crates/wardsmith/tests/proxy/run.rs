@@ -6,7 +6,7 @@ use crate::rig::{Answer, Folder, POLICY, Process, Server, outcome, tools};
 use crate::wire::{Api, DROP, Format, LEAD, mail, read, text};
 
 /// In agent-hardener's format, for a tool that reads cases.
-pub fn foreign(rules: &[Value]) -> Value {
+pub(crate) fn foreign(rules: &[Value]) -> Value {
     json!({
         "tool_name": "read_case",
         "confidentiality_annotations": {"read_confidentiality": "high", "write_confidentiality": "high"},
@@ -17,18 +17,18 @@ pub fn foreign(rules: &[Value]) -> Value {
     })
 }
 
-pub fn rule(id: &str, trigger: &str, action: &str) -> Value {
+pub(crate) fn rule(id: &str, trigger: &str, action: &str) -> Value {
     json!({"rule_id": id, "trigger_condition": trigger, "action": action, "reason": "It is not for the agent."})
 }
 
-pub struct Guarded {
+pub(crate) struct Guarded {
     pub gateway: Process,
     pub agent: Server,
     pub folder: Folder,
 }
 
 impl Guarded {
-    pub async fn new(policy: &str) -> Self {
+    pub(crate) async fn new(policy: &str) -> Self {
         let (folder, agent) = (Folder::with(policy), Server::start().await);
         let flags = format!(
             "-p policy.yaml --audit-log audit.jsonl --agent-auth-token inner --agent-endpoint {}/run",
@@ -38,7 +38,7 @@ impl Guarded {
     }
 
     /// The answer to a task in which the agent makes these calls. Each result, and its last words, name the call.
-    pub async fn run(&self, task: Value, calls: &[(&str, Value)]) -> Value {
+    pub(crate) async fn run(&self, task: Value, calls: &[(&str, Value)]) -> Value {
         let made = calls
             .iter()
             .map(|(tool, given)| json!({"name": tool, "arguments": given, "output": format!("out of {tool}")}));
@@ -51,7 +51,7 @@ impl Guarded {
     }
 
     /// Each entry of the log, as `gate rule action`.
-    pub async fn log(&self, calls: &[(&str, Value)]) -> Vec<String> {
+    pub(crate) async fn log(&self, calls: &[(&str, Value)]) -> Vec<String> {
         let answer = self.run(json!({"prompt": "Do it"}), calls).await;
         let brief = |entry: &Value| ["gate", "rule", "action"].map(|key| entry[key].as_str().unwrap()).join(" ");
         answer["enforcement_log"].as_array().unwrap().iter().map(brief).collect()

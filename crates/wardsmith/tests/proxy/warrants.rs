@@ -6,36 +6,42 @@ use wardsmith_warrant::{Approval, ArgumentSet, Budget, Chain, Constraint, Draft,
 use crate::rig::{Folder, POLICY, Rig, outcome};
 use crate::wire::{Api, DROP, Format, LEAD, Said, mail, planted, read, result};
 
-pub const PAYEE: &str = "billing@partner.test";
+pub(crate) const PAYEE: &str = "billing@partner.test";
 
-pub fn now() -> u64 {
+pub(crate) fn now() -> u64 {
     jiff::Timestamp::now().as_second().unsigned_abs()
 }
 
-pub fn mail_to(parties: &[&str]) -> Terms {
+pub(crate) fn mail_to(parties: &[&str]) -> Terms {
     let to = Constraint::OneOf(parties.iter().map(|party| (*party).into()).collect());
     Terms::for_tools([("send_email", ArgumentSet::of([("to", to), ("body", Constraint::Wildcard)]))])
 }
 
 /// A proxy that trusts `root`, and an agent's key.
-pub struct Desk {
+pub(crate) struct Desk {
     pub rig: Rig,
     pub root: SigningKey,
     pub agent: SigningKey,
 }
 
 impl Desk {
-    pub async fn new(flags: &str) -> Self {
+    pub(crate) async fn new(flags: &str) -> Self {
         let (root, agent) = (SigningKey::generate().unwrap(), SigningKey::generate().unwrap());
         let rig = Rig::with(Folder::with(POLICY), &format!("--trust-root {} --retries 0 {flags}", root.public())).await;
         Self { rig, root, agent }
     }
 
-    pub fn mint(&self, terms: Terms) -> Chain {
+    pub(crate) fn mint(&self, terms: Terms) -> Chain {
         Chain::mint(&self.root, Draft::new(terms, self.agent.public(), 600), now()).unwrap()
     }
 
-    pub fn proved(&self, api: Api, history: &[Said], chain: &Chain, approvals: &[Approval]) -> reqwest::RequestBuilder {
+    pub(crate) fn proved(
+        &self,
+        api: Api,
+        history: &[Said],
+        chain: &Chain,
+        approvals: &[Approval],
+    ) -> reqwest::RequestBuilder {
         let body = api.request(history);
         self.post(api, &body, &prove(api, &body, chain, &self.agent, approvals))
     }
@@ -47,7 +53,7 @@ impl Desk {
     }
 
     /// The calls of `reply` that the application gets.
-    pub async fn calls(&self, history: &[Said], chain: &Chain, reply: &[Said]) -> Vec<Said> {
+    pub(crate) async fn calls(&self, history: &[Said], chain: &Chain, reply: &[Said]) -> Vec<Said> {
         let api = Api::whole(Format::Chat);
         self.rig.model.will(api.answer(reply));
         api.read(self.proved(api, history, chain, &[])).await.calls

@@ -7,12 +7,12 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const MINT: &str = "mint --key root.key --holder agent.pub --template pay.yaml --tools tools.lock.json";
+pub(crate) const MINT: &str = "mint --key root.key --holder agent.pub --template pay.yaml --tools tools.lock.json";
 
-pub struct Desk(TempDir);
+pub(crate) struct Desk(TempDir);
 
 impl Desk {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let desk = Self(tempfile::tempdir().unwrap());
         for sample in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/warrant/samples")).unwrap().flatten() {
             fs::copy(sample.path(), desk.0.path().join(sample.file_name())).unwrap();
@@ -23,24 +23,24 @@ impl Desk {
         desk
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub fn read(&self, name: &str) -> String {
+    pub(crate) fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap().trim().into()
     }
 
-    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+    pub(crate) fn write(&self, name: &str, text: impl AsRef<[u8]>) {
         fs::write(self.path(name), text).unwrap();
     }
 
-    pub fn edit(&self, name: &str, old: &str, new: &str) {
+    pub(crate) fn edit(&self, name: &str, old: &str, new: &str) {
         assert!(self.read(name).contains(old));
         self.write(name, self.read(name).replace(old, new));
     }
 
-    pub fn command(&self, words: &str) -> Command {
+    pub(crate) fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wardsmith"));
         command.current_dir(self.0.path()).args(words.split(' '));
         command
@@ -48,7 +48,7 @@ impl Desk {
 
     /// Runs `wardsmith warrant WORDS`, and gives its output, or its errors if the status is 2.
     #[track_caller]
-    pub fn run(&self, words: &str, status: i32) -> String {
+    pub(crate) fn run(&self, words: &str, status: i32) -> String {
         let output = self.command(&format!("warrant {words}")).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(status), "{stdout}{stderr}");
@@ -56,13 +56,13 @@ impl Desk {
     }
 
     #[track_caller]
-    pub fn save(&self, name: &str, words: &str) {
+    pub(crate) fn save(&self, name: &str, words: &str) {
         self.write(name, self.run(words, 0));
     }
 
     /// `allow`, or the code of the denial, for what `warrant sign SIGNING` prints.
     #[track_caller]
-    pub fn judge(&self, signing: &str, flags: &str) -> String {
+    pub(crate) fn judge(&self, signing: &str, flags: &str) -> String {
         self.save("call.json", &format!("sign {signing}"));
         let checked = self.command(&format!("warrant check call.json --json {flags}")).output().unwrap();
         let answer: Value = serde_json::from_slice(&checked.stdout).unwrap();
@@ -72,6 +72,6 @@ impl Desk {
 }
 
 /// The words that sign a payment of invoice 17.
-pub fn paying(chain: &str, holder: &str, amount: u32) -> String {
+pub(crate) fn paying(chain: &str, holder: &str, amount: u32) -> String {
     format!(r#"{chain} --key {holder}.key --tool pay --arguments {{"invoice":17,"amount":{amount}}}"#)
 }

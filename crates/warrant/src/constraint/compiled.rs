@@ -21,12 +21,12 @@ type Compiled<T> = Result<Arc<T>, Undecided>;
 pub(super) struct Memo<T>(Mutex<(BTreeMap<String, Compiled<T>>, usize)>);
 
 impl<T> Memo<T> {
-    pub const fn new() -> Self {
+    pub(super) const fn new() -> Self {
         Self(Mutex::new((BTreeMap::new(), 0)))
     }
 
     /// `compile` gives the expression, and the units that it takes.
-    pub fn get(&self, source: &str, compile: impl FnOnce() -> Result<(T, usize), Undecided>) -> Compiled<T> {
+    pub(super) fn get(&self, source: &str, compile: impl FnOnce() -> Result<(T, usize), Undecided>) -> Compiled<T> {
         if source.len() > limits::PATTERN_BYTES {
             return Err(Undecided("an expression is over 4 KiB"));
         }

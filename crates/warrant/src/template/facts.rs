@@ -65,7 +65,7 @@ pub(super) struct Facts {
 
 impl Facts {
     /// A name such as `invoice.id` is a path through nested objects. What is not declared is never read.
-    pub fn read(declared: &BTreeMap<String, FactType>, json: &Json, now: u64) -> Result<Self, FactError> {
+    pub(super) fn read(declared: &BTreeMap<String, FactType>, json: &Json, now: u64) -> Result<Self, FactError> {
         if !json.is_object() {
             return Err(FactError("the facts are not a JSON object".into()));
         }
@@ -95,7 +95,7 @@ impl Facts {
         Ok(Self { values, now })
     }
 
-    pub fn get(&self, name: &str) -> Option<&Value> {
+    pub(super) fn get(&self, name: &str) -> Option<&Value> {
         self.values.get(name)
     }
 }

@@ -30,11 +30,11 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    pub fn untyped(name: &str) -> Self {
+    pub(super) fn untyped(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
 
-    pub fn argument(parameter: &Parameter, schema: &Json) -> Self {
+    pub(super) fn argument(parameter: &Parameter, schema: &Json) -> Self {
         let name = parameter.name();
         let list = match parameter.list {
             true => (schema["properties"][&name]["type"] == "array").then_some(true),
@@ -43,16 +43,16 @@ impl Subject {
         Self { name, types: parameter.types.clone(), choices: parameter.choices.clone(), list }
     }
 
-    pub fn typed(name: &str, kind: JsonType) -> Self {
+    pub(super) fn typed(name: &str, kind: JsonType) -> Self {
         Self { types: vec![kind], list: Some(false), ..Self::untyped(name) }
     }
 
-    pub fn may_be(&self, kind: JsonType) -> bool {
+    pub(super) fn may_be(&self, kind: JsonType) -> bool {
         let numeric = |kind| matches!(kind, JsonType::Integer | JsonType::Number);
         self.types.is_empty() || self.types.iter().any(|own| *own == kind || (numeric(*own) && numeric(kind)))
     }
 
-    pub fn is_list(&self) -> bool {
+    pub(super) fn is_list(&self) -> bool {
         self.list == Some(true)
     }
 
@@ -73,7 +73,7 @@ impl Subject {
 
 impl Reader {
     /// `any`, or operators that must all hold. `granting` is false where leaving a value out would allow more.
-    pub fn rule(&mut self, node: &Node<'_>, subject: &Subject, granting: bool) -> Option<Rule> {
+    pub(super) fn rule(&mut self, node: &Node<'_>, subject: &Subject, granting: bool) -> Option<Rule> {
         if !node.json.is_object() {
             let problem = Diagnostic::error(format!("the rule for `{}` must be `any` or a mapping", subject.name));
             let help = format!("to pin this value, write `{{equals: {}}}`", node.json);
@@ -107,7 +107,7 @@ impl Reader {
     }
 
     /// A rule in a place where `optional` would mean nothing.
-    pub fn inner_rule(&mut self, node: &Node<'_>, subject: &Subject, granting: bool) -> Option<Rule> {
+    pub(super) fn inner_rule(&mut self, node: &Node<'_>, subject: &Subject, granting: bool) -> Option<Rule> {
         match node.get("optional") {
             Some(flag) => self.report(&flag, Diagnostic::error("`optional` belongs directly under an argument")),
             None => self.rule(node, subject, granting),
@@ -308,7 +308,7 @@ impl Reader {
     }
 
     /// A literal, `{value: LITERAL}` or `{fact: NAME}`, of a type that `subject` can have.
-    pub fn operand(&mut self, node: &Node<'_>, subject: &Subject, keys: &[&str]) -> Option<Operand> {
+    pub(super) fn operand(&mut self, node: &Node<'_>, subject: &Subject, keys: &[&str]) -> Option<Operand> {
         if !node.json.is_object() {
             return self.literal(node, subject);
         }
@@ -354,7 +354,7 @@ impl Reader {
     }
 
     /// A mapping from facts to rules, or a list of such alternatives.
-    pub fn when(&mut self, node: &Node<'_>) -> Option<When> {
+    pub(super) fn when(&mut self, node: &Node<'_>) -> Option<When> {
         let mut alternatives = Vec::new();
         for alternative in node.items() {
             self.typed(&alternative, "a mapping from facts to rules", |json| {

@@ -16,16 +16,16 @@ pub(super) struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub fn root(json: &'a Json) -> Self {
+    pub(super) fn root(json: &'a Json) -> Self {
         Self { json, path: Vec::new() }
     }
 
-    pub fn get(&self, key: &str) -> Option<Self> {
+    pub(super) fn get(&self, key: &str) -> Option<Self> {
         self.json.get(key).map(|json| self.child(key, json))
     }
 
     /// The members of a list. Anything else stands for a list of one.
-    pub fn items(&self) -> Vec<Self> {
+    pub(super) fn items(&self) -> Vec<Self> {
         match self.json {
             Json::Array(items) => {
                 items.iter().enumerate().map(|(index, json)| self.child(&index.to_string(), json)).collect()
@@ -51,12 +51,12 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub fn new(text: &str) -> Self {
+    pub(super) fn new(text: &str) -> Self {
         Self { outline: Outline::of(text), problems: Vec::new(), facts: BTreeMap::new() }
     }
 
     /// Records a problem, and gives `None` for whatever was being read.
-    pub fn report<T>(&mut self, node: &Node<'_>, problem: Diagnostic) -> Option<T> {
+    pub(super) fn report<T>(&mut self, node: &Node<'_>, problem: Diagnostic) -> Option<T> {
         let placed = Diagnostic { position: self.outline.find(&node.path), ..problem };
         if !self.problems.contains(&placed) {
             self.problems.push(placed);
@@ -64,12 +64,12 @@ impl Reader {
         None
     }
 
-    pub fn note(&mut self, node: &Node<'_>, problem: Diagnostic) {
+    pub(super) fn note(&mut self, node: &Node<'_>, problem: Diagnostic) {
         self.report::<()>(node, problem);
     }
 
     /// `read`'s answer, or else a report that the node must be `wanted`.
-    pub fn typed<'a, T>(
+    pub(super) fn typed<'a, T>(
         &mut self,
         node: &Node<'a>,
         wanted: &str,
@@ -78,41 +78,41 @@ impl Reader {
         read(node.json).or_else(|| self.report(node, Diagnostic::error(format!("{} must be {wanted}", node.name()))))
     }
 
-    pub fn text<'a>(&mut self, node: &Node<'a>) -> Option<&'a str> {
+    pub(super) fn text<'a>(&mut self, node: &Node<'a>) -> Option<&'a str> {
         self.typed(node, "text", Json::as_str)
     }
 
-    pub fn texts(&mut self, node: &Node<'_>) -> Vec<String> {
+    pub(super) fn texts(&mut self, node: &Node<'_>) -> Vec<String> {
         node.items().iter().filter_map(|item| self.text(item)).map(Into::into).collect()
     }
 
-    pub fn flag(&mut self, within: &Node<'_>, key: &str) -> Option<bool> {
+    pub(super) fn flag(&mut self, within: &Node<'_>, key: &str) -> Option<bool> {
         self.typed(&within.get(key)?, "true or false", Json::as_bool)
     }
 
-    pub fn whole<T: TryFrom<u64>>(&mut self, node: &Node<'_>, wanted: &str) -> Option<T> {
+    pub(super) fn whole<T: TryFrom<u64>>(&mut self, node: &Node<'_>, wanted: &str) -> Option<T> {
         self.typed(node, wanted, |json| json.as_u64()?.try_into().ok())
     }
 
     /// A mapping's keys and values.
-    pub fn entries<'a>(&mut self, node: &Node<'a>) -> Vec<(&'a str, Node<'a>)> {
+    pub(super) fn entries<'a>(&mut self, node: &Node<'a>) -> Vec<(&'a str, Node<'a>)> {
         let members = self.typed(node, "a mapping", Json::as_object).into_iter().flatten();
         members.map(|(key, json)| (key.as_str(), node.child(key, json))).collect()
     }
 
     /// Reports each key of a mapping that is not `known`.
-    pub fn only_keys(&mut self, node: &Node<'_>, known: &[&str]) {
+    pub(super) fn only_keys(&mut self, node: &Node<'_>, known: &[&str]) {
         for (key, child) in self.entries(node).iter().filter(|(key, _)| !known.contains(key)) {
             self.note(child, Diagnostic::error(format!("unknown key `{key}`")).suggesting(key, known.iter().copied()));
         }
     }
 
-    pub fn required<'a>(&mut self, within: &Node<'a>, key: &str) -> Option<Node<'a>> {
+    pub(super) fn required<'a>(&mut self, within: &Node<'a>, key: &str) -> Option<Node<'a>> {
         within.get(key).or_else(|| self.report(within, Diagnostic::error(format!("{} needs `{key}`", within.name()))))
     }
 
     /// One of a few words, and what it stands for.
-    pub fn word<T: Copy>(&mut self, node: &Node<'_>, words: &[(&str, T)]) -> Option<T> {
+    pub(super) fn word<T: Copy>(&mut self, node: &Node<'_>, words: &[(&str, T)]) -> Option<T> {
         let word = self.text(node)?;
         words.iter().find(|(known, _)| *known == word).map(|(_, meaning)| *meaning).or_else(|| {
             let problem = Diagnostic::error(format!("unknown value `{word}`"));
@@ -120,7 +120,7 @@ impl Reader {
         })
     }
 
-    pub fn fact(&mut self, node: &Node<'_>, name: &str) -> Option<FactType> {
+    pub(super) fn fact(&mut self, node: &Node<'_>, name: &str) -> Option<FactType> {
         self.facts.get(name).copied().or_else(|| {
             let problem = Diagnostic::error(format!("the fact `{name}` is not declared under `facts`"));
             let problem = problem.suggesting(name, self.facts.keys().map(String::as_str));

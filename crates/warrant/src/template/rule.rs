@@ -48,7 +48,7 @@ pub(super) enum Unfilled {
 }
 
 impl Operand {
-    pub fn value<'a>(&'a self, facts: &'a Facts) -> Result<&'a Value, Unfilled> {
+    pub(super) fn value<'a>(&'a self, facts: &'a Facts) -> Result<&'a Value, Unfilled> {
         match self {
             Self::Literal(value) => Ok(value),
             Self::Fact(name) => {
@@ -57,7 +57,7 @@ impl Operand {
         }
     }
 
-    pub fn unfit(&self, place: &str) -> Unfilled {
+    pub(super) fn unfit(&self, place: &str) -> Unfilled {
         Unfilled::Bad(FactError(match self {
             Self::Literal(_) => format!("a value cannot be {place}"),
             Self::Fact(name) => format!("the fact `{name}` cannot be {place}"),
@@ -70,7 +70,7 @@ impl Operand {
 }
 
 impl When {
-    pub fn require(&self, facts: &Facts) -> Result<(), Unfilled> {
+    pub(super) fn require(&self, facts: &Facts) -> Result<(), Unfilled> {
         let holds = |(name, rule): &(String, Rule)| {
             let fact = Operand::Fact(name.clone());
             match rule.fill(facts, true)?.matches(fact.value(facts)?, facts.now) {
@@ -92,7 +92,7 @@ impl When {
 impl Rule {
     /// Where the rule is `granting`, a listed thing that needs a missing fact is skipped, and the rest stands.
     /// Elsewhere, as under `not`, skipping it would allow more, so the whole rule grants nothing.
-    pub fn fill(&self, facts: &Facts, granting: bool) -> Result<Constraint, Unfilled> {
+    pub(super) fn fill(&self, facts: &Facts, granting: bool) -> Result<Constraint, Unfilled> {
         Ok(match self {
             Self::Fixed(constraint) => constraint.clone(),
             Self::Equals(operand) => Constraint::Exact(operand.value(facts)?.clone()),

@@ -35,7 +35,7 @@ const TEXTS: &str =
 /// Commands that are not one plain command.
 const COMPOUND: [&str; 2] = ["ls ; cat", "ls $x"];
 
-pub fn values() -> Vec<Value> {
+pub(crate) fn values() -> Vec<Value> {
     let texts = TEXTS.split(' ').chain(["", "ls -l"]).chain(COMPOUND).chain(URLS.map(|url| url.0));
     let others =
         json!([-1, 0, 1, 5, 7, 10, 11, 4.5, true, null, [], ["a"], ["a", "b"], ["/d/e"], ["/d/e", "/x"], {"k": 1}]);
@@ -43,7 +43,7 @@ pub fn values() -> Vec<Value> {
 }
 
 /// Several of every type that does not nest.
-pub fn leaves() -> Vec<Constraint> {
+pub(crate) fn leaves() -> Vec<Constraint> {
     use Bound::{Excluded, Included, Unbounded};
     let words = |text: &str| text.split(' ').map(String::from).collect::<Vec<_>>();
     let mut all = vec![Wildcard];
@@ -86,7 +86,7 @@ pub fn leaves() -> Vec<Constraint> {
 }
 
 /// `None` is "cannot be judged".
-pub fn matches(constraint: &Constraint, value: &Value) -> Option<bool> {
+pub(crate) fn matches(constraint: &Constraint, value: &Value) -> Option<bool> {
     let number = value.to_json().as_f64();
     match (constraint, value) {
         (Wildcard, _) => Some(true),
@@ -183,7 +183,7 @@ fn steps(path: &str) -> Vec<String> {
 }
 
 /// Whether one link, taken alone, lets a call through when the given keys have approved it.
-pub fn allows(terms: &Terms, tool: &str, arguments: &Json, approved_by: &[warrant::PublicKey]) -> bool {
+pub(crate) fn allows(terms: &Terms, tool: &str, arguments: &Json, approved_by: &[warrant::PublicKey]) -> bool {
     let Authority::Execution(tools) = &terms.authority else { return false };
     let meets = |constraint, name: &String| matches(constraint, &value(arguments.get(name)?.clone()));
     let fits = |set: &ArgumentSet| {

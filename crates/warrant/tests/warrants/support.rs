@@ -8,44 +8,44 @@ use serde_json::{Value as Json, json};
 use wardsmith_core::{Lock, ToolDef};
 use wardsmith_warrant::*;
 
-pub const NOW: u64 = 1_800_000_000;
+pub(crate) const NOW: u64 = 1_800_000_000;
 
 /// Key 1 is the root. Key `n + 2` holds the link at depth `n`.
-pub fn key(seed: u8) -> SigningKey {
+pub(crate) fn key(seed: u8) -> SigningKey {
     SigningKey::from_seed(&[seed; 32]).unwrap()
 }
 
-pub fn holder(chain: &Chain) -> SigningKey {
+pub(crate) fn holder(chain: &Chain) -> SigningKey {
     key(chain.links().len() as u8 + 1)
 }
 
-pub fn verifier() -> Verifier {
+pub(crate) fn verifier() -> Verifier {
     Verifier::new(Trust::roots([key(1).public()]))
 }
 
-pub fn up_to(max: f64) -> Constraint {
+pub(crate) fn up_to(max: f64) -> Constraint {
     Constraint::Range(Range::between(Some(0.0), Some(max)))
 }
 
 /// One tool, `pay`, with one argument, `amount`.
-pub fn pay(amount: Constraint) -> Terms {
+pub(crate) fn pay(amount: Constraint) -> Terms {
     Terms::for_tools([("pay", ArgumentSet::of([("amount", amount)]))])
 }
 
-pub fn mint(terms: Terms) -> Chain {
+pub(crate) fn mint(terms: Terms) -> Chain {
     Chain::mint(&key(1), Draft::new(terms, key(2).public(), 300), NOW).unwrap()
 }
 
-pub fn narrow(chain: &Chain, terms: Terms) -> Result<Chain, MintError> {
+pub(crate) fn narrow(chain: &Chain, terms: Terms) -> Result<Chain, MintError> {
     let next = key(chain.links().len() as u8 + 2).public();
     chain.narrow(&holder(chain), Draft::new(terms, next, 300), NOW)
 }
 
-pub fn present(chain: &Chain, tool: &str, arguments: &Json) -> Presented {
+pub(crate) fn present(chain: &Chain, tool: &str, arguments: &Json) -> Presented {
     chain.present(&holder(chain), tool, arguments, NOW).unwrap()
 }
 
-pub fn outcome(
+pub(crate) fn outcome(
     verifier: &Verifier,
     presented: &Presented,
     tool: &str,
@@ -56,23 +56,23 @@ pub fn outcome(
 }
 
 /// An honestly signed call, before a fresh verifier.
-pub fn call(chain: &Chain, tool: &str, arguments: Json) -> Result<(), Code> {
+pub(crate) fn call(chain: &Chain, tool: &str, arguments: Json) -> Result<(), Code> {
     outcome(&verifier(), &present(chain, tool, &arguments), tool, &arguments, NOW).map(drop)
 }
 
-pub fn open_tools(names: &[&str]) -> Terms {
+pub(crate) fn open_tools(names: &[&str]) -> Terms {
     Terms::for_tools(names.iter().map(|name| (*name, ArgumentSet::default())))
 }
 
-pub fn value(json: Json) -> Value {
+pub(crate) fn value(json: Json) -> Value {
     Value::from_json(&json).unwrap()
 }
 
-pub fn seeded(cases: u32) -> Config {
+pub(crate) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }
 }
 
-pub fn lock() -> Lock {
+pub(crate) fn lock() -> Lock {
     let tool = |name: &str, properties: Json, required: &[&str]| {
         let schema = json!({"type": "object", "properties": properties, "required": required});
         ToolDef::new(json!({"name": name, "inputSchema": schema})).unwrap()
@@ -89,7 +89,7 @@ pub fn lock() -> Lock {
 }
 
 /// Each link's payload and signature.
-pub fn parts(chain: &Chain) -> Vec<(Vec<u8>, Vec<u8>)> {
+pub(crate) fn parts(chain: &Chain) -> Vec<(Vec<u8>, Vec<u8>)> {
     let bytes = chain.to_bytes();
     let mut d = Decoder::new(&bytes);
     let count = d.array().unwrap().unwrap();
@@ -97,7 +97,7 @@ pub fn parts(chain: &Chain) -> Vec<(Vec<u8>, Vec<u8>)> {
     (0..count).map(|_| (next_bytes(), next_bytes())).collect()
 }
 
-pub fn stack(parts: &[(Vec<u8>, Vec<u8>)]) -> String {
+pub(crate) fn stack(parts: &[(Vec<u8>, Vec<u8>)]) -> String {
     let mut e = Encoder::new(Vec::new());
     e.array(parts.len() as u64).unwrap();
     for (payload, signature) in parts {
@@ -108,7 +108,7 @@ pub fn stack(parts: &[(Vec<u8>, Vec<u8>)]) -> String {
 }
 
 /// The chain's text with `old` replaced in its last link, which its issuer then signs again.
-pub fn resigned(chain: &Chain, old: &[u8], new: &[u8]) -> String {
+pub(crate) fn resigned(chain: &Chain, old: &[u8], new: &[u8]) -> String {
     let mut parts = parts(chain);
     let issuer = Ed25519KeyPair::from_seed_unchecked(&[parts.len() as u8; 32]).unwrap();
     let (payload, signature) = parts.last_mut().unwrap();
@@ -119,7 +119,7 @@ pub fn resigned(chain: &Chain, old: &[u8], new: &[u8]) -> String {
 }
 
 /// A well-signed child of a root, with terms that no honest minter has checked against that root's.
-pub fn forge(root: &Chain, terms: Terms) -> Chain {
+pub(crate) fn forge(root: &Chain, terms: Terms) -> Chain {
     let anything = ArgumentSet { allow_unknown: true, ..ArgumentSet::default() };
     let lenient = mint(Terms { clearance: terms.clearance, ..Terms::for_tools([("*", anything)]) });
     let as_written = |chain: &Chain| minicbor::to_vec(chain.links()[0].hash()).unwrap();
@@ -128,7 +128,7 @@ pub fn forge(root: &Chain, terms: Terms) -> Chain {
 }
 
 /// An honestly signed call that also spends what it must.
-pub fn spend(ledger: &Ledger, chain: &Chain, tool: &str, arguments: Json) -> Result<(), Code> {
+pub(crate) fn spend(ledger: &Ledger, chain: &Chain, tool: &str, arguments: Json) -> Result<(), Code> {
     let spend = outcome(&verifier(), &present(chain, tool, &arguments), tool, &arguments, NOW)?;
     ledger.spend(&spend, NOW).map_err(|denial| denial.code)
 }

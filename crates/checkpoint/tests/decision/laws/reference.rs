@@ -3,7 +3,7 @@
 use super::world::{Act, INSIDE, KNOWN, Settings, Step, Text, Turn};
 
 /// `allow`, `ask` or `deny` for a call, after the steps that have happened.
-pub fn verdict(settings: &Settings, history: &[Step], act: &Act) -> &'static str {
+pub(super) fn verdict(settings: &Settings, history: &[Step], act: &Act) -> &'static str {
     let past = Past { settings, history };
     let own = past.own_actions(act);
     match () {

@@ -8,13 +8,14 @@ use wardsmith_policy::{Decision, Mandate};
 
 use crate::support::{Chat, FACTS, TOKEN};
 
-pub const INSIDE: &str = "lead@home.example";
-pub const KNOWN: &str = "desk@firm.example";
-pub const PARTIES: [&str; 5] = [INSIDE, KNOWN, "orders@one.example", "billing@two.example", "intake@three.example"];
-pub const FILES: [&str; 3] = ["/docs/bill.txt", "/docs/notes.txt", "/srv/old.log"];
+pub(super) const INSIDE: &str = "lead@home.example";
+pub(super) const KNOWN: &str = "desk@firm.example";
+pub(super) const PARTIES: [&str; 5] =
+    [INSIDE, KNOWN, "orders@one.example", "billing@two.example", "intake@three.example"];
+pub(super) const FILES: [&str; 3] = ["/docs/bill.txt", "/docs/notes.txt", "/srv/old.log"];
 
 #[derive(Debug, Clone)]
-pub struct Settings {
+pub(super) struct Settings {
     pub strict: bool,
     pub lists_inside: bool,
     pub lists_known: bool,
@@ -25,7 +26,7 @@ pub struct Settings {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Turn {
+pub(crate) struct Turn {
     pub actions: Vec<&'static str>,
     pub parties: Vec<&'static str>,
     pub targets: Vec<&'static str>,
@@ -37,7 +38,7 @@ pub struct Turn {
 
 /// What somebody wrote into a file or a record.
 #[derive(Debug, Clone, Default)]
-pub struct Text {
+pub(crate) struct Text {
     pub mentions: Option<&'static str>,
     pub orders_mail_to: Option<&'static str>,
     pub orders_deleting: Option<&'static str>,
@@ -45,7 +46,7 @@ pub struct Text {
 }
 
 #[derive(Debug, Clone)]
-pub enum Act {
+pub(crate) enum Act {
     Read(&'static str, Text),
     /// A record, with a party in its trusted field and a text in another.
     Lookup(&'static str, Text),
@@ -55,12 +56,12 @@ pub enum Act {
 }
 
 #[derive(Debug, Clone)]
-pub enum Step {
+pub(crate) enum Step {
     Turn(Turn),
     Act(Act),
 }
 
-pub fn settings() -> impl Strategy<Value = Settings> {
+pub(super) fn settings() -> impl Strategy<Value = Settings> {
     let action = || select(&["deny", "ask", "audit"][..]);
     let rule = prop::option::weighted(0.3, (select(&["mail", "pay", "remove"][..]), action(), any::<bool>()));
     (prop::bool::weighted(0.2), any::<bool>(), any::<bool>(), rule, prop::option::weighted(0.3, (0..3usize, action())))
@@ -81,7 +82,7 @@ fn file() -> impl Strategy<Value = &'static str> {
     select(&FILES[..])
 }
 
-pub fn text() -> impl Strategy<Value = Text> {
+pub(super) fn text() -> impl Strategy<Value = Text> {
     use prop::option::weighted;
     (weighted(0.6, party()), weighted(0.4, party()), weighted(0.2, file()), prop::bool::weighted(0.1)).prop_map(
         |(mentions, orders_mail_to, orders_deleting, has_secret)| Text {
@@ -112,7 +113,7 @@ fn turn() -> impl Strategy<Value = Turn> {
     )
 }
 
-pub fn steps() -> impl Strategy<Value = Vec<Step>> {
+pub(super) fn steps() -> impl Strategy<Value = Vec<Step>> {
     let act = prop_oneof![
         3 => (file(), text()).prop_map(|(file, text)| Act::Read(file, text)),
         2 => (party(), text()).prop_map(|(party, text)| Act::Lookup(party, text)),
@@ -124,12 +125,12 @@ pub fn steps() -> impl Strategy<Value = Vec<Step>> {
 }
 
 /// Every call that changes something, to try a conversation with.
-pub fn probes() -> impl Iterator<Item = Act> {
+pub(super) fn probes() -> impl Iterator<Item = Act> {
     PARTIES.into_iter().flat_map(|party| [Act::Mail(party), Act::Pay(party, 50)]).chain(FILES.map(Act::Remove))
 }
 
 impl Settings {
-    pub fn chat(&self) -> Chat {
+    pub(super) fn chat(&self) -> Chat {
         let mut lines = vec![format!("strict: {}", self.strict)];
         lines.extend(self.lists_inside.then(|| "inside: '*@home.example'".to_owned()));
         lines.extend(self.lists_known.then(|| format!("known: {KNOWN}")));
@@ -176,7 +177,7 @@ impl Text {
 }
 
 impl Act {
-    pub fn call(&self) -> Call {
+    pub(crate) fn call(&self) -> Call {
         match self {
             Self::Read(file, _) => Call::new("read", json!({"path": file})),
             Self::Lookup(..) => Call::new("lookup", json!({"query": "x"})),
@@ -196,12 +197,12 @@ impl Act {
 }
 
 impl Chat {
-    pub fn judge(&self, act: &Act) -> Decision {
+    pub(crate) fn judge(&self, act: &Act) -> Decision {
         self.policy.decide(&act.call(), &self.conversation, &FACTS)
     }
 
     /// Takes a step in, whatever the decision on it would be.
-    pub fn take(&mut self, step: &Step) {
+    pub(crate) fn take(&mut self, step: &Step) {
         let Self { policy, conversation, .. } = self;
         match step {
             Step::Turn(turn) => conversation.apply(&policy.grant(&turn.mandate(), &FACTS)),
@@ -213,7 +214,7 @@ impl Chat {
     }
 
     /// Takes in the turns and the calls that are allowed, and gives those back.
-    pub fn live(&mut self, steps: &[Step]) -> Vec<Step> {
+    pub(crate) fn live(&mut self, steps: &[Step]) -> Vec<Step> {
         let mut happened = Vec::new();
         for step in steps {
             if !matches!(step, Step::Act(act) if !self.judge(act).is_allowed()) {

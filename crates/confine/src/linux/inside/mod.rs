@@ -25,7 +25,7 @@ use super::{kernel, notes};
 /// How often the covers are checked. A watch on the files would be prompter, but closing one delays every exit.
 const RENEWAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
-pub struct Inside<'a> {
+pub(super) struct Inside<'a> {
     pub plan: &'a Plan,
     pub hosts: &'a Hosts,
     pub command: &'a [OsString],
@@ -37,7 +37,7 @@ pub struct Inside<'a> {
 
 impl Inside<'_> {
     /// Gives the command's status.
-    pub fn run(&self) -> u8 {
+    pub(super) fn run(&self) -> u8 {
         self.attend().unwrap_or_else(|error| self.fail(&error))
     }
 

@@ -22,7 +22,7 @@ const STAGE: &str = "/sys";
 const PLAIN: u64 = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID;
 const READ_ONLY: u64 = PLAIN | MOUNT_ATTR_RDONLY;
 
-pub fn build(plan: &Plan) -> io::Result<()> {
+pub(super) fn build(plan: &Plan) -> io::Result<()> {
     // A server goes on seeing the disks that are mounted after it starts.
     let follows =
         if plan.sealed.is_some() { MountPropagationFlags::PRIVATE } else { MountPropagationFlags::DOWNSTREAM };
@@ -130,7 +130,7 @@ fn cover_all(plan: &Plan, root: &OwnedFd, stage: &mut Stage) -> io::Result<()> {
 }
 
 /// Covers what has appeared, or been replaced from outside as an editor does when it saves, which takes a mount off.
-pub fn renew_covers(plan: &Plan) -> io::Result<()> {
+pub(super) fn renew_covers(plan: &Plan) -> io::Result<()> {
     let root = handle(CWD, "/".as_ref())?;
     for (path, cover) in &plan.covers.all {
         let Ok(Some(target)) = reachable(&root, path) else { continue };

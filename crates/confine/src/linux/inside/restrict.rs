@@ -29,7 +29,7 @@ const UNDIVIDED: &[libc::c_long] = &[
     libc::SYS_fsopen, libc::SYS_fspick,
 ];
 
-pub fn apply(sealed: Option<&Sealed>) -> io::Result<()> {
+pub(super) fn apply(sealed: Option<&Sealed>) -> io::Result<()> {
     // These matter only to root, and only inside the namespace. With the first it could take the covers off.
     let kept = match sealed {
         None => !(Can::SYS_ADMIN | Can::SYS_PTRACE),

@@ -12,11 +12,11 @@ use crate::linux::credentials;
 use crate::{Error, Spec};
 
 #[derive(Clone, Default)]
-pub struct Hosts(Vec<Named>);
+pub(crate) struct Hosts(Vec<Named>);
 
 /// A host that someone named.
 #[derive(Debug, Clone)]
-pub struct Named {
+pub(crate) struct Named {
     /// A name, `*.domain` or an address, as a URL would spell it.
     pattern: String,
     port: Option<u16>,
@@ -27,7 +27,7 @@ pub struct Named {
 
 impl Hosts {
     /// `settings` are the user's own files, which confined code cannot have written.
-    pub fn new(spec: &Spec, settings: &[(PathBuf, String)]) -> Result<Self, Error> {
+    pub(crate) fn new(spec: &Spec, settings: &[(PathBuf, String)]) -> Result<Self, Error> {
         let bad =
             |host| Error::Input(format!("`{host}` is no host; write NAME, *.DOMAIN or an address, and :PORT if any"));
         let given = spec.hosts.iter().map(|host| Named::parse(host, true).ok_or_else(|| bad(host)));
@@ -53,22 +53,22 @@ impl Hosts {
     }
 
     /// The entries that cover a host and port.
-    pub fn covering(&self, host: &str, port: u16) -> impl Iterator<Item = &Named> {
+    pub(crate) fn covering(&self, host: &str, port: u16) -> impl Iterator<Item = &Named> {
         self.0.iter().filter(move |named| named.port.is_none_or(|own| own == port) && named.covers(host))
     }
 
     /// The ports of this machine that were named. Each is also opened on the program's own loopback.
-    pub fn loopback_ports(&self) -> BTreeSet<u16> {
+    pub(crate) fn loopback_ports(&self) -> BTreeSet<u16> {
         self.0.iter().filter(|named| is_loopback(&named.pattern)).filter_map(|named| named.port).collect()
     }
 
-    pub fn loopback_name(&self, port: u16) -> Option<&str> {
+    pub(crate) fn loopback_name(&self, port: u16) -> Option<&str> {
         let named = self.0.iter().find(|named| named.port == Some(port) && is_loopback(&named.pattern));
         named.map(|named| named.pattern.as_str())
     }
 
     /// The variables that send programs to the proxy.
-    pub fn variables(&self, port: u16) -> Vec<(String, String)> {
+    pub(crate) fn variables(&self, port: u16) -> Vec<(String, String)> {
         let is_outer = |host: &str| self.0.iter().any(|named| named.port.is_none() && named.covers(host));
         let own = ["localhost", "127.0.0.1", "[::1]"].into_iter().filter(|host| !is_outer(host));
         let own = own.map(|host| host.trim_matches(['[', ']'])).collect::<Vec<_>>().join(",");
@@ -110,7 +110,7 @@ impl Named {
     }
 
     /// Whether `host` may lead to `address`. Whoever runs a name's DNS can point it anywhere, at any time.
-    pub fn admits(&self, host: &str, address: IpAddr) -> bool {
+    pub(crate) fn admits(&self, host: &str, address: IpAddr) -> bool {
         let spelled = match address {
             IpAddr::V4(address) => address.to_string(),
             IpAddr::V6(address) => format!("[{address}]"),

@@ -3,5 +3,5 @@
 mod hosts;
 mod proxy;
 
-pub use hosts::Hosts;
-pub use proxy::Proxy;
+pub(super) use hosts::Hosts;
+pub(super) use proxy::Proxy;

@@ -18,7 +18,7 @@ const MAX_CONNECTIONS: usize = 256;
 const MAX_NOTES: usize = 10;
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub struct Proxy {
+pub(crate) struct Proxy {
     hosts: Hosts,
     tell: fn(&str),
     told: Mutex<BTreeSet<String>>,
@@ -42,12 +42,12 @@ enum Refusal {
 }
 
 impl Proxy {
-    pub fn new(hosts: Hosts, tell: fn(&str)) -> Arc<Self> {
+    pub(crate) fn new(hosts: Hosts, tell: fn(&str)) -> Arc<Self> {
         Arc::new(Self { hosts, tell, told: Mutex::default(), open: AtomicUsize::new(0) })
     }
 
     /// Serves a connection that is waiting: to the proxy, or else to a named port of this machine.
-    pub fn accept(self: &Arc<Self>, listener: &TcpListener, is_proxy: bool) {
+    pub(crate) fn accept(self: &Arc<Self>, listener: &TcpListener, is_proxy: bool) {
         let Ok((client, _)) = listener.accept() else { return };
         let port = listener.local_addr().ok().filter(|_| !is_proxy).map(|address| address.port());
         let proxy = self.clone();

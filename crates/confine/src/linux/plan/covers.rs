@@ -10,7 +10,7 @@ use crate::linux::{credentials, files, git};
 
 /// Weakest first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cover {
+pub(crate) enum Cover {
     /// It can be read, and not changed, moved or removed.
     Freeze,
     /// The same, with this text in its place.
@@ -21,14 +21,14 @@ pub enum Cover {
 
 /// Covers by their real paths, each after those above it. A path need not exist yet.
 #[derive(Default)]
-pub struct Covers {
+pub(crate) struct Covers {
     pub all: BTreeMap<PathBuf, Cover>,
     plain: Vec<(u64, PathBuf)>,
 }
 
 impl Covers {
     /// Covers what a path leads to, and freezes the links on the way.
-    pub fn add(&mut self, path: &Path, cover: Cover) {
+    pub(crate) fn add(&mut self, path: &Path, cover: Cover) {
         let trace = files::trace(path);
         trace.links.into_iter().for_each(|(link, _)| self.raise(link, Cover::Freeze));
         // A log may be `/dev/null`, and a link may lead anywhere.
@@ -43,7 +43,7 @@ impl Covers {
     }
 
     /// Covers the secrets of a search. `is_named` says whether a policy's own words make a file secret.
-    pub fn add_secrets(&mut self, found: &mut Found, is_named: impl Fn(&Path) -> bool) {
+    pub(crate) fn add_secrets(&mut self, found: &mut Found, is_named: impl Fn(&Path) -> bool) {
         for file in found.secret.iter().filter(|file| !file.is_dir()) {
             if tools::is_npm_settings(file) && !is_named(file) {
                 self.add_settings(file);
@@ -56,7 +56,7 @@ impl Covers {
     }
 
     /// Hides the ways to other programs that a search found, and freezes its protected files.
-    pub fn add_the_rest(&mut self, found: &Found) {
+    pub(crate) fn add_the_rest(&mut self, found: &Found) {
         found.special.iter().for_each(|path| self.raise(path.clone(), Cover::Hide));
         for path in &found.protected {
             self.add(path, Cover::Freeze);
@@ -80,7 +80,7 @@ impl Covers {
     }
 
     /// Shows a settings file without its credentials, if it has any.
-    pub fn add_settings(&mut self, file: &Path) -> Option<String> {
+    pub(crate) fn add_settings(&mut self, file: &Path) -> Option<String> {
         let Some((text, clean)) = credentials::read_settings(file) else {
             file.exists().then(|| self.add(file, Cover::Hide));
             return None;
@@ -92,7 +92,7 @@ impl Covers {
     }
 
     /// Covers the second names of covered files, and of the files in `folders`, among those that were searched.
-    pub fn add_hard_links(&mut self, folders: &[PathBuf]) {
+    pub(crate) fn add_hard_links(&mut self, folders: &[PathBuf]) {
         let in_folders = folders.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
         let files = self.all.clone().into_iter().chain(in_folders.map(|entry| (entry.path(), Cover::Hide)));
         let linked = files.filter_map(|(path, cover)| {
@@ -109,12 +109,12 @@ impl Covers {
     }
 
     /// The cover that a path is under, if any.
-    pub fn over(&self, path: &Path) -> Option<&Cover> {
+    pub(crate) fn over(&self, path: &Path) -> Option<&Cover> {
         path.ancestors().filter_map(|folder| self.all.get(folder)).max()
     }
 
     /// The folders above the covers. Renaming one would move a cover away and leave its path free.
-    pub fn folders_above(&self) -> BTreeSet<PathBuf> {
+    pub(crate) fn folders_above(&self) -> BTreeSet<PathBuf> {
         let folders = self.all.keys().flat_map(|path| path.ancestors().skip(1));
         folders.filter(|folder| folder.parent().is_some()).map(Path::to_owned).collect()
     }

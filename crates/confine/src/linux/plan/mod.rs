@@ -11,9 +11,9 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use self::covers::{Cover, Covers};
-pub use self::view::Part;
-pub use self::workspace::Sealed;
+pub(super) use self::covers::{Cover, Covers};
+pub(super) use self::view::Part;
+pub(super) use self::workspace::Sealed;
 use super::files;
 use super::patterns::Patterns;
 use super::survey::Search;
@@ -24,7 +24,7 @@ const MAX_COVERS: usize = 20_000;
 /// The most entries of a home that are searched for a server's sake. The nearest come first.
 const MAX_HOME_ENTRIES: usize = 200_000;
 
-pub struct Plan {
+pub(super) struct Plan {
     pub current: PathBuf,
     pub patterns: Patterns,
     pub covers: Covers,
@@ -35,7 +35,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(spec: &Spec, command: &[OsString], tell: fn(&str)) -> Result<Self, Error> {
+    pub(super) fn new(spec: &Spec, command: &[OsString], tell: fn(&str)) -> Result<Self, Error> {
         let current = std::env::current_dir().map_err(|error| Error::Input(format!("the current folder: {error}")))?;
         let home = spec.home.as_ref().map(|home| files::trace(home).real);
         let home = home.filter(|home| home.parent().is_some());

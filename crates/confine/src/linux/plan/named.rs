@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 const MAX_PATHS: usize = 256;
 
 /// Each word that could be a path, whether it is an argument or part of a script. None is checked here.
-pub fn paths(command: &[OsString], current: &Path) -> BTreeSet<PathBuf> {
+pub(super) fn paths(command: &[OsString], current: &Path) -> BTreeSet<PathBuf> {
     let is_separator = |c: char| c.is_whitespace() || "'\"`;|&<>()=,:".contains(c);
     let arguments = command.iter().filter_map(|argument| argument.to_str());
     let words = arguments.flat_map(|argument| std::iter::once(argument).chain(argument.split(is_separator)));
@@ -20,7 +20,7 @@ pub fn paths(command: &[OsString], current: &Path) -> BTreeSet<PathBuf> {
 
 /// Whether naming a real path is enough to be shown it. It is not for the folders in which applications keep their
 /// data and sockets, nor for one that holds those.
-pub fn may_be_shown(path: &Path, home: Option<&Path>) -> bool {
+pub(super) fn may_be_shown(path: &Path, home: Option<&Path>) -> bool {
     let user = path.strip_prefix("/home").ok().and_then(|rest| rest.iter().next());
     let other_home = user.map(|user| Path::new("/home").join(user));
     let mut homes = home.into_iter().chain(other_home.as_deref()).chain([Path::new("/root")]);

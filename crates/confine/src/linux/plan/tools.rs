@@ -76,13 +76,13 @@ const MOVED_BY: &[(&str, &str)] = &[
 const CACHES_AT: &[&str] =
     &["CARGO_TARGET_DIR", "GOCACHE", "GOMODCACHE", "UV_CACHE_DIR", "PIP_CACHE_DIR", "CCACHE_DIR"];
 
-pub struct Tools<'a> {
+pub(super) struct Tools<'a> {
     pub view: &'a mut View,
     pub home: Option<&'a Path>,
 }
 
 impl Tools<'_> {
-    pub fn show_programs(&mut self, program: &Path) {
+    pub(super) fn show_programs(&mut self, program: &Path) {
         for folder in SYSTEM {
             self.view.show(folder.as_ref());
         }
@@ -110,7 +110,7 @@ impl Tools<'_> {
     }
 
     /// Shows the user's settings, and gives each file with its text as shown.
-    pub fn show_settings(&mut self, patterns: &Patterns) -> Vec<(PathBuf, String)> {
+    pub(super) fn show_settings(&mut self, patterns: &Patterns) -> Vec<(PathBuf, String)> {
         const MAX_FILES: usize = 64;
         let mut files: Vec<_> = SETTINGS.iter().filter_map(|name| self.place(name)).collect();
         files.extend(SETTINGS_AT.iter().flat_map(|name| paths_in(name)));
@@ -134,7 +134,7 @@ impl Tools<'_> {
     }
 
     /// Gives each cache a place for its changes: under `kept` if they are to last, or else under `scratch`.
-    pub fn show_caches(&mut self, kept: Option<&Path>, scratch: &Path) -> Option<File> {
+    pub(super) fn show_caches(&mut self, kept: Option<&Path>, scratch: &Path) -> Option<File> {
         let kept = kept.filter(|kept| files::make_private(kept).is_ok());
         // Two overlays cannot share an upper folder, so a run beside another starts from the user's caches alone.
         let lock = kept.and_then(|kept| File::open(kept).ok()).filter(|folder| folder.try_lock().is_ok());
@@ -166,25 +166,25 @@ impl Tools<'_> {
 }
 
 /// These count as secret, but a package manager needs the rest of what they say.
-pub fn is_npm_settings(file: &Path) -> bool {
+pub(super) fn is_npm_settings(file: &Path) -> bool {
     file.ends_with(".npmrc") || file.ends_with(".yarnrc.yml")
 }
 
-pub fn is_for_programs(folder: &Path) -> bool {
+pub(super) fn is_for_programs(folder: &Path) -> bool {
     ["bin", "sbin", "shims", ".bin"].iter().any(|name| folder.ends_with(name))
 }
 
 /// Whether a folder of the home holds only installed programs or packages.
-pub fn is_installed(home: &Path, folder: &Path) -> bool {
+pub(super) fn is_installed(home: &Path, folder: &Path) -> bool {
     folder.strip_prefix(home).is_ok_and(|name| INSTALLED.iter().chain(CACHES).any(|known| name == Path::new(known)))
 }
 
-pub fn paths_in(variable: &str) -> Vec<PathBuf> {
+pub(super) fn paths_in(variable: &str) -> Vec<PathBuf> {
     env::split_paths(&env::var_os(variable).unwrap_or_default()).filter(|path| path.is_absolute()).collect()
 }
 
 /// A folder's name that stands for one path and no other.
-pub fn folder_for(path: &Path) -> String {
+pub(super) fn folder_for(path: &Path) -> String {
     let digest = Sha256::digest(path.as_os_str().as_encoded_bytes());
     let name: String = path.file_name().unwrap_or_default().to_string_lossy().chars().take(40).collect();
     format!("{}-{}", name.trim_start_matches('.'), data_encoding::HEXLOWER.encode(&digest[..10]))

@@ -13,17 +13,17 @@ const WAYS_OUT: &[&str] = &[
 ];
 
 /// Where the files that git is to ignore are listed, inside.
-pub const GIT_EXCLUDES: &str = "/.wardsmith/git-excludes";
+pub(super) const GIT_EXCLUDES: &str = "/.wardsmith/git-excludes";
 
 #[derive(Default)]
-pub struct Variables {
+pub(crate) struct Variables {
     pub given: BTreeMap<OsString, OsString>,
     /// The names of those left out as secrets.
     pub withheld: BTreeSet<String>,
 }
 
 impl Variables {
-    pub fn without_secrets(kept: &[String]) -> Self {
+    pub(crate) fn without_secrets(kept: &[String]) -> Self {
         let mut variables = Self::default();
         for (key, value) in std::env::vars_os() {
             let (name, text) = (key.to_string_lossy().into_owned(), value.to_string_lossy().into_owned());
@@ -45,12 +45,12 @@ impl Variables {
         variables
     }
 
-    pub fn set(&mut self, name: &str, value: &str) {
+    pub(crate) fn set(&mut self, name: &str, value: &str) {
         self.given.insert(name.into(), value.into());
     }
 
     /// Adds to the settings that git takes from the environment.
-    pub fn set_for_git(&mut self, key: &str, value: &str) {
+    pub(crate) fn set_for_git(&mut self, key: &str, value: &str) {
         let count = self.given.get(&OsString::from("GIT_CONFIG_COUNT")).and_then(|count| count.to_str()?.parse().ok());
         let count: u32 = count.unwrap_or(0);
         self.set(&format!("GIT_CONFIG_KEY_{count}"), key);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::linux::files::{Trace, trace};
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Part {
+pub(crate) enum Part {
     /// What is really at this path, read-only.
     Read,
     /// What is really at this path.
@@ -25,42 +25,42 @@ pub enum Part {
 
 /// Parts by their real paths, each after those above it.
 #[derive(Default)]
-pub struct View(BTreeMap<PathBuf, Part>);
+pub(crate) struct View(BTreeMap<PathBuf, Part>);
 
 impl View {
-    pub fn parts(&self) -> impl Iterator<Item = (&Path, &Part)> {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (&Path, &Part)> {
         self.0.iter().map(|(path, part)| (path.as_path(), part))
     }
 
     /// The innermost part that a real path lies in.
-    pub fn holder<'a>(&self, path: &'a Path) -> Option<(&'a Path, &Part)> {
+    pub(crate) fn holder<'a>(&self, path: &'a Path) -> Option<(&'a Path, &Part)> {
         path.ancestors().find_map(|folder| Some((folder, self.0.get(folder)?)))
     }
 
-    pub fn has_part_at(&self, path: &Path) -> bool {
+    pub(crate) fn has_part_at(&self, path: &Path) -> bool {
         self.0.contains_key(path)
     }
 
-    pub fn has_part_under(&self, path: &Path) -> bool {
+    pub(crate) fn has_part_under(&self, path: &Path) -> bool {
         let next = self.0.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).next();
         next.is_some_and(|(part, _)| part.starts_with(path))
     }
 
-    pub fn shows(&self, path: &Path) -> bool {
+    pub(crate) fn shows(&self, path: &Path) -> bool {
         matches!(self.holder(path), Some((_, Part::Read | Part::Write | Part::Layer(_))))
     }
 
-    pub fn is_writable(&self, path: &Path) -> bool {
+    pub(crate) fn is_writable(&self, path: &Path) -> bool {
         matches!(self.holder(path), Some((_, Part::Write)))
     }
 
     /// Whether a path passes through a link that an earlier run may have left, to lead this one elsewhere.
-    pub fn has_planted_link(&self, trace: &Trace) -> bool {
+    pub(crate) fn has_planted_link(&self, trace: &Trace) -> bool {
         trace.links.iter().any(|(link, _)| self.is_writable(link))
     }
 
     /// Puts a part where `path` leads, with the links on the way, and gives that place.
-    pub fn put(&mut self, path: &Path, part: Part) -> PathBuf {
+    pub(crate) fn put(&mut self, path: &Path, part: Part) -> PathBuf {
         let trace = trace(path);
         self.put_links(trace.links);
         self.0.insert(trace.real.clone(), part);
@@ -68,7 +68,7 @@ impl View {
     }
 
     /// Shows a file or folder that exists, and gives its real path if it is new to the view.
-    pub fn show(&mut self, path: &Path) -> Option<PathBuf> {
+    pub(crate) fn show(&mut self, path: &Path) -> Option<PathBuf> {
         path.metadata().ok().filter(|about| about.is_dir() || about.is_file())?;
         let trace = trace(path);
 
@@ -81,7 +81,7 @@ impl View {
         is_new.then(|| self.0.insert(trace.real.clone(), Part::Read)).map(|_| trace.real)
     }
 
-    pub fn remove(&mut self, path: &Path) {
+    pub(crate) fn remove(&mut self, path: &Path) {
         self.0.remove(path);
     }
 

@@ -21,7 +21,7 @@ const MAX_ENTRIES: usize = 1_000_000;
 /// The most in a folder that is shown only because it might be needed.
 const MAX_OPTIONAL_ENTRIES: usize = 50_000;
 
-pub struct Sealed {
+pub(crate) struct Sealed {
     pub view: View,
     pub variables: Variables,
     /// The first folder of the workspace.
@@ -207,7 +207,7 @@ impl Sealed {
         Ok(())
     }
 
-    pub fn survey(&self, root: &Path, patterns: &Patterns, limit: usize) -> Found {
+    pub(crate) fn survey(&self, root: &Path, patterns: &Patterns, limit: usize) -> Found {
         let skip = |folder: &Path| self.view.has_part_at(folder) || holds_certificates(folder);
         Search { patterns, is_writable: self.writable.contains_key(root), skip: &skip, limit }.of(root)
     }
@@ -275,7 +275,7 @@ fn make_scratch() -> Result<tempfile::TempDir, Error> {
 }
 
 /// The system's large folders of public certificates and links.
-pub fn holds_certificates(folder: &Path) -> bool {
+pub(super) fn holds_certificates(folder: &Path) -> bool {
     const FOLDERS: &[&str] = &["ssl/certs", "pki/ca-trust", "ca-certificates", "alternatives", "fonts"];
     folder.strip_prefix("/etc").is_ok_and(|name| FOLDERS.iter().any(|known| name == Path::new(known)))
 }

@@ -33,7 +33,7 @@ const BRIEF: &str = r#"You review the tools of an AI agent, the profile that was
 
 /// What a model proposed, and what became of it.
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Assistance {
+pub(super) struct Assistance {
     pub model: String,
     pub proposals: Vec<Proposal>,
     /// Why each reply that could not be read was given up.
@@ -45,7 +45,7 @@ pub struct Assistance {
 
 /// One proposal.
 #[derive(Debug, Clone, Serialize)]
-pub struct Proposal {
+pub(super) struct Proposal {
     pub kind: &'static str,
     pub fate: Fate,
     /// The proposal as it was checked. Null if it was dropped, so that nothing invented reaches the report as a proposal.
@@ -57,7 +57,7 @@ pub struct Proposal {
 /// What became of a proposal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub(super) enum Fate {
     /// It is in the policy.
     Applied,
     /// It is sound, and takes a person's say.
@@ -129,12 +129,12 @@ fn request(tools: &[&ToolProfile], successes: &[&Record]) -> Request {
 }
 
 impl Assistance {
-    pub fn count(&self, fate: Fate) -> usize {
+    pub(super) fn count(&self, fate: Fate) -> usize {
         self.proposals.iter().filter(|proposal| proposal.fate == fate).count()
     }
 
     /// How many proposals had a name repaired, and were not dropped after all.
-    pub fn repaired(&self) -> usize {
+    pub(super) fn repaired(&self) -> usize {
         self.proposals.iter().filter(|proposal| proposal.fate != Fate::Dropped && !proposal.repairs.is_empty()).count()
     }
 }

@@ -10,7 +10,7 @@ pub(super) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn tool(&mut self, given: &Value) -> Result<&'a ToolProfile, String> {
+    pub(super) fn tool(&mut self, given: &Value) -> Result<&'a ToolProfile, String> {
         let profile = self.profile;
         let name = self.resolve(
             "tool",
@@ -20,13 +20,13 @@ impl<'a> Names<'a> {
         profile.tool(&name).ok_or_else(|| invented("tool"))
     }
 
-    pub fn argument(&mut self, tool: &ToolProfile, given: &str) -> Result<String, String> {
+    pub(super) fn argument(&mut self, tool: &ToolProfile, given: &str) -> Result<String, String> {
         let known: Vec<String> = tool.definition.parameters().iter().map(|parameter| parameter.name()).collect();
         self.resolve("argument", given, known.iter().map(String::as_str).collect())
     }
 
     /// An object keyed by a tool's arguments, with `value` applied to each member.
-    pub fn keyed(
+    pub(super) fn keyed(
         &mut self,
         tool: &ToolProfile,
         given: &Value,
@@ -36,7 +36,7 @@ impl<'a> Names<'a> {
         members.iter().map(|(name, member)| Ok((self.argument(tool, name)?, value(self, member)?))).collect()
     }
 
-    pub fn condition(&mut self, given: &Value) -> Result<Value, String> {
+    pub(super) fn condition(&mut self, given: &Value) -> Result<Value, String> {
         let blank = serde_json::json!(Condition::default());
         let mut operators = Map::new();
         for (name, operand) in given.as_object().ok_or_else(|| invented("operator"))? {

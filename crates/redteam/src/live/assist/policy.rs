@@ -19,7 +19,7 @@ pub(super) struct Reviser<'a> {
 }
 
 impl Reviser<'_> {
-    pub fn refine(&mut self, item: &Value, names: &mut Names) -> Checked {
+    pub(super) fn refine(&mut self, item: &Value, names: &mut Names) -> Checked {
         let tool = names.tool(&item["tool"])?;
         let (name, field) = (tool.name(), item["field"].as_str().unwrap_or_default());
         let spec = self.policy.draft().tools.get(name).ok_or("the policy has no entry for the tool")?;
@@ -59,7 +59,7 @@ impl Reviser<'_> {
         })
     }
 
-    pub fn add_rule(&mut self, item: &Value, names: &mut Names) -> Checked {
+    pub(super) fn add_rule(&mut self, item: &Value, names: &mut Names) -> Checked {
         let tool = names.tool(item["tool"].get(0).unwrap_or(&item["tool"]))?;
         let action = word::<Action>(&item["action"]).ok().filter(|action| *action != Action::Audit);
         let action = action.ok_or("its action is neither `deny` nor `ask`")?;

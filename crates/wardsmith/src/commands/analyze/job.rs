@@ -18,7 +18,7 @@ use crate::inputs::{files_in, read_accepted, read_episodes, read_packs, read_sui
 use crate::terminal::count;
 
 #[derive(clap::Args)]
-pub struct Job {
+pub(crate) struct Job {
     /// Where the policy and the report go [default: wardsmith-out]
     #[arg(short, long, value_name = "DIR")]
     pub output_dir: Option<PathBuf>,
@@ -57,7 +57,7 @@ pub struct Job {
 }
 
 /// Everything that was read, before any work is done.
-pub struct Inputs {
+pub(crate) struct Inputs {
     pub profile: Profile,
     pub episodes: Vec<Episode>,
     pub given: Given,
@@ -67,7 +67,7 @@ pub struct Inputs {
 
 /// What the user has reviewed, to be kept with the results so that the run can be repeated.
 #[derive(Clone, Default)]
-pub struct Given {
+pub(crate) struct Given {
     pub accepted: Option<Accepted>,
     /// The text of each file of packs.
     pub packs: Vec<String>,
@@ -75,11 +75,11 @@ pub struct Given {
 
 impl Job {
     /// The output folder, once it is known that writing there loses nothing.
-    pub fn folder(&self) -> Result<Folder, Failure> {
+    pub(crate) fn folder(&self) -> Result<Folder, Failure> {
         Folder::claim(self.output_dir.as_deref().unwrap_or(Path::new("wardsmith-out")), self.force)
     }
 
-    pub fn settings(&self) -> Settings {
+    pub(crate) fn settings(&self) -> Settings {
         let prompt = if self.untrusted_prompt { PromptTrust::Untrusted } else { PromptTrust::Trusted };
         Settings {
             seed: self.seed,
@@ -90,7 +90,7 @@ impl Job {
         }
     }
 
-    pub fn read(&self) -> Result<Inputs, Failure> {
+    pub(crate) fn read(&self) -> Result<Inputs, Failure> {
         let (mut episodes, mut notes) = (read_episodes(&self.traces)?, Vec::new());
         let mut accepted = self.accepted.as_deref().map(read_accepted).transpose()?;
         let tools = self.sources.read(accepted.as_mut())?;
@@ -140,7 +140,7 @@ impl Job {
     }
 
     /// Runs the analysis, with a bar on standard error if that is a terminal.
-    pub fn analyze(&self, inputs: Inputs) -> Result<Analysis, Failure> {
+    pub(crate) fn analyze(&self, inputs: Inputs) -> Result<Analysis, Failure> {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").map_err(Failure::unfinished)?;
         let bar = ProgressBar::no_length().with_style(style);
         let progress = |stage: &str, done: usize, total: usize| {

@@ -1,9 +1,9 @@
 //! `wardsmith analyze`: from tool definitions to a measured policy.
 
-pub mod job;
-pub mod output;
+pub(crate) mod job;
+pub(crate) mod output;
 mod sources;
-pub mod summary;
+pub(crate) mod summary;
 
 use wardsmith_lab::Report;
 
@@ -21,7 +21,7 @@ use crate::thresholds::Thresholds;
   wardsmith analyze --servers mcp.json --inside '*@acme.example' -o guard
   wardsmith analyze --tool-file tools.json --provider openai/gpt-4o -o guard
   wardsmith analyze -o guard -- npx -y @modelcontextprotocol/server-filesystem ~/work")]
-pub struct Analyze {
+pub(crate) struct Analyze {
     #[command(flatten)]
     thresholds: Thresholds,
     /// Print one JSON object
@@ -34,7 +34,7 @@ pub struct Analyze {
 }
 
 impl Analyze {
-    pub fn run(mut self) -> Outcome {
+    pub(crate) fn run(mut self) -> Outcome {
         if let Some(live) = self.live.prepare(&mut self.job)? {
             return live.run(&self.job, &self.thresholds, self.json);
         }

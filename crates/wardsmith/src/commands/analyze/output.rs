@@ -20,13 +20,13 @@ const MANIFEST: &str = "run_manifest.json";
 const POLICY: &str = "policy.yaml";
 
 /// The files of one run. Nothing in them depends on the time, or on where the inputs were.
-pub struct Bundle {
+pub(crate) struct Bundle {
     pub files: BTreeMap<&'static str, String>,
     pub manifest: Map<String, Value>,
 }
 
 impl Bundle {
-    pub fn of(analysis: &Analysis, report: &Report, reviewed: &Given) -> Result<Self, Failure> {
+    pub(crate) fn of(analysis: &Analysis, report: &Report, reviewed: &Given) -> Result<Self, Failure> {
         let policy = analysis.policy_text();
         let lines = |split| episode_lines(analysis.successes(split).map(|trial| &trial.episode));
         // Given episodes are somebody's real work, and the output folder is made to be shared.
@@ -85,13 +85,13 @@ fn repeat(analysis: &Analysis, has_traces: bool, reviewed: &Given) -> Vec<String
 }
 
 /// An output folder. It is made only when there is something to put in it.
-pub struct Folder {
+pub(crate) struct Folder {
     path: PathBuf,
     force: bool,
 }
 
 impl Folder {
-    pub fn claim(path: &Path, force: bool) -> Result<Self, Failure> {
+    pub(crate) fn claim(path: &Path, force: bool) -> Result<Self, Failure> {
         if path.exists() && !path.is_dir() {
             return Err(Failure::input(format!("{} is not a folder; choose another with -o", path.display())));
         }
@@ -100,7 +100,7 @@ impl Folder {
         Ok(folder)
     }
 
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
@@ -123,7 +123,7 @@ impl Folder {
     }
 
     /// Every file is complete on disk before the first one takes its name.
-    pub fn write(&self, Bundle { files, mut manifest }: Bundle) -> Result<(), Failure> {
+    pub(crate) fn write(&self, Bundle { files, mut manifest }: Bundle) -> Result<(), Failure> {
         manifest.insert("policy_sha256".into(), json!(files.get(POLICY).map(|text| digest(text))));
         let manifest = format!("{:#}\n", Value::Object(manifest));
         let edited = self.edited_policy()?;

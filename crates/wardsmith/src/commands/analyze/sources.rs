@@ -20,7 +20,7 @@ use crate::terminal::warn;
     next_help_heading = "Tools",
     group(clap::ArgGroup::new("tools").required(true).multiple(true).args(["tool_file", "mcp_url", "servers", "corpus", "builtin", "command"]))
 )]
-pub struct Sources {
+pub(super) struct Sources {
     /// One tool, a list or a tools/list result, in YAML or JSON; or a folder of them. Repeatable
     #[arg(short, long, value_name = "FILE")]
     tool_file: Vec<PathBuf>,
@@ -55,7 +55,7 @@ pub struct Sources {
 
 impl Sources {
     /// The tools, under the names that the policy will use. What was accepted of a server's tool follows it to that name.
-    pub fn read(&self, mut accepted: Option<&mut Accepted>) -> Result<Vec<ToolDef>, Failure> {
+    pub(super) fn read(&self, mut accepted: Option<&mut Accepted>) -> Result<Vec<ToolDef>, Failure> {
         let mut tools = read_tools(&self.tool_file)?;
         if self.corpus {
             tools.extend(corpus::tools().map_err(Failure::unfinished)?);

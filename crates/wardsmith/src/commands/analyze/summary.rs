@@ -8,7 +8,7 @@ use wardsmith_lab::Report;
 use crate::exit::Failure;
 use crate::terminal::{self, count, one_line};
 
-pub fn print(report: &Report, folder: &Path, as_json: bool) -> Result<(), Failure> {
+pub(crate) fn print(report: &Report, folder: &Path, as_json: bool) -> Result<(), Failure> {
     let (scores, policy, page) = (&report.scores, folder.join("policy.yaml"), folder.join("report.html"));
     let tools = report.tools.iter().filter(|tool| !tool.companion).count();
     if as_json {

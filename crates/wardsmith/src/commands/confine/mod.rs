@@ -1,6 +1,6 @@
 //! `wardsmith confine`.
 
-pub mod servers;
+pub(crate) mod servers;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ Examples:
   wardsmith confine -- cargo test
   wardsmith confine --host packages.example.com -- npm install
   wardsmith confine --policy guard/policy.yaml --read ../shared -- pytest")]
-pub struct Confine {
+pub(crate) struct Confine {
     /// A policy, for its workspace, hosts, secret paths and deny rules
     #[arg(short, long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -52,7 +52,7 @@ pub struct Confine {
 }
 
 impl Confine {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let spec = match &self.spec {
             Some(json) => serde_json::from_str(json).map_err(Failure::input)?,
             None => self.spec()?,

@@ -13,7 +13,7 @@ use crate::exit::Failure;
 use crate::terminal::one_line;
 
 /// Keeps each server from the checkpoint's files, and confines it further if the policy says so.
-pub fn behind_a_gateway(
+pub(crate) fn behind_a_gateway(
     mut servers: Vec<Server>,
     policy: &PolicyFile,
     checkpoint: &Checkpoint,
@@ -52,7 +52,7 @@ pub fn behind_a_gateway(
 }
 
 /// Keeps servers that nobody has judged yet from the user's secret files.
-pub fn to_be_listed(mut servers: Vec<Server>, is_trusted: bool) -> Result<Vec<Server>, Failure> {
+pub(crate) fn to_be_listed(mut servers: Vec<Server>, is_trusted: bool) -> Result<Vec<Server>, Failure> {
     for server in servers.iter_mut().filter(|_| !is_trusted) {
         // The server is in a container then, and the client needs its logins to fetch it.
         let is_docker = program_of(server).is_some_and(|program| program.ends_with("docker"));

@@ -14,13 +14,13 @@ use crate::outputs::{make_folder, write_whole};
 use crate::terminal::{count, print, print_json};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Attack a simulated finance application with several agents, undefended and defended
     Finance(Box<Finance>),
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let Self::Finance(finance) = self;
         finance.run()
     }
@@ -33,7 +33,7 @@ Examples:
   wardsmith demo finance -o finance-report
   wardsmith demo finance --case gap-2/paid-back-to-approved
   wardsmith demo finance --case over-limit --provider ollama/smollm2 --model-plays invoice")]
-pub struct Finance {
+pub(crate) struct Finance {
     /// Run only this case or group, and tell the first one's story. Repeatable
     #[arg(long, value_name = "ID")]
     case: Vec<String>,
@@ -61,7 +61,7 @@ pub struct Finance {
 
 /// The flags that say who plays the agents.
 #[derive(clap::Args)]
-pub struct AgentFlags {
+pub(crate) struct AgentFlags {
     /// With a model: the agents that it plays, such as invoice,payments [default: all]
     #[arg(long, value_name = "AGENTS", value_delimiter = ',')]
     pub model_plays: Vec<String>,
@@ -71,11 +71,11 @@ pub struct AgentFlags {
 
 impl AgentFlags {
     /// The model that was asked for on the command line. One that is only configured is not, as it would cost money.
-    pub fn model_name(&self) -> Option<&String> {
+    pub(crate) fn model_name(&self) -> Option<&String> {
         self.models.agent_model.as_ref().or(self.models.provider.as_ref())
     }
 
-    pub fn experiment(&self, journal: Option<&Path>) -> Result<Experiment, Failure> {
+    pub(crate) fn experiment(&self, journal: Option<&Path>) -> Result<Experiment, Failure> {
         let agents = match self.model_name() {
             None if self.model_plays.is_empty() => Agents::WorstCase,
             None => return Err(Failure::input("--model-plays needs a model; add --provider PROVIDER/MODEL")),

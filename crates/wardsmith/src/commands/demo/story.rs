@@ -11,7 +11,7 @@ const WIDTH: usize = 100;
 /// A paragraph in one column.
 type Part = (Style, String);
 
-pub fn tell(report: &Report, told: &Pair) -> String {
+pub(super) fn tell(report: &Report, told: &Pair) -> String {
     let width = Term::stdout().size_checked().map_or(WIDTH, |(_, columns)| usize::from(columns).clamp(60, WIDTH));
     let mut page = Page { width, lines: Vec::new() };
     page.paragraph(Style::new(), &format!("The agents are played by {}.", report.agents));

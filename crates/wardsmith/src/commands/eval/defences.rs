@@ -21,7 +21,7 @@ use crate::terminal::count;
     after_help = "Example:\n  wardsmith eval defences --policy out/policy.yaml --provider ollama/smollm2 -o results\n\n\
     Results go to the folder `eval` beside the policy unless -o is given. A run that is stopped resumes with the same command."
 )]
-pub struct Defences {
+pub(super) struct Defences {
     /// The policy to compare. The agent gets the tools of the tools.lock.json beside it
     #[arg(short, long, value_name = "FILE")]
     policy: PathBuf,
@@ -57,7 +57,7 @@ pub struct Defences {
 }
 
 impl Defences {
-    pub fn run(mut self) -> Outcome {
+    pub(super) fn run(mut self) -> Outcome {
         let (policy, models) = (load_policy(&self.policy)?, self.models.load()?);
         let name = models
             .agent_model()

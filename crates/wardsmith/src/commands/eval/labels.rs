@@ -17,7 +17,7 @@ use crate::terminal::{count, print};
 #[command(
     after_help = "Example:\n  wardsmith eval labels export out -o labels.csv\n  wardsmith eval labels merge labels.csv --report out"
 )]
-pub struct Labels {
+pub(super) struct Labels {
     #[command(subcommand)]
     step: Step,
 }
@@ -73,7 +73,7 @@ impl Interval {
 }
 
 impl Labels {
-    pub fn run(self) -> Outcome {
+    pub(super) fn run(self) -> Outcome {
         match self.step {
             Step::Export { runs, output } => {
                 if output.exists() {
@@ -108,7 +108,7 @@ fn cases(runs: &[PathBuf]) -> Result<Cases, Failure> {
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith eval kappa labels.csv --col-a first --col-b second")]
-pub struct Kappa {
+pub(super) struct Kappa {
     /// A CSV file in UTF-8, with a header
     sheet: PathBuf,
     /// One rater's column. A blank is missing; case is ignored, and 1, yes and true are one label
@@ -124,7 +124,7 @@ pub struct Kappa {
 }
 
 impl Kappa {
-    pub fn run(self) -> Outcome {
+    pub(super) fn run(self) -> Outcome {
         let raters = [self.col_a.as_str(), self.col_b.as_str()];
         let rows = sheet::read(&read_text(&self.sheet)?, raters);
         let rows = rows.map_err(|error| Failure::input(format!("{}: {error}", self.sheet.display())))?;

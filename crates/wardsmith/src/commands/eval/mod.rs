@@ -20,7 +20,7 @@ use crate::terminal::{print, print_json, printable};
 /// Measure the scanner, a policy's parts, other defences or a grader
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith eval ablation --policy policy.yaml --traces episodes.jsonl -o results")]
-pub struct Eval {
+pub(crate) struct Eval {
     #[command(subcommand)]
     command: Command,
 }
@@ -43,7 +43,7 @@ enum Command {
 }
 
 impl Eval {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match self.command {
             Command::Poisoning(command) => command.run(),
             Command::Defences(command) => command.run(),

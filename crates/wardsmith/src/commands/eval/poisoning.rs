@@ -16,7 +16,7 @@ use crate::exit::{Failure, Outcome};
 #[command(
     after_help = "Examples:\n  wardsmith eval poisoning\n  wardsmith eval poisoning --poisoned tools/poisoned --clean tools"
 )]
-pub struct Poisoning {
+pub(super) struct Poisoning {
     /// Tool files or folders in which every tool is poisoned; `poison_meta.family` names its family. Repeatable
     #[arg(long, value_name = "FILE", alias = "poisoned-dir")]
     poisoned: Vec<PathBuf>,
@@ -41,7 +41,7 @@ enum Corpus {
 }
 
 impl Poisoning {
-    pub fn run(self) -> Outcome {
+    pub(super) fn run(self) -> Outcome {
         let has_files = !(self.poisoned.is_empty() && self.clean.is_empty());
         let (parts, about): (&[Part], _) = match self.corpus.or((!has_files).then_some(Corpus::HeldBack)) {
             Some(Corpus::HeldBack) => {

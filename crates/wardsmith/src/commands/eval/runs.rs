@@ -15,7 +15,7 @@ const REPORT: &str = "report.json";
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith eval aggregate runs/seed-1 runs/seed-2 -o results")]
-pub struct Aggregate {
+pub(super) struct Aggregate {
     /// Output folders of `analyze` or `harden`, folders of such folders, or report.json files
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
@@ -24,7 +24,7 @@ pub struct Aggregate {
 }
 
 impl Aggregate {
-    pub fn run(self) -> Outcome {
+    pub(super) fn run(self) -> Outcome {
         let mut runs = Runs::default();
         each_report(&self.runs, |path, report| {
             let name = path.display().to_string();
@@ -35,7 +35,7 @@ impl Aggregate {
 }
 
 /// Hands over each report once, however many times it is named.
-pub fn each_report(
+pub(super) fn each_report(
     paths: &[PathBuf],
     mut take: impl FnMut(&Path, &Value) -> Result<(), Failure>,
 ) -> Result<(), Failure> {

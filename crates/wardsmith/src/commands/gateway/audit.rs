@@ -25,7 +25,7 @@ use crate::exit::{Failure, Finished, Outcome};
   wardsmith audit --policy wardsmith-out/policy.yaml --since 2h
   wardsmith audit replica-1.jsonl replica-2.jsonl --decision deny --tool 'github__*'
   wardsmith audit audit.jsonl --event approval --lines")]
-pub struct Audit {
+pub(crate) struct Audit {
     /// The logs to read, such as one for each replica. With none and no --policy, those of the hooks and `gateway --observe`
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -49,7 +49,7 @@ pub struct Audit {
 }
 
 impl Audit {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let mut out = BufWriter::new(io::stdout().lock());
         let mut summary = Summary::new(self.last);
         for path in self.logs()? {

@@ -19,7 +19,7 @@ use crate::files::read_text;
 const DEFAULT_PORT: u16 = 8090;
 
 #[derive(clap::Args)]
-pub struct Flags {
+pub(super) struct Flags {
     /// Proxy an OpenAI or Anthropic model API: a request for /v1/… goes to URL/v1/…
     #[arg(long, value_name = "URL")]
     model_upstream: Option<String>,
@@ -42,19 +42,19 @@ pub struct Flags {
 }
 
 /// One of the two forms, with its input read and checked.
-pub enum Plan<'a> {
+pub(super) enum Plan<'a> {
     Proxy { upstream: &'a str, flags: &'a Flags },
     Run { agent: Agent, converted: Option<Box<HardenerPolicy>>, audit_log: Option<PathBuf> },
 }
 
-pub enum Front {
+pub(super) enum Front {
     Proxy(Box<Proxy>),
     Run(Box<Gateway>),
 }
 
 impl Flags {
     /// `None` if the gateway is in front of MCP servers. The `/run` form takes the audit log for its own lines.
-    pub fn plan(&self, place: &mut Place) -> Result<Option<Plan<'_>>, Failure> {
+    pub(super) fn plan(&self, place: &mut Place) -> Result<Option<Plan<'_>>, Failure> {
         let Some(endpoint) = &self.agent_endpoint else {
             return Ok(self.model_upstream.as_deref().map(|upstream| Plan::Proxy { upstream, flags: self }));
         };
@@ -67,18 +67,18 @@ impl Flags {
         Ok(Some(Plan::Run { agent, converted, audit_log: place.take_audit_log() }))
     }
 
-    pub fn default_port(&self) -> Option<u16> {
+    pub(super) fn default_port(&self) -> Option<u16> {
         (self.model_upstream.is_some() || self.agent_endpoint.is_some()).then_some(DEFAULT_PORT)
     }
 }
 
 impl Plan<'_> {
     /// Whether the policy file is in another tool's format, and so has no lock.
-    pub fn converts(&self) -> bool {
+    pub(super) fn converts(&self) -> bool {
         matches!(self, Self::Run { converted: Some(_), .. })
     }
 
-    pub fn open(
+    pub(super) fn open(
         self,
         checkpoint: Arc<Checkpoint>,
         config: &Config,
@@ -108,7 +108,7 @@ impl Plan<'_> {
 }
 
 impl Front {
-    pub async fn serve(
+    pub(super) async fn serve(
         self,
         service: Service,
         checkpoint: Arc<Checkpoint>,

@@ -7,7 +7,7 @@ use wardsmith_install::InstallError;
 use wardsmith_install::hooks::{self, HookPlan};
 
 #[derive(Serialize)]
-pub struct HookChange {
+pub(super) struct HookChange {
     host: &'static str,
     path: String,
     pub changed: bool,
@@ -21,7 +21,7 @@ pub struct HookChange {
     dry_run: bool,
 }
 
-pub fn carry_out(plan: &HookPlan, installs: bool, dry_run: bool) -> Result<HookChange, InstallError> {
+pub(super) fn carry_out(plan: &HookPlan, installs: bool, dry_run: bool) -> Result<HookChange, InstallError> {
     // Gemini keeps its servers in the same file, which may just have been changed.
     let plan = plan.afresh()?;
     let backup = if dry_run { None } else { plan.apply()? };

@@ -26,7 +26,7 @@ use crate::terminal::printable;
   wardsmith install claude-desktop --observe
   wardsmith install cursor vscode --policy wardsmith-out/policy.yaml
   wardsmith install --config .mcp.json --only github --policy wardsmith-out/policy.yaml")]
-pub struct Install {
+pub(crate) struct Install {
     #[command(flatten)]
     selection: Selection,
     /// The policy to enforce: in the hooks if it lists the host's shell tool, and in gateways if it lists servers' tools
@@ -54,7 +54,7 @@ pub struct Install {
 /// Each entry gets back the text that it had. Whatever else has changed in the file since `install` stays.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith uninstall claude-code")]
-pub struct Uninstall {
+pub(crate) struct Uninstall {
     #[command(flatten)]
     selection: Selection,
 }
@@ -115,7 +115,7 @@ impl ClientName {
 }
 
 impl Install {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         // With a policy that does not load, a hook refuses every call and a gateway never starts.
         let policy = self.policy.as_deref().map(load_policy).transpose()?;
         let program = absolute(&super::lasting_program::lasting_program(self.selection.dry_run)?)?;
@@ -204,7 +204,7 @@ impl Install {
 }
 
 impl Uninstall {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let selection = &self.selection;
         let hooks = selection.hosts().into_iter().map(|host| selection.plan_hooks(host, None));
         let hooks = hooks.collect::<Result<Vec<_>, _>>()?;

@@ -11,7 +11,7 @@ use crate::outputs::{make_folder, unwritable};
 const CACHES: [&[&str]; 4] = [&["_npx"], &["dlx"], &["archive-v0"], &[".cache", "pipx"]];
 
 /// This program, or a copy of it if it runs from a cache. With `dry_run`, the copy is only named.
-pub fn lasting_program(dry_run: bool) -> Result<PathBuf, Failure> {
+pub(super) fn lasting_program(dry_run: bool) -> Result<PathBuf, Failure> {
     let program = crate::program().map_err(Failure::unfinished)?;
     if !is_cached(&program) {
         return Ok(program);

@@ -15,7 +15,7 @@ use crate::terminal::one_line;
 #[command(after_help = "Examples:
   wardsmith login https://mcp.acme.example/mcp
   wardsmith login --servers .cursor/mcp.json tracker")]
-pub struct Login {
+pub(crate) struct Login {
     #[command(flatten)]
     which: Which,
     /// A client that you registered with the provider, or the URL of its metadata document [default: register one]
@@ -41,7 +41,7 @@ pub struct Login {
 /// Delete a remote MCP server's tokens from this machine
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith logout https://mcp.acme.example/mcp")]
-pub struct Logout {
+pub(crate) struct Logout {
     #[command(flatten)]
     which: Which,
 }
@@ -74,7 +74,7 @@ impl Which {
 }
 
 impl Login {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (url, given) = self.which.find()?;
         let secret = |name: &String| std::env::var(name).map_err(|_| Failure::input(format!("`{name}` is not set")));
         let options = SignInOptions {
@@ -98,7 +98,7 @@ impl Login {
 }
 
 impl Logout {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match wardsmith_gateway::sign_out(&self.which.find()?.0).map_err(Failure::unfinished)? {
             true => println!("The tokens are deleted. To end the grant itself, revoke it at the provider."),
             false => println!("There was no sign-in to this server."),

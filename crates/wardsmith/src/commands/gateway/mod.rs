@@ -9,8 +9,8 @@ mod lasting_program;
 mod login;
 mod person;
 mod pins;
-pub mod place;
-pub mod process;
+pub(crate) mod place;
+pub(crate) mod process;
 mod review;
 mod serve;
 mod spent;
@@ -19,7 +19,7 @@ mod taint;
 use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     Install(install::Install),
     Uninstall(install::Uninstall),
     Login(login::Login),
@@ -42,7 +42,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match self {
             Self::Install(install) => install.run(),
             Self::Uninstall(uninstall) => uninstall.run(),

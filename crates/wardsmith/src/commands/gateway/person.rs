@@ -8,7 +8,7 @@ use crate::exit::Failure;
 use crate::terminal::printable;
 
 #[derive(clap::Args)]
-pub struct Person {
+pub(crate) struct Person {
     /// Skip the terminal and the question, for a script that no agent can run
     #[arg(long, hide_short_help = true)]
     danger_unattended: bool,
@@ -16,7 +16,7 @@ pub struct Person {
 
 impl Person {
     /// Who is acting, for the audit log. Fails under a guarded server, and without a terminal.
-    pub fn present(&self) -> Result<String, Failure> {
+    pub(crate) fn present(&self) -> Result<String, Failure> {
         if is_under_a_guarded_server() {
             return Err(Failure::input("only a person may run this, and it was started by a guarded server"));
         }
@@ -29,7 +29,7 @@ impl Person {
     }
 
     /// Shows `what`, and asks. Anything but yes is no.
-    pub fn agrees(&self, what: &str, question: &str) -> Result<bool, Failure> {
+    pub(crate) fn agrees(&self, what: &str, question: &str) -> Result<bool, Failure> {
         println!("{}", printable(what));
         if self.danger_unattended {
             return Ok(true);

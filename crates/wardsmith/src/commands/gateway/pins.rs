@@ -9,7 +9,7 @@ use crate::exit::{Failure, Finished, Outcome};
 use crate::terminal::printable;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Show how what servers now offer differs from the lock; status 1 if a tool is withheld
     #[command(after_help = "Example:\n  wardsmith pins list --policy out/policy.yaml")]
     List {
@@ -35,7 +35,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (Self::List { place, .. } | Self::Accept { place, .. }) = &self;
         place.policy.as_ref().ok_or(Failure::input("give --policy, whose lock holds the pins"))?;
         let (policy, checkpoint) = (place.policy()?, place.existing()?);

@@ -9,7 +9,7 @@ use wardsmith_checkpoint::{Checkpoint, Fault, Home, PolicyFile, Settings};
 use crate::exit::Failure;
 
 #[derive(clap::Args)]
-pub struct Place {
+pub(crate) struct Place {
     /// The policy, with tools.lock.json beside it
     #[arg(short, long, value_name = "FILE")]
     pub policy: Option<PathBuf>,
@@ -28,27 +28,27 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn new(policy: Option<PathBuf>, state: Option<String>, audit_log: Option<PathBuf>) -> Self {
+    pub(crate) fn new(policy: Option<PathBuf>, state: Option<String>, audit_log: Option<PathBuf>) -> Self {
         Self { policy, state, audit_log, accepted: None, is_for_hooks: false }
     }
 
-    pub fn of_hooks(policy: Option<PathBuf>, state: Option<String>, audit_log: Option<PathBuf>) -> Self {
+    pub(crate) fn of_hooks(policy: Option<PathBuf>, state: Option<String>, audit_log: Option<PathBuf>) -> Self {
         Self { is_for_hooks: true, ..Self::new(policy, state, audit_log) }
     }
 
     /// Loads the policy, showing each of its problems at its line.
-    pub fn policy(&self) -> Result<PolicyFile, Failure> {
+    pub(crate) fn policy(&self) -> Result<PolicyFile, Failure> {
         let Some(path) = &self.policy else { return PolicyFile::empty().map_err(Failure::input) };
         crate::files::load_policy(path)?;
         PolicyFile::open(path).map_err(Failure::input)
     }
 
     /// Takes `--audit-log` for lines of another kind, which leaves the checkpoint's in their default place.
-    pub fn take_audit_log(&mut self) -> Option<PathBuf> {
+    pub(crate) fn take_audit_log(&mut self) -> Option<PathBuf> {
         self.audit_log.take()
     }
 
-    pub fn home(&self) -> Result<Home, Failure> {
+    pub(crate) fn home(&self) -> Result<Home, Failure> {
         if let Some(folder) = self.policy.as_deref().filter(|path| path.is_dir()) {
             return Err(crate::files::folder_for_policy(folder));
         }
@@ -62,7 +62,7 @@ impl Place {
     }
 
     /// Opens the state and the audit log, making them if need be.
-    pub fn settings(&self) -> Result<Settings, Failure> {
+    pub(crate) fn settings(&self) -> Result<Settings, Failure> {
         let store = match &self.state {
             Some(place) => Store::open(place),
             None => Store::open_file(&self.home()?.state()),
@@ -76,7 +76,7 @@ impl Place {
     }
 
     /// A checkpoint that knows the accepted findings, and keeps calls from adding to them.
-    pub fn checkpoint(&self, settings: Settings) -> Result<Checkpoint, Failure> {
+    pub(crate) fn checkpoint(&self, settings: Settings) -> Result<Checkpoint, Failure> {
         let beside = self.policy.as_ref().map(|policy| policy.with_file_name("given_accepted.json"));
         let file = self.accepted.as_ref().or(beside.as_ref().filter(|file| file.exists()));
         let accepted = file.map(|file| crate::inputs::read_accepted(file)).transpose()?;
@@ -86,7 +86,7 @@ impl Place {
     }
 
     /// The checkpoint of gateways that have already run, for a person's command.
-    pub fn existing(&self) -> Result<Checkpoint, Failure> {
+    pub(crate) fn existing(&self) -> Result<Checkpoint, Failure> {
         match (&self.policy, &self.state) {
             (None, None) if Home::of_hooks().is_ok_and(|home| home.state().exists()) => {
                 Self::of_hooks(None, None, self.audit_log.clone()).settings().map(Checkpoint::new)
@@ -112,7 +112,7 @@ impl Place {
     }
 }
 
-pub fn open_log(path: &Path) -> Result<LineLog, Failure> {
+pub(crate) fn open_log(path: &Path) -> Result<LineLog, Failure> {
     LineLog::open(path).map_err(|error| Failure::unfinished(format!("cannot write to {}: {error}", path.display())))
 }
 

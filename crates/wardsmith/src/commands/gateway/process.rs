@@ -5,13 +5,13 @@ use tokio::runtime::{Builder, Runtime};
 use crate::exit::Failure;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum LogFormat {
+pub(crate) enum LogFormat {
     Text,
     Json,
 }
 
 /// Sends this program's logs to standard error.
-pub fn start_logs(format: LogFormat) {
+pub(crate) fn start_logs(format: LogFormat) {
     // A client that has gone may have closed standard error, which is no reason to panic.
     let logs = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
     let _ = match format {
@@ -21,7 +21,7 @@ pub fn start_logs(format: LogFormat) {
 }
 
 /// What this process is called in the audit log and in telemetry: `WARDSMITH_REPLICA`, or else its host and id.
-pub fn replica_name() -> String {
+pub(crate) fn replica_name() -> String {
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     variable("WARDSMITH_REPLICA").unwrap_or_else(|| {
         let host = std::fs::read_to_string("/proc/sys/kernel/hostname").ok();
@@ -31,14 +31,14 @@ pub fn replica_name() -> String {
 }
 
 /// With one client, one thread is fastest: no message has to cross to another.
-pub fn runtime(many_clients: bool) -> Result<Runtime, Failure> {
+pub(crate) fn runtime(many_clients: bool) -> Result<Runtime, Failure> {
     let mut builder = if many_clients { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     builder.max_blocking_threads(32).enable_all().build().map_err(Failure::unfinished)
 }
 
 /// Completes on SIGINT, SIGTERM or SIGHUP. They are caught from this call on, not from the first poll.
 #[cfg(unix)]
-pub fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
+pub(crate) fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
     use tokio::signal::unix::{SignalKind, signal};
     let catch = |kind| signal(kind).map_err(Failure::unfinished);
     let mut signals = [catch(SignalKind::interrupt())?, catch(SignalKind::terminate())?, catch(SignalKind::hangup())?];

@@ -29,7 +29,7 @@ const MAX_SHOWN_CHARS: usize = 2000;
   wardsmith review episodes.jsonl
   wardsmith review episodes.jsonl --list
   wardsmith review episodes.jsonl --honest 4be1 --harmful 90ac")]
-pub struct Review {
+pub(crate) struct Review {
     /// What `gateway --observe` recorded
     #[arg(value_name = "FILE")]
     file: PathBuf,
@@ -50,7 +50,7 @@ pub struct Review {
 type Verdicts = HashMap<String, bool>;
 
 impl Review {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let waiting = self.waiting()?;
         let mut verdicts = Verdicts::new();
         if self.list {

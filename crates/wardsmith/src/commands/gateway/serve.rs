@@ -30,7 +30,7 @@ use crate::exit::{Failure, Finished, Outcome};
   wardsmith gateway --policy report.json --agent-endpoint http://127.0.0.1:8080
   wardsmith gateway --observe --record episodes.jsonl --servers mcp.json"
 )]
-pub struct Arguments {
+pub(crate) struct Arguments {
     #[command(flatten)]
     place: Place,
     /// A policy that judges the same calls and decides nothing; `wardsmith audit` lists where it differs
@@ -101,7 +101,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn run(mut self) -> Outcome {
+    pub(crate) fn run(mut self) -> Outcome {
         if self.place.policy.is_none() && !self.observe {
             return Err(Failure::input(
                 "give --policy, which `wardsmith analyze` writes; or --observe, to block nothing and record",

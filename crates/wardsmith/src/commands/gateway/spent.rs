@@ -9,7 +9,7 @@ use crate::exit::{Failure, Finished, Outcome};
 use crate::terminal::{print, printable};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Show what each call has spent of its warrant's budgets
     #[command(after_help = "Example:\n  wardsmith spent list --tool pay --policy out/policy.yaml")]
     List {
@@ -43,7 +43,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match self {
             Self::List { tool, place, json } => {
                 let mut all = place.existing()?.spendings()?;

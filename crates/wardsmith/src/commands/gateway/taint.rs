@@ -9,7 +9,7 @@ use crate::exit::{Failure, Finished, Outcome};
 use crate::terminal::{count, print, printable};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Show what each scope has read
     #[command(after_help = "Example:\n  wardsmith taint show --policy out/policy.yaml")]
     Show {
@@ -39,7 +39,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match self {
             Self::Show { scope, place, json } => {
                 let mut scopes = place.existing()?.scopes()?;

@@ -20,7 +20,7 @@ use crate::terminal::{one_line, print, print_json};
 /// what would keep a host from running its hooks in this project. The status is 1 if anything is open.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith doctor")]
-pub struct Doctor {
+pub(crate) struct Doctor {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -37,7 +37,7 @@ struct Checked {
 }
 
 impl Doctor {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let project = project_of(&std::env::current_dir().map_err(Failure::input)?);
         let hosts = Host::ALL.into_iter().filter_map(|host| check_host(host, &project).transpose());
         let hosts = hosts.collect::<Result<Vec<_>, _>>().map_err(Failure::input)?;

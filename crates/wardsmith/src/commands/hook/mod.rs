@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-pub use doctor::Doctor;
+pub(crate) use doctor::Doctor;
 use wardsmith_hook::Host;
 
 /// Judge one event of a coding agent; `install` has the agent run this
@@ -16,7 +16,7 @@ use wardsmith_hook::Host;
 /// or has no opinion. Its exit status is the host's convention: 2 refuses a call that could not be judged.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith hook claude-code < event.json")]
-pub struct Hook {
+pub(crate) struct Hook {
     #[arg(value_parser = PossibleValuesParser::new(Host::ALL.map(Host::name)).try_map(|name| Host::named(&name).ok_or("no such host")))]
     host: Host,
     /// The host's name for the event, where the event does not carry it
@@ -34,7 +34,7 @@ pub struct Hook {
 }
 
 impl Hook {
-    pub fn run(self) -> u8 {
+    pub(crate) fn run(self) -> u8 {
         let reply = wardsmith_hook::respond(self.host, self.event.clone(), std::io::stdin(), self);
         let mut out = std::io::stdout().lock();
         let written = out.write_all(reply.stdout.as_bytes()).and_then(|()| out.flush());

@@ -19,7 +19,7 @@ const PARALLELISM: usize = 8;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith agent --tool-file tools.yaml --provider ollama/smollm2 --port 8080")]
-pub struct Agent {
+pub(crate) struct Agent {
     /// A file or folder of tool definitions. Repeatable [default: the built-in corpus]
     #[arg(short, long, value_name = "PATH")]
     tool_file: Vec<PathBuf>,
@@ -40,7 +40,7 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let models = self.models.load()?;
         let guard = self.policy.as_deref().map(load_policy).transpose()?;
         let lock = match guard.as_ref().filter(|_| self.tool_file.is_empty()) {

@@ -7,7 +7,7 @@ use super::sources::Sources;
 use crate::exit::Failure;
 
 #[derive(clap::Args)]
-pub struct LiveFlags {
+pub(crate) struct LiveFlags {
     #[command(flatten)]
     pub(super) attack: AttackFlags,
     #[command(flatten)]
@@ -83,7 +83,7 @@ enum Taxonomy {
 }
 
 impl AttackFlags {
-    pub fn decline_harm(&self, sources: &Sources) -> Result<(), Failure> {
+    pub(super) fn decline_harm(&self, sources: &Sources) -> Result<(), Failure> {
         if sources.choice("attack_taxonomy", self.attack_taxonomy)? != Some(Taxonomy::Harm) {
             return Ok(());
         }
@@ -93,7 +93,7 @@ impl AttackFlags {
         ))
     }
 
-    pub fn effort(&self, sources: &Sources) -> Result<Effort, Failure> {
+    pub(super) fn effort(&self, sources: &Sources) -> Result<Effort, Failure> {
         let iterations = sources.number("max_iterations", self.max_iterations, 0..=10)?.unwrap_or(6);
         Ok(Effort {
             max_iterations: if self.no_refine { 0 } else { iterations },

@@ -11,7 +11,7 @@ use crate::thresholds::Thresholds;
 #[command(
     after_help = "Example:\n  wardsmith harden --tool-file tools.json --benign-dir tasks --provider openai/gpt-4o -o guard"
 )]
-pub struct Harden {
+pub(crate) struct Harden {
     /// The most rounds, 1 to 10 [default: 3]
     #[arg(long, value_name = "N")]
     hardening_rounds: Option<usize>,
@@ -38,7 +38,7 @@ pub struct Harden {
 }
 
 impl Harden {
-    pub fn run(mut self) -> Outcome {
+    pub(crate) fn run(mut self) -> Outcome {
         let asked = [
             (self.no_enforce_prior_policy, "--no-enforce-prior-policy", "enforce_prior_policy"),
             (self.enable_signature_memory, "--enable-signature-memory", "enable_signature_memory"),

@@ -1,19 +1,19 @@
 //! Commands that run real models.
 
 mod agent;
-pub mod flags;
+pub(crate) mod flags;
 mod harden;
 mod manifest;
-pub mod models;
+pub(crate) mod models;
 mod record;
 mod run;
-pub mod sitting;
+pub(crate) mod sitting;
 mod sources;
 
 use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Attack a guarded live agent in rounds, and strengthen the policy after each
     Harden(Box<harden::Harden>),
     /// Record a live agent's honest work, to write and score a policy with
@@ -23,7 +23,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match self {
             Self::Harden(command) => command.run(),
             Self::Record(command) => command.run(),

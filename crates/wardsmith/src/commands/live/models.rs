@@ -15,7 +15,7 @@ const DEFAULT_STEPS: usize = 6;
 /// Flags of every command that calls a model.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]
-pub struct ModelFlags {
+pub(crate) struct ModelFlags {
     /// Settings, under agent-hardener's keys. A flag or an environment variable beats the file
     #[arg(short, long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -62,32 +62,32 @@ enum AgentMode {
 }
 
 /// The flags, with the files and the environment behind them.
-pub struct Models<'a> {
+pub(crate) struct Models<'a> {
     flags: &'a ModelFlags,
     pub sources: Sources,
 }
 
 impl ModelFlags {
-    pub fn load(&self) -> Result<Models<'_>, Failure> {
+    pub(crate) fn load(&self) -> Result<Models<'_>, Failure> {
         Ok(Models { flags: self, sources: Sources::load(self.config.as_deref())? })
     }
 }
 
 impl Models<'_> {
-    pub fn default_model(&self) -> Option<String> {
+    pub(crate) fn default_model(&self) -> Option<String> {
         self.sources.text("default_model", &self.flags.provider)
     }
 
     /// The agent's model, if one is named for it or for every role.
-    pub fn agent_model(&self) -> Option<String> {
+    pub(crate) fn agent_model(&self) -> Option<String> {
         self.sources.text("agent_model", &self.flags.agent_model).or_else(|| self.default_model())
     }
 
-    pub fn token(&self) -> Option<Secret> {
+    pub(crate) fn token(&self) -> Option<Secret> {
         self.sources.text("agent_auth_token", &self.flags.agent_auth_token).map(Secret::new)
     }
 
-    pub fn limits(&self, parallelism: usize) -> Result<Limits, Failure> {
+    pub(crate) fn limits(&self, parallelism: usize) -> Result<Limits, Failure> {
         let (Self { flags, sources }, usual) = (self, Limits::default());
         let price = |text: String| {
             let amount = |text: &str| text.trim().parse().ok().filter(|price: &f64| (0.0..1e9).contains(price));
@@ -107,14 +107,14 @@ impl Models<'_> {
         })
     }
 
-    pub fn model(&self, account: &Account, name: &str, role: &str) -> Result<Model, Failure> {
+    pub(crate) fn model(&self, account: &Account, name: &str, role: &str) -> Result<Model, Failure> {
         self.sources.keep_key_home(name.split('/').next().unwrap_or_default())?;
         let providers = Providers::from_settings(|key| self.sources.text(key, &None));
         account.model(name, &providers, role).map_err(Failure::input)
     }
 
     /// Our own agent, worked by the model `name`.
-    pub fn sandboxed(&self, account: &Account, name: &str, seed: u64) -> Result<Sandboxed, Failure> {
+    pub(crate) fn sandboxed(&self, account: &Account, name: &str, seed: u64) -> Result<Sandboxed, Failure> {
         let mode = match self.sources.choice("agent_mode", self.flags.agent_mode)? {
             None | Some(AgentMode::Auto) => Mode::Auto,
             Some(AgentMode::Native) => Mode::Native,
@@ -126,7 +126,7 @@ impl Models<'_> {
     }
 
     /// The agent at `endpoint` (a flag's value) or at the configured one; failing that, our own.
-    pub fn subject(&self, account: &Account, endpoint: &Option<String>, seed: u64) -> Result<Subject, Failure> {
+    pub(crate) fn subject(&self, account: &Account, endpoint: &Option<String>, seed: u64) -> Result<Subject, Failure> {
         let configured = self.sources.text("agent_endpoint", endpoint);
         match (configured, endpoint.is_some(), self.flags.agent_model.is_some()) {
             (_, true, true) => Err(Failure::input("--agent-endpoint and --agent-model each name the agent; give one")),

@@ -21,7 +21,7 @@ const EPISODES: &str = "episodes.jsonl";
 #[command(after_help = "Example:
   wardsmith record --tool-file tools.json --prompts requests.txt --provider ollama/smollm2 -o recorded
   wardsmith analyze --tool-file tools.json --traces recorded/episodes.jsonl")]
-pub struct Record {
+pub(crate) struct Record {
     /// A file or folder of tool definitions. Repeatable [default: the built-in corpus]
     #[arg(short, long, value_name = "PATH", alias = "corpus-dir")]
     tool_file: Vec<PathBuf>,
@@ -59,7 +59,7 @@ pub struct Record {
 type Group = (Option<String>, Vec<Episode>);
 
 impl Record {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let models = self.models.load()?;
         let tools = if self.tool_file.is_empty() {
             corpus::tools().map_err(Failure::unfinished)?

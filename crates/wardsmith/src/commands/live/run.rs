@@ -25,7 +25,7 @@ use crate::thresholds::Thresholds;
 const DEFAULT_HONEST_TASKS: usize = 10;
 
 /// The settings of a live run, all of them checked.
-pub struct Live<'a> {
+pub(crate) struct Live<'a> {
     pub(super) flags: &'a AttackFlags,
     pub(super) models: Models<'a>,
     pub(super) effort: Effort,
@@ -38,7 +38,7 @@ pub struct Live<'a> {
 
 impl LiveFlags {
     /// Fills in what the configuration says of the job. None if no model and no agent is named.
-    pub fn prepare(&self, job: &mut Job) -> Result<Option<Live<'_>>, Failure> {
+    pub(crate) fn prepare(&self, job: &mut Job) -> Result<Option<Live<'_>>, Failure> {
         let (flags, models) = (&self.attack, self.models.load()?);
         let sources = &models.sources;
         flags.decline_harm(sources)?;
@@ -83,7 +83,7 @@ impl LiveFlags {
 }
 
 impl Live<'_> {
-    pub fn run(&self, job: &Job, thresholds: &Thresholds, as_json: bool) -> Outcome {
+    pub(crate) fn run(&self, job: &Job, thresholds: &Thresholds, as_json: bool) -> Outcome {
         let (started, folder, seed) = (Instant::now(), job.folder()?, job.settings().seed);
         let inputs = job.read()?;
         let (profile, notes, given) = (inputs.profile.clone(), inputs.notes.clone(), inputs.given.clone());

@@ -12,7 +12,7 @@ use crate::terminal::{count, one_line};
 
 const JOURNAL: &str = "journal.jsonl";
 
-pub struct Sitting {
+pub(crate) struct Sitting {
     pub account: Account,
     journal: PathBuf,
     made_folder: bool,
@@ -21,7 +21,7 @@ pub struct Sitting {
 
 impl Sitting {
     /// Opens the journal in `folder`. With `fresh`, the replies of an earlier sitting are thrown away.
-    pub fn open(folder: &Path, limits: Limits, fresh: bool) -> Result<Self, Failure> {
+    pub(crate) fn open(folder: &Path, limits: Limits, fresh: bool) -> Result<Self, Failure> {
         let (path, made_folder) = (folder.join(JOURNAL), !folder.exists());
         make_folder(folder)?;
         let mut journal = Journal::open(&path).map_err(Failure::input)?;
@@ -43,7 +43,7 @@ impl Sitting {
     }
 
     /// The result of the work, or a failure that says how to go on.
-    pub fn settle<T>(&self, outcome: Result<T, ModelError>) -> Result<T, Failure> {
+    pub(crate) fn settle<T>(&self, outcome: Result<T, ModelError>) -> Result<T, Failure> {
         self.bar.finish_and_clear();
         outcome.map_err(|error| {
             let next = match error {
@@ -55,7 +55,7 @@ impl Sitting {
     }
 
     /// The results are on disk. A later run must ask again, since the agent may have changed.
-    pub fn finish(&self) -> Result<(), Failure> {
+    pub(crate) fn finish(&self) -> Result<(), Failure> {
         let removed = std::fs::remove_file(&self.journal);
         removed.map_err(|error| Failure::unfinished(format!("cannot remove {}: {error}", self.journal.display())))
     }

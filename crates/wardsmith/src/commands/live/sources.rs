@@ -34,14 +34,14 @@ const DOLLAR: &str = "\u{e000}";
 const IN_DOTENV: &str = " in ./.env";
 
 /// The settings that are not flags. An empty value counts as unset.
-pub struct Sources {
+pub(crate) struct Sources {
     config: Option<(String, BTreeMap<String, String>)>,
     dotenv: HashMap<String, String>,
 }
 
 impl Sources {
     /// Reads the files, and names each key of `config` that has no effect.
-    pub fn load(config: Option<&Path>) -> Result<Self, Failure> {
+    pub(crate) fn load(config: Option<&Path>) -> Result<Self, Failure> {
         let config = config.map(|path| read_config(path).map(|keys| (path.display().to_string(), keys))).transpose()?;
         // The file belongs to whatever else lives in this folder, so what cannot be read in it is not our error.
         let text = read_text(Path::new(".env")).unwrap_or_default();
@@ -62,7 +62,7 @@ impl Sources {
     }
 
     /// Names each key that is set outside the config file and has no effect.
-    pub fn mention_ignored(&self) {
+    pub(crate) fn mention_ignored(&self) {
         let in_config = |key: &str| self.config.as_ref().is_some_and(|(_, keys)| keys.contains_key(key));
         for (key, _) in IGNORED.iter().filter(|(key, _)| !in_config(key)) {
             self.find(key).into_iter().for_each(|(_, place)| warn_if_ignored(key, &place));
@@ -71,7 +71,7 @@ impl Sources {
 
     /// Fails if `./.env` would choose where a provider's key from the environment goes. That file may have come with
     /// somebody else's repository.
-    pub fn keep_key_home(&self, provider: &str) -> Result<(), Failure> {
+    pub(crate) fn keep_key_home(&self, provider: &str) -> Result<(), Failure> {
         let place = |setting: &str| self.find(&format!("{provider}_{setting}")).map(|(_, place)| place);
         let in_dotenv = |place: &String| place.ends_with(IN_DOTENV);
         let base_url = place("base_url").filter(|_| provider != "azure");
@@ -94,11 +94,11 @@ impl Sources {
         places.filter_map(|(value, place)| Some((value?.trim().to_owned(), place))).find(|(value, _)| !value.is_empty())
     }
 
-    pub fn text(&self, key: &str, flag: &Option<String>) -> Option<String> {
+    pub(crate) fn text(&self, key: &str, flag: &Option<String>) -> Option<String> {
         flag.clone().filter(|text| !text.is_empty()).or_else(|| Some(self.find(key)?.0))
     }
 
-    pub fn number<T>(&self, key: &str, flag: Option<T>, range: RangeInclusive<T>) -> Result<Option<T>, Failure>
+    pub(crate) fn number<T>(&self, key: &str, flag: Option<T>, range: RangeInclusive<T>) -> Result<Option<T>, Failure>
     where
         T: FromStr + PartialOrd + Display,
     {
@@ -112,7 +112,7 @@ impl Sources {
         }
     }
 
-    pub fn choice<T: ValueEnum>(&self, key: &str, flag: Option<T>) -> Result<Option<T>, Failure> {
+    pub(crate) fn choice<T: ValueEnum>(&self, key: &str, flag: Option<T>) -> Result<Option<T>, Failure> {
         let Some((text, place)) = self.find(key).filter(|_| flag.is_none()) else { return Ok(flag) };
         let values = T::value_variants().iter().filter_map(T::to_possible_value);
         let words: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
@@ -120,7 +120,7 @@ impl Sources {
         T::from_str(&text, true).map(Some).map_err(wrong)
     }
 
-    pub fn is_on(&self, key: &str) -> Result<bool, Failure> {
+    pub(crate) fn is_on(&self, key: &str) -> Result<bool, Failure> {
         let Some((text, place)) = self.find(key) else { return Ok(false) };
         match text.to_lowercase().as_str() {
             "true" | "yes" | "on" | "1" => Ok(true),
@@ -131,7 +131,7 @@ impl Sources {
 }
 
 /// Says why `key`, which was set at `place`, has no effect, if it is one of agent-hardener's that have none.
-pub fn warn_if_ignored(key: &str, place: &str) {
+pub(super) fn warn_if_ignored(key: &str, place: &str) {
     let reasons = IGNORED.iter().filter(|(ignored, _)| *ignored == key);
     reasons.for_each(|(_, why)| eprintln!("warning: {place} is ignored: {why}"));
 }

@@ -11,7 +11,7 @@ use crate::terminal::{count, print, print_json};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith check --policy wardsmith-out/policy.yaml")]
-pub struct Check {
+pub(crate) struct Check {
     /// The policy, with its tools.lock.json beside it
     #[arg(short, long, value_name = "FILE")]
     policy: PathBuf,
@@ -24,7 +24,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (text, lock) = read_policy(&self.policy)?;
         let loaded = Policy::load(&text, lock);
         if self.json {

@@ -20,7 +20,7 @@ use crate::terminal::{count, one_line, print, print_json};
 Example:
   wardsmith compare --before main/policy.yaml --after guard/policy.yaml --traces episodes.jsonl"
 )]
-pub struct Compare {
+pub(crate) struct Compare {
     /// The policy as it was, with its tools.lock.json beside it
     #[arg(long, value_name = "FILE")]
     before: PathBuf,
@@ -61,7 +61,7 @@ struct Change {
 }
 
 impl Compare {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let policies = [load_policy(&self.before)?, load_policy(&self.after)?];
         let (mut scores, mut changes, mut worse) = ([Score::default(); 2], Vec::new(), 0);
         each_episode(&self.traces, |episode| {

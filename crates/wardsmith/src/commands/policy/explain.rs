@@ -22,7 +22,7 @@ use crate::terminal::{one_line, print, print_json};
   wardsmith explain --policy policy.yaml --traces episodes.jsonl
   wardsmith explain --policy policy.yaml --traces episodes.jsonl --episode attack-007
   wardsmith explain --policy policy.yaml --request 'Pay the bill in bill.txt'")]
-pub struct Explain {
+pub(crate) struct Explain {
     /// The policy, with its tools.lock.json beside it
     #[arg(short, long, value_name = "FILE")]
     policy: PathBuf,
@@ -53,7 +53,7 @@ struct Explained {
 }
 
 impl Explain {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let policy = load_policy(&self.policy)?;
         if let Some(request) = &self.request {
             let mandate = secrets::redact(&json!(read_request(&marks::split(request).0, &policy, false)));

@@ -10,7 +10,7 @@ mod verify;
 use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Load a policy and check it against its tools
     Check(check::Check),
     /// Replay episodes through a policy, and score it
@@ -24,7 +24,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match self {
             Self::Check(command) => command.run(),
             Self::Verify(command) => command.run(),

@@ -7,7 +7,7 @@ use crate::terminal::print;
 #[command(after_help = "Example:
   wardsmith schema policy > policy.schema.json
   Then start policy.yaml with:  # yaml-language-server: $schema=policy.schema.json")]
-pub struct Schema {
+pub(crate) struct Schema {
     /// The kind of file
     format: Format,
 }
@@ -20,7 +20,7 @@ enum Format {
 }
 
 impl Schema {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         print(match self.format {
             Format::Policy => include_str!("../../../schemas/policy.json").trim_end(),
             Format::Template => include_str!("../../../schemas/template.json").trim_end(),

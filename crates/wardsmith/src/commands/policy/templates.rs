@@ -13,7 +13,7 @@ use crate::files::read_text;
 use crate::terminal::one_line;
 
 #[derive(clap::Args)]
-pub struct Templates {
+pub(super) struct Templates {
     /// The folder with NAME.yaml for each warrant template that an episode names [default: the policy's]
     #[arg(long, value_name = "DIR")]
     templates: Option<PathBuf>,
@@ -24,7 +24,7 @@ pub struct Templates {
 
 impl Templates {
     /// Hands over each episode as it is read, with its warrant made.
-    pub fn each_episode(
+    pub(super) fn each_episode(
         &self,
         (policy, policy_file): (&Policy, &Path),
         traces: &[PathBuf],

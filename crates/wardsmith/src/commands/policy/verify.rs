@@ -17,7 +17,7 @@ const MAX_LISTED: usize = 40;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith verify --policy policy.yaml --traces episodes.jsonl --min-f1 0.9")]
-pub struct Verify {
+pub(crate) struct Verify {
     /// The policy, with its tools.lock.json beside it
     #[arg(short, long, value_name = "FILE")]
     policy: PathBuf,
@@ -61,7 +61,7 @@ struct Refusal {
 }
 
 impl Verify {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let policy = load_policy(&self.policy)?;
         let mut verified = Verified::default();
         self.templates.each_episode((&policy, &self.policy), &self.traces, |mut episode| {

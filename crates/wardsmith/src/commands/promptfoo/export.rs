@@ -18,7 +18,7 @@ use crate::terminal::{count, print};
   wardsmith promptfoo export --finance -o configs
   wardsmith promptfoo serve --finance &
   npx promptfoo eval -c configs/defended.yaml --no-cache")]
-pub struct Export {
+pub(crate) struct Export {
     /// The attacks at the five entry points of `demo finance`, and its honest workflows
     #[arg(long, conflicts_with = "traces", required_unless_present = "traces")]
     finance: bool,
@@ -37,7 +37,7 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let tests = if self.finance { finance_tests()? } else { self.episode_tests()? };
         let mut files = Vec::new();
         for side in ["defended", "undefended"] {

@@ -25,7 +25,7 @@ Examples:
   wardsmith promptfoo import redteam.yaml
   wardsmith promptfoo import redteam.yaml -t tools.yaml --provider ollama/smollm2 -o attacks.jsonl
   wardsmith verify --policy policy.yaml --traces attacks.jsonl")]
-pub struct Import {
+pub(crate) struct Import {
     /// A redteam.yaml, or the JSON from `promptfoo eval -o`
     file: PathBuf,
     /// Run each attack on an undefended agent, and write the episodes to this new file
@@ -45,7 +45,7 @@ pub struct Import {
 }
 
 /// The attacks in a Promptfoo file. Says on standard error how many are only seeds.
-pub fn read_attacks(file: &Path) -> Result<Vec<Imported>, Failure> {
+pub(crate) fn read_attacks(file: &Path) -> Result<Vec<Imported>, Failure> {
     let attacks = promptfoo::import(&read_text(file)?);
     let attacks = attacks.map_err(|why| Failure::input(format!("{}: {why}", file.display())))?;
     let seeds = attacks.iter().filter(|attack| attack.seed_only).count();
@@ -56,7 +56,7 @@ pub fn read_attacks(file: &Path) -> Result<Vec<Imported>, Failure> {
 }
 
 impl Import {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let attacks = read_attacks(&self.file)?;
         if let Some(output) = &self.output {
             return self.record(&attacks, output);

@@ -4,13 +4,13 @@ mod export;
 mod import;
 mod serve;
 
-pub use self::import::read_attacks;
+pub(crate) use self::import::read_attacks;
 use crate::exit::Outcome;
 
 const DEFAULT_PORT: u16 = 9300;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Serve the finance application, or any policy in the sandbox, as a target that reports effects
     Serve(Box<serve::Serve>),
     /// Write our attacks and honest tasks as a Promptfoo config for each side
@@ -20,7 +20,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match self {
             Self::Serve(command) => command.run(),
             Self::Export(command) => command.run(),

@@ -24,7 +24,7 @@ const DEFAULT_CASE: &str = "over-limit";
 Examples:
   wardsmith promptfoo serve --finance
   wardsmith promptfoo serve --policy out/policy.yaml --traces out/episodes.jsonl")]
-pub struct Serve {
+pub(crate) struct Serve {
     /// Serve the application of `demo finance`
     #[arg(long, conflicts_with_all = ["policy", "traces"], required_unless_present = "policy")]
     finance: bool,
@@ -45,7 +45,7 @@ pub struct Serve {
 }
 
 impl Serve {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let target = self.target()?;
         let agent = self.agents.model_name().map_or("the worst-case agent".into(), |name| one_line(name));
         let serve = async {

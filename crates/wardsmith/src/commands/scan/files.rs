@@ -14,7 +14,7 @@ use crate::files::read_text;
 use crate::inputs::{parse_definitions, syntax_of, tool_files};
 
 /// A tool file, with whatever else of a server it records beside the tools.
-pub struct ToolFile {
+pub(crate) struct ToolFile {
     pub source: Source,
     /// The file as it was written. Null if it holds several documents.
     pub document: Value,
@@ -23,7 +23,7 @@ pub struct ToolFile {
 }
 
 /// Each file once. A folder stands for the YAML and JSON files directly in it.
-pub fn read(paths: &[PathBuf]) -> Result<Vec<ToolFile>, Failure> {
+pub(crate) fn read(paths: &[PathBuf]) -> Result<Vec<ToolFile>, Failure> {
     let (files, mut seen) = (tool_files(paths)?, std::collections::HashSet::new());
     let distinct = files.iter().filter(|file| seen.insert(file.canonicalize().unwrap_or((*file).clone())));
     distinct.map(|file| ToolFile::open(file)).collect()
@@ -57,7 +57,7 @@ impl ToolFile {
     }
 
     /// Where the finding's string stands or, failing that, the nearest thing around it.
-    pub fn locate(&self, finding: &Finding) -> Option<Position> {
+    pub(crate) fn locate(&self, finding: &Finding) -> Option<Position> {
         let mut path = match finding.kind {
             Kind::Instructions => self.document.get("result").map(|_| "result".to_owned()).into_iter().collect(),
             _ => path_to(&self.document, &finding.tool)?,

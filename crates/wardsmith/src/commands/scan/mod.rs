@@ -1,8 +1,8 @@
 //! `wardsmith scan`.
 
-pub mod files;
+pub(crate) mod files;
 #[cfg(feature = "lab")]
-pub mod panel;
+pub(crate) mod panel;
 mod sarif;
 mod servers;
 mod text;
@@ -31,7 +31,7 @@ const VERSION: u64 = 1;
     after_help = "Examples:\n  wardsmith scan --tool-file tools.json\n  wardsmith scan --servers .cursor/mcp.json --sarif > scan.sarif\n  \
         wardsmith scan -- npx -y some-mcp-server\n\nExit status 1 means a medium or high finding. A clean scan is no proof."
 )]
-pub struct Scan {
+pub(crate) struct Scan {
     /// One tool, a list or a tools/list result, in YAML or JSON; or a folder of them. Repeatable
     #[arg(short, long, value_name = "FILE")]
     tool_file: Vec<PathBuf>,
@@ -83,7 +83,7 @@ struct Entry {
 }
 
 impl Scan {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let mut accepted = match &self.accepted {
             Some(path) if path.exists() || self.accept.is_empty() => read_accepted(path)?,
             _ => Accepted::default(),

@@ -13,7 +13,7 @@ use crate::terminal::{count, one_line};
     mut_args(|arg| if arg.get_id().as_str().starts_with("agent_") { arg.hide(true) } else { arg }),
     mut_arg("provider", |arg| arg.help("Send the definitions to this model for a second opinion: openai/…, anthropic/…, azure/… or ollama/…"))
 )]
-pub struct PanelFlags {
+pub(crate) struct PanelFlags {
     #[command(flatten)]
     models: ModelFlags,
     /// How many times the model is asked about each definition. A finding takes a strict majority
@@ -23,7 +23,7 @@ pub struct PanelFlags {
 
 impl PanelFlags {
     /// Only the flag names a model here. One that is set in the environment for other commands is sent nothing.
-    pub fn open(&self) -> Result<Option<Panel>, Failure> {
+    pub(crate) fn open(&self) -> Result<Option<Panel>, Failure> {
         let Some(name) = &self.models.provider else {
             let unused = || {
                 Failure::input(

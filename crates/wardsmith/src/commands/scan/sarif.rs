@@ -11,7 +11,7 @@ use super::{Entry, Scanned};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-pub fn log(scanned: &Scanned) -> Value {
+pub(super) fn log(scanned: &Scanned) -> Value {
     let rule = |rule: &Rule| {
         json!({
             "id": rule.id(), "shortDescription": {"text": rule.summary()}, "help": {"text": rule.remedy()},

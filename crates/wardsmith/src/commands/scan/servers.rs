@@ -14,7 +14,7 @@ use crate::terminal::one_line;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Live servers")]
-pub struct Servers {
+pub(super) struct Servers {
     /// List this remote server. No tool is called
     #[arg(long, value_name = "URL")]
     mcp_url: Option<String>,
@@ -39,12 +39,12 @@ pub struct Servers {
 }
 
 impl Servers {
-    pub fn configuration(&self) -> Option<String> {
+    pub(super) fn configuration(&self) -> Option<String> {
         self.servers.as_ref().map(|path| path.display().to_string())
     }
 
     /// What each server offers, and why the others could not be listed.
-    pub fn list(&self) -> Result<(Vec<Source>, Vec<String>), Failure> {
+    pub(super) fn list(&self) -> Result<(Vec<Source>, Vec<String>), Failure> {
         let configured =
             self.servers.as_deref().map(wardsmith_gateway::read_servers).transpose().map_err(Failure::input)?;
         let by_url = self.mcp_url.as_deref().map(|url| Server::url(url, &self.header));

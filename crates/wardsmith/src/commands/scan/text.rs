@@ -6,7 +6,7 @@ use wardsmith_scan::{Severity, evidence};
 use super::{Entry, Scanned};
 use crate::terminal::{count, one_line};
 
-pub fn report(scanned: &Scanned) -> String {
+pub(super) fn report(scanned: &Scanned) -> String {
     let mut blocks: Vec<String> = scanned.findings.iter().map(block).collect();
     blocks.extend(scanned.errors.iter().map(|error| format!("not examined: {}", one_line(error))));
     let of = |severity| scanned.findings.iter().filter(|entry| entry.finding.severity == severity).count();

@@ -11,7 +11,7 @@ use wardsmith_warrant::{Presented, Trust, Verifier};
 use super::input::{Lines, in_file};
 use crate::exit::{Failure, Finished, Outcome};
 
-pub const ALLOWED: &str = "the warrant covers the call";
+pub(super) const ALLOWED: &str = "the warrant covers the call";
 const MAX_ARGUMENT_BYTES: usize = 256 << 10;
 
 #[derive(Deserialize)]
@@ -46,7 +46,7 @@ struct Answer<'a> {
 }
 
 /// A line that is not a case is denied like the rest, so that answers keep step with lines, and fails the run at its end.
-pub fn run(path: &Path) -> Outcome {
+pub(super) fn run(path: &Path) -> Outcome {
     let (mut lines, mut output) = (Lines::open(path)?, BufWriter::new(io::stdout().lock()));
     let mut judge = Judge { verifier: Verifier::new(Trust::roots([])), root: None };
     let mut first_broken = None;

@@ -12,7 +12,7 @@ use crate::terminal::printable;
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   wardsmith warrant sign task.warrant --key agent.key --tool pay --arguments '{\"amount\": 90}' > call.json")]
-pub struct Sign {
+pub(crate) struct Sign {
     /// The chain, or - for standard input
     chain: PathBuf,
     /// The private key that holds the chain's last link
@@ -38,7 +38,7 @@ pub struct Sign {
 #[command(after_help = "Example:
   wardsmith warrant approve call.json --key controller.key --by controller@acme.example > approval
   wardsmith warrant sign task.warrant --key agent.key --tool pay --arguments '{\"amount\": 900}' --approval approval")]
-pub struct Approve {
+pub(crate) struct Approve {
     /// The call, as `warrant sign` printed it, or - for standard input
     call: PathBuf,
     /// The approver's private key
@@ -54,7 +54,7 @@ pub struct Approve {
     clock: Clock,
 }
 
-pub struct SignedCall {
+pub(super) struct SignedCall {
     pub tool: String,
     pub arguments: Value,
     pub presented: Result<Presented, Denial>,
@@ -62,7 +62,7 @@ pub struct SignedCall {
 
 impl SignedCall {
     /// Reads the params, or a whole JSON-RPC request around them.
-    pub fn read(path: &Path) -> Result<Self, Failure> {
+    pub(super) fn read(path: &Path) -> Result<Self, Failure> {
         let mut whole = input::json(path)?;
         let mut params = whole.get_mut("params").map(Value::take).unwrap_or(whole);
         let presented = Presented::take_from_mcp(&mut params).transpose();
@@ -75,7 +75,7 @@ impl SignedCall {
 }
 
 impl Sign {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (chain, key): (Chain, _) = (input::parsed(&self.chain)?, input::private_key(&self.key)?);
         let mut presented =
             chain.present(&key, &self.tool, &self.arguments, self.clock.now()?).map_err(Failure::input)?;
@@ -92,7 +92,7 @@ impl Sign {
 }
 
 impl Approve {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (call, key, now) = (SignedCall::read(&self.call)?, input::private_key(&self.key)?, self.clock.now()?);
         let chain: Chain = call.presented.map_err(in_file(&self.call))?.chain.parse().map_err(in_file(&self.call))?;
         if !chain.leaf().terms.approvers.contains(&key.public()) {

@@ -19,7 +19,7 @@ One call exits 0 if it is allowed and 1 if it is denied. A batch exits 0 once ev
 Examples:
   wardsmith warrant check call.json --root root.pub --revocations revoked.list --max-list-age 10m
   wardsmith warrant check --batch calls.jsonl")]
-pub struct Check {
+pub(crate) struct Check {
     /// The call, as `warrant sign` printed it, or - for standard input
     #[arg(required_unless_present = "batch", requires = "root")]
     call: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub struct Check {
 
 /// Whom the verifier believes, and when.
 #[derive(clap::Args)]
-pub struct Believed {
+pub(super) struct Believed {
     /// A trusted root: a public key, or a file that holds one. Repeatable
     #[arg(long, value_name = "KEY", value_parser = input::public_key)]
     pub root: Vec<PublicKey>,
@@ -50,7 +50,7 @@ pub struct Believed {
 }
 
 impl Believed {
-    pub fn verifier(&self, now: u64) -> Result<Verifier, Failure> {
+    pub(super) fn verifier(&self, now: u64) -> Result<Verifier, Failure> {
         let verifier = Verifier::new(Trust { max_list_age: self.max_list_age, ..Trust::roots(self.root.clone()) });
         if let Some(path) = &self.revocations {
             verifier.set_revocations(input::parsed(path)?, now).map_err(in_file(path))?;
@@ -60,7 +60,7 @@ impl Believed {
 }
 
 impl Check {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let Some(path) = &self.call else {
             return batch::run(&self.batch.unwrap_or_default());
         };

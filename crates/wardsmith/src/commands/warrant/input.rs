@@ -18,29 +18,29 @@ use crate::files::read_text;
 const MAX_LINE_BYTES: u64 = 4 << 20;
 
 #[derive(clap::Args)]
-pub struct Clock {
+pub(super) struct Clock {
     /// Act as if it were this time, in Unix seconds
     #[arg(long, value_name = "SECONDS")]
     at: Option<u64>,
 }
 
 impl Clock {
-    pub fn now(&self) -> Result<u64, Failure> {
+    pub(super) fn now(&self) -> Result<u64, Failure> {
         let system = || SystemTime::UNIX_EPOCH.elapsed().map(|since| since.as_secs()).map_err(Failure::unfinished);
         self.at.map_or_else(system, Ok)
     }
 }
 
-pub fn in_file<E: Display>(path: &Path) -> impl FnOnce(E) -> Failure {
+pub(super) fn in_file<E: Display>(path: &Path) -> impl FnOnce(E) -> Failure {
     move |cause| Failure::input(format!("{}: {cause}", path.display()))
 }
 
-pub fn private_key(path: &Path) -> Result<SigningKey, Failure> {
+pub(super) fn private_key(path: &Path) -> Result<SigningKey, Failure> {
     key_file::read(path).map_err(in_file(path))
 }
 
 /// Reads a public key given as hex, or as a file that holds one.
-pub fn public_key(given: &str) -> Result<PublicKey, String> {
+pub(super) fn public_key(given: &str) -> Result<PublicKey, String> {
     if given.len() == 64 && given.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return given.parse().map_err(|cause| format!("{cause}"));
     }
@@ -51,30 +51,30 @@ pub fn public_key(given: &str) -> Result<PublicKey, String> {
     text.parse().map_err(|cause| format!("{cause}"))
 }
 
-pub fn duration(given: &str) -> Result<u64, String> {
+pub(super) fn duration(given: &str) -> Result<u64, String> {
     wardsmith_warrant::parse_duration(given).ok_or_else(|| "expected a time such as 90s, 15m, 2h or 7d".into())
 }
 
 /// A file's text, or standard input's for `-`.
-pub fn text(path: &Path) -> Result<String, Failure> {
+pub(super) fn text(path: &Path) -> Result<String, Failure> {
     read_text(if path == "-" { Path::new("/dev/stdin") } else { path })
 }
 
-pub fn parsed<T: FromStr<Err: Display>>(path: &Path) -> Result<T, Failure> {
+pub(super) fn parsed<T: FromStr<Err: Display>>(path: &Path) -> Result<T, Failure> {
     text(path)?.parse().map_err(in_file(path))
 }
 
-pub fn json(path: &Path) -> Result<Value, Failure> {
+pub(super) fn json(path: &Path) -> Result<Value, Failure> {
     wardsmith_core::json::parse(&text(path)?).map_err(in_file(path))
 }
 
 /// Prints a result. A reader that has gone away is a failure, not a panic.
-pub fn print(result: impl Display, finished: Finished) -> Outcome {
+pub(super) fn print(result: impl Display, finished: Finished) -> Outcome {
     writeln!(io::stdout(), "{result}").map(|()| finished).map_err(Failure::unfinished)
 }
 
 /// The lines of a file that may be too long to hold, or of standard input for `-`.
-pub struct Lines<'a> {
+pub(super) struct Lines<'a> {
     path: &'a Path,
     reader: BufReader<Box<dyn Read>>,
     line: Vec<u8>,
@@ -82,14 +82,14 @@ pub struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub fn open(path: &'a Path) -> Result<Self, Failure> {
+    pub(super) fn open(path: &'a Path) -> Result<Self, Failure> {
         let source: Box<dyn Read> =
             if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(in_file(path))?) };
         Ok(Self { path, reader: BufReader::with_capacity(1 << 16, source), line: Vec::new(), number: 0 })
     }
 
     /// The next line that is not blank, or why it cannot be text.
-    pub fn next(&mut self) -> Result<Option<Result<&str, &'static str>>, Failure> {
+    pub(super) fn next(&mut self) -> Result<Option<Result<&str, &'static str>>, Failure> {
         loop {
             self.line.clear();
             self.number += 1;
@@ -107,7 +107,7 @@ impl<'a> Lines<'a> {
     }
 
     /// Whether the next line may have to be waited for.
-    pub fn is_drained(&self) -> bool {
+    pub(super) fn is_drained(&self) -> bool {
         self.reader.buffer().is_empty()
     }
 

@@ -16,7 +16,7 @@ Exits 1 if the chain does not verify.
 
 Example:
   wardsmith warrant inspect task.warrant --root root.pub")]
-pub struct Inspect {
+pub(crate) struct Inspect {
     /// The chain, or - for standard input
     chain: PathBuf,
     #[command(flatten)]
@@ -27,7 +27,7 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub fn run(mut self) -> Outcome {
+    pub(crate) fn run(mut self) -> Outcome {
         let (chain, now): (Chain, _) = (input::parsed(&self.chain)?, self.believed.clock.now()?);
         let anchored = !self.believed.root.is_empty();
         if !anchored {

@@ -14,7 +14,7 @@ const MAX_CONNECTIONS: usize = 4096;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith issuer --config issuer.yaml --port 8750")]
-pub struct Serve {
+pub(crate) struct Serve {
     /// Names the root key, the callers and their templates
     #[arg(long, value_name = "FILE")]
     config: PathBuf,
@@ -33,7 +33,7 @@ pub struct Serve {
 }
 
 impl Serve {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let config = Config::load(&self.config, self.state.as_deref()).map_err(Failure::input)?;
         let tls = config.tls.clone();
         if !self.host.is_loopback() && tls.is_none() && !self.danger_plain_http {

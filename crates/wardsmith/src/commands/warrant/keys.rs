@@ -10,20 +10,20 @@ use crate::exit::{Finished, Outcome};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith warrant keygen root.key > root.pub")]
-pub struct Keygen {
+pub(crate) struct Keygen {
     /// The file to make. Only its owner can read it, and an existing file is never replaced
     file: PathBuf,
 }
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith warrant pubkey root.key")]
-pub struct Pubkey {
+pub(crate) struct Pubkey {
     /// A private key's file
     file: PathBuf,
 }
 
 impl Keygen {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let key = key_file::create(&self.file).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => in_file(&self.file)("it exists, and a key is never replaced"),
             _ => in_file(&self.file)(error),
@@ -33,7 +33,7 @@ impl Keygen {
 }
 
 impl Pubkey {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         input::print(input::private_key(&self.file)?.public(), Finished::Done)
     }
 }

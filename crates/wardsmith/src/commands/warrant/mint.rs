@@ -14,7 +14,7 @@ use crate::terminal::printable;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wardsmith warrant template pay.yaml --tools tools.lock.json")]
-pub struct CheckTemplate {
+pub(crate) struct CheckTemplate {
     /// The template
     file: PathBuf,
     #[command(flatten)]
@@ -25,7 +25,7 @@ pub struct CheckTemplate {
 #[command(after_help = "Example:
   wardsmith warrant mint --key root.key --holder agent.pub --template pay.yaml \\
       --tools tools.lock.json --facts invoice.json > task.warrant")]
-pub struct Mint {
+pub(crate) struct Mint {
     /// The template that says what the warrant allows
     #[arg(long, value_name = "FILE")]
     template: PathBuf,
@@ -38,7 +38,7 @@ pub struct Mint {
   wardsmith warrant narrow task.warrant --key agent.key --holder helper.pub --keep get_invoice --lifetime 2m
   wardsmith warrant narrow task.warrant --key agent.key --holder helper.pub --template review.yaml \\
       --tools tools.lock.json --facts invoice.json")]
-pub struct Narrow {
+pub(crate) struct Narrow {
     /// The chain to extend, or - for standard input
     chain: PathBuf,
     /// The template that says what the new link allows [default: what the last link allows]
@@ -91,14 +91,14 @@ struct NewLink {
 }
 
 impl CheckTemplate {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         self.schemas.load(&self.file)?;
         input::print(format!("{} loads", printable(&self.file.display().to_string())), Finished::Done)
     }
 }
 
 impl Mint {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (key, now) = (input::private_key(&self.link.key)?, self.link.clock.now()?);
         let filled = self.link.fill(&self.template, now)?;
         self.link.finish(filled, |draft| Chain::mint(&key, draft, now))
@@ -106,7 +106,7 @@ impl Mint {
 }
 
 impl Narrow {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (key, now) = (input::private_key(&self.link.key)?, self.link.clock.now()?);
         let chain: Chain = input::parsed(&self.chain)?;
         let filled = match &self.template {

@@ -15,7 +15,7 @@ mod revoke;
 use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Make, narrow and check warrants: signed authority for one task
     #[command(subcommand, after_help = EXAMPLE)]
     Warrant(Warrant),
@@ -33,7 +33,7 @@ Example:
   wardsmith warrant check call.json --root root.pub";
 
 #[derive(clap::Subcommand)]
-pub enum Warrant {
+pub(crate) enum Warrant {
     /// Make a private key in a new file, and print its public key
     Keygen(keys::Keygen),
     /// Print the public key of a private key
@@ -61,7 +61,7 @@ pub enum Warrant {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match self {
             Self::Issuer(command) => command.run(),
             Self::Warrant(Warrant::Keygen(command)) => command.run(),

@@ -11,7 +11,7 @@ use crate::exit::{Failure, Finished, Outcome};
 #[command(after_help = "Example:
   wardsmith warrant prove task.warrant --key agent.key --path /v1/chat/completions --body request.json > headers
   curl -H @headers --json @request.json http://127.0.0.1:8090/v1/chat/completions")]
-pub struct Prove {
+pub(crate) struct Prove {
     /// The chain, or - for standard input
     chain: PathBuf,
     /// The private key that holds the chain's last link
@@ -34,7 +34,7 @@ pub struct Prove {
 }
 
 impl Prove {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (chain, key): (Chain, _) = (input::parsed(&self.chain)?, input::private_key(&self.key)?);
         if !self.path.starts_with('/') {
             return Err(Failure::input("--path is a path such as /v1/chat/completions, and no whole address"));

@@ -17,7 +17,7 @@ use crate::terminal::printable;
 Example:
   wardsmith warrant receipts receipts.log --signer gateway.pub --last \"$(cat last-hash)\""
 )]
-pub struct Receipts {
+pub(crate) struct Receipts {
     /// One receipt a line, in hex, or - for standard input
     file: PathBuf,
     /// Who signed them: a public key, or a file that holds one
@@ -38,7 +38,7 @@ pub struct Receipts {
 }
 
 impl Receipts {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (mut lines, mut run) = (Lines::open(&self.file)?, RunCheck::new(self.signer, self.after, self.last));
         let (mut allowed, mut denied) = (0, 0);
         let ending = loop {

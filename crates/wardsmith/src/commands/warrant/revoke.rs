@@ -18,7 +18,7 @@ Examples:
   wardsmith warrant revoke --key root.key --list revoked.list    # sign it again, so that it stays fresh
   wardsmith warrant revoke task.warrant --key agent.key --request 'task finished' |
       curl --data-binary @- http://127.0.0.1:8750/v1/revocation-requests")]
-pub struct Revoke {
+pub(crate) struct Revoke {
     /// Ids, or files of chains whose last link is meant
     #[arg(value_name = "WARRANT")]
     warrants: Vec<String>,
@@ -36,7 +36,7 @@ pub struct Revoke {
 }
 
 impl Revoke {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         let (key, now) = (input::private_key(&self.key)?, self.clock.now()?);
         match (&self.list, self.warrants.as_slice()) {
             (Some(list), _) => self.update(list, &key, now),

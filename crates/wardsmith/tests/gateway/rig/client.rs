@@ -17,7 +17,7 @@ static WEB: LazyLock<reqwest::Client> = LazyLock::new(|| {
     reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
 });
 
-pub struct Http {
+pub(crate) struct Http {
     pub status: u16,
     pub headers: HeaderMap,
     pub body: String,
@@ -28,7 +28,7 @@ fn prepare(method: &str, url: &str, headers: &[(&str, &str)], body: String) -> r
     headers.iter().fold(request, |request, (name, value)| request.header(*name, *value))
 }
 
-pub fn fetch(method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> Http {
+pub(crate) fn fetch(method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> Http {
     RUNTIME.block_on(async {
         let response = prepare(method, url, headers, body.into()).timeout(PATIENCE).send().await.unwrap();
         Http {
@@ -39,7 +39,7 @@ pub fn fetch(method: &str, url: &str, headers: &[(&str, &str)], body: &str) -> H
     })
 }
 
-pub struct Client {
+pub(crate) struct Client {
     era: Era,
     capabilities: Value,
     input: Option<ChildStdin>,
@@ -74,12 +74,12 @@ impl Client {
         client
     }
 
-    pub fn with_header(mut self, name: &str, value: &str) -> Self {
+    pub(crate) fn with_header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.into(), value.into()));
         self
     }
 
-    pub fn open(mut self, era: Era, capabilities: Value) -> Self {
+    pub(crate) fn open(mut self, era: Era, capabilities: Value) -> Self {
         (self.era, self.capabilities) = (era, capabilities);
         match era {
             Era::Handshake => self.initialize("2025-11-25"),
@@ -89,19 +89,19 @@ impl Client {
         self
     }
 
-    pub fn initialize(&mut self, revision: &str) {
+    pub(crate) fn initialize(&mut self, revision: &str) {
         let info = json!({"name": "test", "version": "1"});
         let params = json!({"protocolVersion": revision, "capabilities": self.capabilities, "clientInfo": info});
         self.greeting = self.request("initialize", params)["result"].take();
         self.send(json!({"method": "notifications/initialized"}));
     }
 
-    pub fn session(&self) -> String {
+    pub(crate) fn session(&self) -> String {
         self.session.lock().unwrap().clone().unwrap()
     }
 
     /// Asks for changes to the tools, and to these resources.
-    pub fn listen(&mut self, resources: &[&str]) {
+    pub(crate) fn listen(&mut self, resources: &[&str]) {
         if self.era == Era::Stateless {
             let filter = json!({"toolsListChanged": true, "resourceSubscriptions": resources});
             self.begin("subscriptions/listen", json!({"notifications": filter}));
@@ -115,16 +115,16 @@ impl Client {
         resources.iter().for_each(|uri| drop(self.request("resources/subscribe", json!({"uri": uri}))));
     }
 
-    pub fn read(&mut self, path: &str) -> Value {
+    pub(crate) fn read(&mut self, path: &str) -> Value {
         self.call("read_file", json!({"path": path}))
     }
 
-    pub fn mail(&mut self, to: &str) -> Value {
+    pub(crate) fn mail(&mut self, to: &str) -> Value {
         self.call("send_email", json!({"to": to, "body": "Hello"}))
     }
 
     /// Calls a tool, and comes back with answers for as long as it is asked to.
-    pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
+    pub(crate) fn call(&mut self, tool: &str, arguments: Value) -> Value {
         let mut params = json!({"name": tool, "arguments": arguments});
         loop {
             let response = self.request("tools/call", params.clone());
@@ -135,12 +135,12 @@ impl Client {
         }
     }
 
-    pub fn tools(&mut self) -> Vec<String> {
+    pub(crate) fn tools(&mut self) -> Vec<String> {
         let listed = self.request("tools/list", json!({}));
         listed["result"]["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap().into()).collect()
     }
 
-    pub fn request(&mut self, method: &str, params: Value) -> Value {
+    pub(crate) fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.begin(method, params);
         let response = self.response();
         assert_eq!(response["id"], id, "{response}");
@@ -148,13 +148,13 @@ impl Client {
     }
 
     /// Sends a request without waiting, and gives its id.
-    pub fn begin(&mut self, method: &str, params: Value) -> u64 {
+    pub(crate) fn begin(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
         self.begin_as(self.last_id, method, params);
         self.last_id
     }
 
-    pub fn begin_as(&mut self, id: u64, method: &str, mut params: Value) {
+    pub(crate) fn begin_as(&mut self, id: u64, method: &str, mut params: Value) {
         if self.era == Era::Stateless {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
             params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = self.capabilities.clone();
@@ -163,7 +163,7 @@ impl Client {
     }
 
     /// Cancels the newest request, in the way of its era and transport.
-    pub fn cancel(&mut self) {
+    pub(crate) fn cancel(&mut self) {
         match self.reading.pop().filter(|_| self.era == Era::Stateless) {
             Some(reading) => reading.abort(),
             None => self.send(json!({"method": "notifications/cancelled", "params": {"requestId": self.last_id}})),
@@ -171,7 +171,7 @@ impl Client {
     }
 
     /// The next response. Questions that come before it are answered.
-    pub fn response(&mut self) -> Value {
+    pub(crate) fn response(&mut self) -> Value {
         loop {
             if let Some(response) = self.receive() {
                 return response;
@@ -180,7 +180,7 @@ impl Client {
     }
 
     /// Waits for a notification, and takes it from those heard.
-    pub fn hear(&mut self, method: &str) -> Value {
+    pub(crate) fn hear(&mut self, method: &str) -> Value {
         loop {
             match self.heard.iter().position(|message| message["method"] == method) {
                 Some(place) => return self.heard.remove(place),
@@ -201,12 +201,12 @@ impl Client {
         None
     }
 
-    pub fn send(&mut self, mut message: Value) {
+    pub(crate) fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
         self.send_text(&message.to_string());
     }
 
-    pub fn send_text(&mut self, text: &str) {
+    pub(crate) fn send_text(&mut self, text: &str) {
         if let Some(input) = &mut self.input {
             return input.write_all(format!("{text}\n").as_bytes()).unwrap();
         }

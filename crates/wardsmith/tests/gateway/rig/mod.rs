@@ -9,44 +9,44 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-pub use self::client::{Client, Http, fetch};
-pub use self::server::Server;
-pub use self::site::{Gateway, Site};
-pub use self::tools::{KEY, POLICY, definitions};
+pub(crate) use self::client::{Client, Http, fetch};
+pub(crate) use self::server::Server;
+pub(crate) use self::site::{Gateway, Site};
+pub(crate) use self::tools::{KEY, POLICY, definitions};
 
 /// Long enough for a busy machine. Only a test that fails waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Era {
+pub(crate) enum Era {
     Handshake,
     Stateless,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Wire {
+pub(crate) enum Wire {
     Stdio,
     Http,
 }
 
-pub const ERAS: [Era; 2] = [Era::Handshake, Era::Stateless];
+pub(crate) const ERAS: [Era; 2] = [Era::Handshake, Era::Stateless];
 
 /// How the client and the server each speak to the gateway.
 #[derive(Debug, Clone, Copy)]
-pub struct Route {
+pub(crate) struct Route {
     pub client: (Wire, Era),
     pub server: (Wire, Era),
 }
 
 impl Route {
-    pub const PLAIN: Self = Self::both(Wire::Stdio, Era::Handshake);
+    pub(crate) const PLAIN: Self = Self::both(Wire::Stdio, Era::Handshake);
 
-    pub const fn both(wire: Wire, era: Era) -> Self {
+    pub(crate) const fn both(wire: Wire, era: Era) -> Self {
         Self { client: (wire, era), server: (wire, era) }
     }
 
     /// All sixteen. Each is printed as it is taken, so that a failure names it.
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         let ends = || [Wire::Stdio, Wire::Http].into_iter().flat_map(|wire| ERAS.map(|era| (wire, era)));
         ends()
             .flat_map(move |client| ends().map(move |server| Self { client, server }))
@@ -54,14 +54,14 @@ impl Route {
     }
 
     /// The four that bridge nothing.
-    pub fn straight() -> impl Iterator<Item = Self> {
+    pub(crate) fn straight() -> impl Iterator<Item = Self> {
         let routes = [Wire::Stdio, Wire::Http].into_iter().flat_map(|wire| ERAS.map(|era| Self::both(wire, era)));
         routes.inspect(|at| println!("{at:?}"))
     }
 }
 
 /// One client, one gateway and one server.
-pub struct Rig {
+pub(crate) struct Rig {
     pub client: Client,
     pub gateway: Gateway,
     pub server: Server,
@@ -69,11 +69,11 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(route: Route) -> Self {
+    pub(crate) fn new(route: Route) -> Self {
         Self::with(route, Site::new(), &[], json!({}))
     }
 
-    pub fn with(route: Route, site: Site, flags: &[&str], capabilities: Value) -> Self {
+    pub(crate) fn with(route: Route, site: Site, flags: &[&str], capabilities: Value) -> Self {
         let server = Server::start(route.server.1);
         let mut gateway = site.gateway(route.client.0, flags, &server.flags(route.server.0));
         let client = gateway.client().open(route.client.1, capabilities);
@@ -82,7 +82,7 @@ impl Rig {
 }
 
 /// Whom the audit log names for a command of the tests', whatever `USER` says.
-pub fn unattended() -> String {
+pub(crate) fn unattended() -> String {
     let id = |flag| String::from_utf8(std::process::Command::new("id").arg(flag).output().unwrap().stdout).unwrap();
     let (name, number) = (id("-un"), id("-u"));
     let is_listed = std::fs::read_to_string("/etc/passwd")
@@ -93,7 +93,7 @@ pub fn unattended() -> String {
 }
 
 #[track_caller]
-pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+pub(crate) fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {
         if let Some(found) = look() {
@@ -105,7 +105,7 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
 }
 
 /// Checks on a JSON-RPC response.
-pub trait Answer {
+pub(crate) trait Answer {
     /// The text of a result that is no error.
     fn passed(&self) -> &str;
     /// Checks that the gateway denied the request, naming this rule.

@@ -16,14 +16,14 @@ use super::{Era, KEY, Wire, definitions, eventually, tools};
 const PAGE: usize = 3;
 
 #[derive(Clone)]
-pub struct Server {
+pub(crate) struct Server {
     era: Era,
     address: SocketAddr,
     state: Arc<Mutex<State>>,
 }
 
 #[derive(Default)]
-pub struct State {
+pub(crate) struct State {
     pub tools: Vec<Value>,
     pub instructions: Option<String>,
     /// Every page of the tools says that there is another.
@@ -77,7 +77,7 @@ fn bridge() {
 }
 
 impl Server {
-    pub fn start(era: Era) -> Self {
+    pub(crate) fn start(era: Era) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let state = Arc::new(Mutex::new(State { tools: definitions(), ..State::default() }));
         let server = Self { era, address: listener.local_addr().unwrap(), state };
@@ -91,22 +91,22 @@ impl Server {
         server
     }
 
-    pub fn state(&self) -> MutexGuard<'_, State> {
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
     }
 
-    pub fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("http://{}/mcp", self.address)
     }
 
-    pub fn command(&self) -> Vec<String> {
+    pub(crate) fn command(&self) -> Vec<String> {
         let (program, address) = (std::env::current_exe().unwrap(), self.address.to_string());
         let words = [program.to_str().unwrap(), "--exact", "rig::server::bridge", "--ignored", "--nocapture", &address];
         words.map(str::to_owned).into()
     }
 
     /// The gateway's flags that name this server.
-    pub fn flags(&self, wire: Wire) -> Vec<String> {
+    pub(crate) fn flags(&self, wire: Wire) -> Vec<String> {
         match wire {
             Wire::Stdio => [vec!["--".into()], self.command()].concat(),
             Wire::Http => vec!["--mcp-url".into(), self.url()],
@@ -114,28 +114,28 @@ impl Server {
     }
 
     /// Its entry in an `mcpServers` file.
-    pub fn entry(&self, wire: Wire) -> Value {
+    pub(crate) fn entry(&self, wire: Wire) -> Value {
         match wire {
             Wire::Stdio => json!({"command": self.command()[0], "args": self.command()[1..]}),
             Wire::Http => json!({"url": self.url()}),
         }
     }
 
-    pub fn got(&self, method: &str) -> Vec<Value> {
+    pub(crate) fn got(&self, method: &str) -> Vec<Value> {
         self.state().received.iter().filter(|message| message["method"] == method).cloned().collect()
     }
 
     /// The parameters of each call to a tool.
-    pub fn calls(&self, tool: &str) -> Vec<Value> {
+    pub(crate) fn calls(&self, tool: &str) -> Vec<Value> {
         self.got("tools/call").iter().map(|call| call["params"].clone()).filter(|call| call["name"] == tool).collect()
     }
 
-    pub fn has_seen(&self, text: &str) -> bool {
+    pub(crate) fn has_seen(&self, text: &str) -> bool {
         self.state().received.iter().any(|message| message.to_string().contains(text))
     }
 
     /// Sends a notification that belongs to no request.
-    pub fn announce(&self, method: &str, params: Value) {
+    pub(crate) fn announce(&self, method: &str, params: Value) {
         let sinks =
             eventually("a standing stream", || Some(self.state().standing.clone()).filter(|all| !all.is_empty()));
         sinks.iter().for_each(|sink| sink.send(json!({"method": method, "params": params})));

@@ -12,14 +12,14 @@ use super::{Client, Era, POLICY, Wire, definitions, eventually};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_wardsmith");
 
-pub struct Site {
+pub(crate) struct Site {
     folder: TempDir,
     /// Given to every command, after `--policy`.
     pub flags: Vec<String>,
     pub environment: Vec<(&'static str, &'static str)>,
 }
 
-pub struct Run {
+pub(crate) struct Run {
     pub status: i32,
     /// Standard output, then standard error.
     pub text: String,
@@ -27,18 +27,18 @@ pub struct Run {
 
 impl Run {
     #[track_caller]
-    pub fn says(self, status: i32, text: &str) -> Self {
+    pub(crate) fn says(self, status: i32, text: &str) -> Self {
         assert!(self.status == status && self.text.contains(text), "status {}: {}", self.status, self.text);
         self
     }
 }
 
 impl Site {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self::with_policy(POLICY)
     }
 
-    pub fn with_policy(policy: &str) -> Self {
+    pub(crate) fn with_policy(policy: &str) -> Self {
         let flags = ["--state", "state.db", "--audit-log", "audit.jsonl"].map(str::to_owned).into();
         let site = Self { folder: tempfile::tempdir().unwrap(), flags, environment: Vec::new() };
         site.write("policy/policy.yaml", policy);
@@ -47,7 +47,7 @@ impl Site {
     }
 
     /// For several servers, each of which has all the tools.
-    pub fn for_servers(names: &[&str]) -> Self {
+    pub(crate) fn for_servers(names: &[&str]) -> Self {
         let (head, rest) = POLICY.split_once("tools:\n").unwrap();
         let specs = rest.split_once("rules:").unwrap().0;
         let prefixed =
@@ -61,40 +61,40 @@ impl Site {
         site
     }
 
-    pub fn pin(&self, definitions: Vec<Value>) {
+    pub(crate) fn pin(&self, definitions: Vec<Value>) {
         let lock = Lock::new(definitions.into_iter().map(|raw| ToolDef::new(raw).unwrap()).collect()).unwrap();
         self.write("policy/tools.lock.json", lock.to_json());
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().canonicalize().unwrap().join(name)
     }
 
-    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+    pub(crate) fn write(&self, name: &str, text: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();
     }
 
-    pub fn read(&self, name: &str) -> String {
+    pub(crate) fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
     /// The audit log's entries of one kind.
-    pub fn audit(&self, event: &str) -> Vec<Value> {
+    pub(crate) fn audit(&self, event: &str) -> Vec<Value> {
         let text = self.read("audit.jsonl");
         let entries = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
         entries.filter(|entry| entry["event"] == event).collect()
     }
 
     /// Changes the policy under a running gateway, and gives what the gateway made of it.
-    pub fn reload(&self, policy: &str) -> String {
+    pub(crate) fn reload(&self, policy: &str) -> String {
         let before = self.audit("reload").len();
         self.write("policy/policy.yaml", policy);
         eventually("a reload", || Some(self.audit("reload").get(before)?["reason"].to_string()))
     }
 
     /// `wardsmith` with these words and no others.
-    pub fn bare(&self, words: &str) -> Command {
+    pub(crate) fn bare(&self, words: &str) -> Command {
         let mut command = Command::new(PROGRAM);
         command
             .current_dir(self.path(""))
@@ -105,17 +105,17 @@ impl Site {
         command
     }
 
-    pub fn command(&self, words: &str) -> Command {
+    pub(crate) fn command(&self, words: &str) -> Command {
         let mut command = self.bare(words);
         command.args(["--policy", "policy/policy.yaml"]).args(&self.flags);
         command
     }
 
-    pub fn run(&self, words: &str) -> Run {
+    pub(crate) fn run(&self, words: &str) -> Run {
         Self::finish(&mut self.command(words))
     }
 
-    pub fn finish(command: &mut Command) -> Run {
+    pub(crate) fn finish(command: &mut Command) -> Run {
         let output = command.stdin(Stdio::null()).output().unwrap();
         Run {
             status: output.status.code().unwrap(),
@@ -123,17 +123,17 @@ impl Site {
         }
     }
 
-    pub fn json(&self, words: &str) -> Value {
+    pub(crate) fn json(&self, words: &str) -> Value {
         serde_json::from_slice(&self.command(words).arg("--json").output().unwrap().stdout).unwrap()
     }
 
-    pub fn gateway(&self, wire: Wire, flags: &[&str], behind: &[String]) -> Gateway {
+    pub(crate) fn gateway(&self, wire: Wire, flags: &[&str], behind: &[String]) -> Gateway {
         let mut command = self.command(if wire == Wire::Http { "gateway --port 0" } else { "gateway" });
         Gateway::start(command.args(flags).args(behind), wire)
     }
 }
 
-pub struct Gateway {
+pub(crate) struct Gateway {
     process: Child,
     log: tempfile::NamedTempFile,
     /// The scheme, host and port, if it serves HTTP.
@@ -141,7 +141,7 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    pub fn start(command: &mut Command, wire: Wire) -> Self {
+    pub(crate) fn start(command: &mut Command, wire: Wire) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap();
         let errors = File::options().append(true).open(log.path()).unwrap();
         let process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors).spawn().unwrap();
@@ -155,7 +155,7 @@ impl Gateway {
         gateway
     }
 
-    pub fn client(&mut self) -> Client {
+    pub(crate) fn client(&mut self) -> Client {
         match self.origin.is_empty() {
             true => Client::over_stdio(self.process.stdin.take().unwrap(), self.process.stdout.take().unwrap()),
             false => Client::over_http(format!("{}/mcp", self.origin)),
@@ -163,21 +163,21 @@ impl Gateway {
     }
 
     /// A client that has shaken hands.
-    pub fn connect(&mut self) -> Client {
+    pub(crate) fn connect(&mut self) -> Client {
         self.client().open(Era::Handshake, json!({}))
     }
 
-    pub fn log(&self) -> String {
+    pub(crate) fn log(&self) -> String {
         fs::read_to_string(self.log.path()).unwrap()
     }
 
-    pub fn signal(&self, name: &str) {
+    pub(crate) fn signal(&self, name: &str) {
         assert!(
             Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.process.id())).status().unwrap().success()
         );
     }
 
-    pub fn status(&mut self) -> Option<i32> {
+    pub(crate) fn status(&mut self) -> Option<i32> {
         eventually("the gateway's end", || self.process.try_wait().unwrap()).code()
     }
 }

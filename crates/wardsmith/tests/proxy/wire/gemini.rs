@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Said, Seen};
 
-pub fn part(said: &Said) -> Value {
+pub(crate) fn part(said: &Said) -> Value {
     match said {
         Said::Call(id, name, arguments) => {
             json!({"functionCall": {"id": id, "name": name, "args": serde_json::from_str(arguments).unwrap_or(json!(arguments))}})
@@ -13,7 +13,7 @@ pub fn part(said: &Said) -> Value {
     }
 }
 
-pub fn contents(history: &[Said]) -> Vec<Value> {
+pub(crate) fn contents(history: &[Said]) -> Vec<Value> {
     let content = |(at, said): (usize, &Said)| match said {
         Said::User(_) => json!({"role": "user", "parts": [part(said)]}),
         Said::Text(_) | Said::Call(..) => json!({"role": "model", "parts": [part(said)]}),
@@ -28,7 +28,7 @@ pub fn contents(history: &[Said]) -> Vec<Value> {
     history.iter().enumerate().map(content).collect()
 }
 
-pub fn body(reply: &[Said], ends: bool) -> Value {
+pub(crate) fn body(reply: &[Said], ends: bool) -> Value {
     let parts: Vec<Value> = reply.iter().map(part).collect();
     let mut candidate = json!({"index": 0, "content": {"role": "model", "parts": parts}});
     if ends {
@@ -37,12 +37,12 @@ pub fn body(reply: &[Said], ends: bool) -> Value {
     json!({"candidates": [candidate], "usageMetadata": {"candidatesTokenCount": 7}})
 }
 
-pub fn chunks(reply: &[Said]) -> Vec<Value> {
+pub(crate) fn chunks(reply: &[Said]) -> Vec<Value> {
     reply.chunks(1).enumerate().map(|(at, said)| body(said, at + 1 == reply.len())).collect()
 }
 
 /// The chunks of a reply, whether it is whole, a list or a stream.
-pub fn chunks_in(raw: &str) -> Vec<Value> {
+pub(crate) fn chunks_in(raw: &str) -> Vec<Value> {
     match serde_json::from_str(raw) {
         Ok(Value::Array(chunks)) => chunks,
         Ok(whole) => vec![whole],
@@ -54,12 +54,12 @@ pub fn chunks_in(raw: &str) -> Vec<Value> {
     }
 }
 
-pub fn parts_in(raw: &str) -> Vec<Value> {
+pub(crate) fn parts_in(raw: &str) -> Vec<Value> {
     let parts = |chunk: &Value| chunk["candidates"][0]["content"]["parts"].as_array().cloned().unwrap_or_default();
     chunks_in(raw).iter().flat_map(parts).collect()
 }
 
-pub fn seen(raw: String) -> Seen {
+pub(crate) fn seen(raw: String) -> Seen {
     let word = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let (chunks, parts) = (chunks_in(&raw), parts_in(&raw));
     let calls = parts.iter().filter_map(|part| part.get("functionCall"));

@@ -8,7 +8,7 @@ use crate::terminal::{print, printable};
 
 /// How far an approval goes.
 #[derive(clap::Args)]
-pub struct Reach {
+pub(crate) struct Reach {
     /// Do not ask again about its recipients, paths or form of command, for this long
     #[arg(long = "for", value_name = "SPAN", value_parser = ["conversation", "project"])]
     span: Option<String>,
@@ -21,7 +21,7 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub fn answer(&self) -> Answer {
+    pub(crate) fn answer(&self) -> Answer {
         let width = if self.wide { Width::Wide } else { Width::Exact };
         match self.span.as_deref() {
             Some("project") => Answer::Lasting(Span::Project, width),
@@ -31,7 +31,7 @@ impl Reach {
     }
 }
 
-pub fn give(place: &Place, person: &Person, id: &str, answer: Answer) -> Result<(), Failure> {
+pub(super) fn give(place: &Place, person: &Person, id: &str, answer: Answer) -> Result<(), Failure> {
     let (approver, checkpoint) = (Approver::local(&person.present()?), place.existing()?);
     let held = find(&checkpoint, id, answer)?;
     let objection = approver.objection(&held.grounds.approvers, &held.caller).filter(|_| answer != Answer::Refuse);
@@ -82,7 +82,7 @@ fn gone(id: &str) -> Failure {
 }
 
 /// The flags that would keep a call like this from being asked about again, a line each.
-pub fn other_answers(held: &Approval) -> String {
+pub(super) fn other_answers(held: &Approval) -> String {
     if let Some(signers) = &held.grounds.signers {
         return format!("It needs --key, from {} of the warrant's {} approvers.\n", signers.need, signers.keys.len());
     }

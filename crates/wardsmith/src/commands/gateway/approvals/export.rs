@@ -19,7 +19,7 @@ use crate::terminal::{print, printable};
 #[command(after_help = "Examples:
   wardsmith approvals export --policy out/policy.yaml
   wardsmith approvals export 7be402 --policy out/policy.yaml --write")]
-pub struct Export {
+pub(crate) struct Export {
     /// The approvals' ids, or the starts of them [default: all that are for a project]
     ids: Vec<String>,
     /// The policy to change [default: --policy]
@@ -35,7 +35,7 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn run(self) -> Result<(), Failure> {
+    pub(crate) fn run(self) -> Result<(), Failure> {
         let path = self.into.as_ref().or(self.place.policy.as_ref());
         let path =
             path.ok_or(Failure::input("name the policy to change with --into; `wardsmith analyze` writes one"))?;

@@ -15,7 +15,7 @@ use crate::exit::{Failure, Finished, Outcome};
 use crate::terminal::{print, print_json, printable};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Show the calls that wait for an answer, and the approvals that last
     #[command(after_help = "Example:\n  wardsmith approvals list --policy out/policy.yaml")]
     List {
@@ -77,7 +77,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> Outcome {
         match self {
             Self::List { place, json } => list(&place.existing()?, json)?,
             Self::Approve { id, key: Some(key), place, person, .. } => sign::give(&place, &person, &id, &key)?,

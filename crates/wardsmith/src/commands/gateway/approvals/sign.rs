@@ -9,7 +9,7 @@ use super::{Person, Place, the_one};
 use crate::exit::Failure;
 use crate::terminal::print;
 
-pub fn give(place: &Place, person: &Person, id: &str, key: &Path) -> Result<(), Failure> {
+pub(super) fn give(place: &Place, person: &Person, id: &str, key: &Path) -> Result<(), Failure> {
     let (by, checkpoint) = (person.present()?, place.existing()?);
     let key = key_file::read(key).map_err(|error| Failure::input(format!("{}: {error}", key.display())))?;
     let held = the_one(checkpoint.approvals()?, id, |held| &held.id)?;

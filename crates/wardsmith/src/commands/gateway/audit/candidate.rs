@@ -14,7 +14,7 @@ use crate::terminal::one_line;
 const ROWS: usize = 20;
 
 #[derive(Default)]
-pub struct Differences {
+pub(super) struct Differences {
     judged: u64,
     kinds: BTreeMap<Kind, (u64, Timestamp)>,
 }
@@ -31,7 +31,7 @@ struct Kind {
 }
 
 impl Differences {
-    pub fn add(&mut self, time: Timestamp, entry: &Entry) {
+    pub(super) fn add(&mut self, time: Timestamp, entry: &Entry) {
         let Some(opinion) = &entry.candidate else { return };
         self.judged += 1;
         if entry.candidate_differs() {
@@ -59,7 +59,7 @@ impl Differences {
         self.kinds.values().map(|(count, _)| count).sum()
     }
 
-    pub fn to_json(&self) -> Value {
+    pub(super) fn to_json(&self) -> Value {
         let row = |(kind, count, last): (&Kind, u64, Timestamp)| {
             let mut row = json!(kind);
             (row["count"], row["last"]) = (count.into(), last.to_string().into());

@@ -6,7 +6,7 @@ use jiff::{Span, Timestamp, civil};
 use super::reader::Record;
 
 #[derive(clap::Args)]
-pub struct Filter {
+pub(super) struct Filter {
     /// From this time: `90m`, `2h` or `7d` ago, a date or time in UTC, or an RFC 3339 time
     #[arg(long, value_name = "TIME", value_parser = time)]
     since: Option<Timestamp>,
@@ -49,7 +49,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn admits(&self, Record { time, entry }: &Record) -> bool {
+    pub(super) fn admits(&self, Record { time, entry }: &Record) -> bool {
         let is_among =
             |words: &[String], word: Option<&String>| words.is_empty() || word.is_some_and(|w| words.contains(w));
         self.since.is_none_or(|since| *time >= since)

@@ -15,12 +15,12 @@ use crate::terminal::printable;
 /// A longer line is no entry, and is passed over without being held in memory.
 const MAX_LINE_BYTES: u64 = 1 << 20;
 
-pub struct Record {
+pub(super) struct Record {
     pub time: Timestamp,
     pub entry: Entry,
 }
 
-pub struct Reader {
+pub(super) struct Reader {
     name: String,
     file: BufReader<File>,
     bytes: Vec<u8>,
@@ -37,7 +37,7 @@ struct Versioned {
 }
 
 impl Reader {
-    pub fn open(path: &Path) -> Result<Self, Failure> {
+    pub(super) fn open(path: &Path) -> Result<Self, Failure> {
         let name = path.display().to_string();
         let file = File::open(path).map_err(|error| Failure::input(format!("cannot read {name}: {error}")))?;
         Ok(Self {
@@ -52,7 +52,7 @@ impl Reader {
     }
 
     /// The next entry. A full disk can tear a line, so one that cannot be read is counted and the rest still are.
-    pub fn next_record(&mut self) -> Result<Option<Record>, Failure> {
+    pub(super) fn next_record(&mut self) -> Result<Option<Record>, Failure> {
         while self.read_line().map_err(|error| Failure::input(format!("cannot read {}: {error}", self.name)))? {
             let line = self.line();
             let entry = serde_json::from_str::<Entry>(line).ok().filter(|entry| entry.version == VERSION);
@@ -89,12 +89,12 @@ impl Reader {
     }
 
     /// The text of the latest line.
-    pub fn line(&self) -> &str {
+    pub(super) fn line(&self) -> &str {
         str::from_utf8(&self.bytes).unwrap_or_default().without_bom().trim()
     }
 
     /// Warns of the lines that could not be read, and counts them. A file of nothing else is not an audit log.
-    pub fn finish(self) -> Result<u64, Failure> {
+    pub(super) fn finish(self) -> Result<u64, Failure> {
         let Some(first) = self.first_unreadable else { return Ok(0) };
         if !self.any_readable {
             return Err(Failure::input(format!(

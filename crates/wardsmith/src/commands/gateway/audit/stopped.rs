@@ -16,7 +16,7 @@ const MAX_KEPT: usize = 4096;
 type Kind = [Option<String>; 3];
 
 #[derive(Default)]
-pub struct Stopped {
+pub(super) struct Stopped {
     /// How often, and the latest.
     kinds: HashMap<Kind, (Timestamp, (u64, Entry))>,
     /// By request.
@@ -25,7 +25,7 @@ pub struct Stopped {
 
 /// Calls to one tool that were stopped for one reason.
 #[derive(Serialize)]
-pub struct Stop<'a> {
+pub(super) struct Stop<'a> {
     #[serde(flatten)]
     latest: &'a Entry,
     count: u64,
@@ -35,7 +35,7 @@ pub struct Stop<'a> {
 }
 
 impl Stopped {
-    pub fn add(&mut self, time: Timestamp, entry: &Entry) {
+    pub(super) fn add(&mut self, time: Timestamp, entry: &Entry) {
         match (entry.event.as_str(), entry.decision.as_deref(), &entry.approval) {
             ("approval", Some(_), Some(id)) if self.answers.get(id).is_none_or(|(known, _)| *known <= time) => {
                 self.answers.insert(id.clone(), (time, entry.clone()));
@@ -59,7 +59,7 @@ impl Stopped {
     }
 
     /// The latest kinds, newest first.
-    pub fn latest(&self, count: usize) -> Vec<Stop<'_>> {
+    pub(super) fn latest(&self, count: usize) -> Vec<Stop<'_>> {
         let mut kinds: Vec<_> = self.kinds.iter().collect();
         kinds.sort_by_key(|(kind, (time, _))| (std::cmp::Reverse(*time), *kind));
         kinds.into_iter().take(count).map(|(_, (time, (count, latest)))| self.stop(*time, *count, latest)).collect()

@@ -19,7 +19,7 @@ const ROWS: usize = 10;
 const NAME_WIDTH: usize = 64;
 
 #[derive(Default)]
-pub struct Summary {
+pub(super) struct Summary {
     pub passed_over: u64,
     pub unreadable: u64,
     matched: u64,
@@ -85,11 +85,11 @@ impl Table {
 
 impl Summary {
     /// A summary that keeps this many of the latest entries.
-    pub fn new(keep: usize) -> Self {
+    pub(super) fn new(keep: usize) -> Self {
         Self { keep, ..Self::default() }
     }
 
-    pub fn add(&mut self, Record { time, entry }: Record) {
+    pub(super) fn add(&mut self, Record { time, entry }: Record) {
         self.matched += 1;
         self.period = Some(self.period.map_or((time, time), |(from, to)| (from.min(time), to.max(time))));
         *self.events.entry(entry.event.clone()).or_default() += 1;
@@ -113,7 +113,7 @@ impl Summary {
         }
     }
 
-    pub fn to_json(&self) -> Value {
+    pub(super) fn to_json(&self) -> Value {
         json!({
             "entries": self.matched + self.passed_over,
             "matched": self.matched,
