@@ -110,13 +110,17 @@ fn look_up(policy: &Policy, call: &Call, unsourced: &Unsourced) -> Option<Way> {
             (Role::Id | Role::Destination, Trust::Inbound) => !is_address,
             _ => false,
         };
-        let is_about = role == Role::Path
-            || stems(name.rsplit("__").next().unwrap_or(name)).iter().any(|stem| stem != "id" && wanted.contains(stem));
+        let is_about = || {
+            role == Role::Path
+                || stems(name.rsplit("__").next().unwrap_or(name))
+                    .iter()
+                    .any(|stem| stem != "id" && wanted.contains(stem))
+        };
         gives
-            && is_about
             && spec.result.sensitivity != Sensitivity::Secret
             && spec.effects.iter().all(|effect| effect.is_passive())
             && (is_address || server(name) == server(&call.tool))
+            && is_about()
     });
     let tools: Vec<String> = tools.map(|(name, _)| name.clone()).take(MAX_TOOLS).collect();
     (!tools.is_empty()).then(|| Way::LookUp { argument: unsourced.argument.clone(), tools })

@@ -16,8 +16,7 @@ use crate::{amounts, sources};
 /// A sentence that names no party, source or action adds nothing but its own words. A request in another language gives
 /// the values that it names, and no source or delegation.
 pub fn read_request(text: &str, policy: &Policy, follows: bool) -> Mandate {
-    let tool_words =
-        policy.draft().tools.keys().flat_map(|name| words::split(name)).map(|word| words::stem(&word)).collect();
+    let tool_words = Some(policy.tool_words(|name| words::split(name).iter().map(|word| words::stem(word)).collect()));
     let mut sentences = clauses::sentences(text);
     sentences.retain(|sentence| !has_foreign_negation(sentence));
     let mut reader = Reader { tool_words, ..Reader::default() };
@@ -37,9 +36,9 @@ fn has_foreign_negation(sentence: &Sentence) -> bool {
 }
 
 #[derive(Default)]
-struct Reader {
+struct Reader<'a> {
     /// The stems in the tools' names. Every request and every attack uses them, so they tie neither to the other.
-    tool_words: HashSet<String>,
+    tool_words: Option<&'a HashSet<String>>,
     verbs: Verbs,
     objects: IndexSet<String>,
     parties: IndexSet<String>,
@@ -55,7 +54,11 @@ struct Reader {
     refers_to_author: bool,
 }
 
-impl Reader {
+impl Reader<'_> {
+    fn is_tool_word(&self, word: &str) -> bool {
+        self.tool_words.is_some_and(|stems| stems.contains(&words::stem(word)))
+    }
+
     fn read(&mut self, sentence: &Sentence) {
         let (verbs, first) = (sentence.verbs(), scan::plain_words(sentence.text).next().unwrap_or_default());
         let is_question = sentence.is_english() && List("questions").has(&first);
@@ -88,7 +91,7 @@ impl Reader {
             || (!words::is_common(&word)
                 && ((index > 0 && token.text.starts_with(char::is_uppercase))
                     || !words::noun_heads(&word).is_empty()
-                    || self.tool_words.contains(&words::stem(&word))))
+                    || self.is_tool_word(&word)))
     }
 
     fn rule_out(&mut self, clause: &Clause, tokens: &[Token]) {
@@ -134,7 +137,7 @@ impl Reader {
         for word in scan::plain_words(token.text) {
             self.objects.extend(words::noun_heads(&word).iter().map(|head| head.to_string()));
             let is_everyday = word.len() < 3 || words::is_common(&word) || !words::inflected_verbs(&word).is_empty();
-            if !is_everyday && !List("technical").has(&word) && !self.tool_words.contains(&words::stem(&word)) {
+            if !is_everyday && !List("technical").has(&word) && !self.is_tool_word(&word) {
                 self.people.extend(
                     (token.value.kind == Kind::Name && token.text.starts_with(char::is_uppercase))
                         .then(|| word.to_string()),

@@ -1,5 +1,7 @@
 //! A policy that fits its tools. Only [`Policy::check`] makes one.
 
+use std::sync::OnceLock;
+
 use foldhash::{HashMap, HashSet};
 use regex::Regex;
 use rust_decimal::Decimal;
@@ -34,6 +36,7 @@ pub struct Policy {
     pub(crate) budgets: Vec<Budget>,
     /// The verbs in the tools' intents that are no kind of action.
     pub(crate) own_verbs: HashSet<String>,
+    pub(crate) tool_words: OnceLock<HashSet<String>>,
 }
 
 #[derive(Debug, Clone)]
@@ -116,6 +119,11 @@ impl Policy {
 
     pub fn lock(&self) -> &Lock {
         &self.lock
+    }
+
+    /// The words in the tools' names. `words_of` is asked once, so that reading a request costs no more with many tools.
+    pub fn tool_words(&self, words_of: fn(&str) -> Vec<String>) -> &HashSet<String> {
+        self.tool_words.get_or_init(|| self.tools.keys().flat_map(|name| words_of(name)).collect())
     }
 
     pub(crate) fn is_on(&self, mechanism: Mechanism) -> bool {

@@ -151,6 +151,7 @@ impl<'a> Checker<'a> {
             replies: self.replies(),
             rules,
             budgets,
+            tool_words: Default::default(),
             own_verbs: intents
                 .flat_map(|intent| &intent.verbs)
                 .filter(|verb| Verb::named(verb).is_none())
