@@ -35,7 +35,7 @@ impl Group {
     }
 
     #[cfg(not(unix))]
-    pub fn start(command: &mut Command) -> io::Result<(Child, Self)> {
+    pub(crate) fn start(command: &mut Command) -> io::Result<(Child, Self)> {
         Ok((command.kill_on_drop(true).spawn()?, Self { _watcher: None }))
     }
 
