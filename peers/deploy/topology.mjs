@@ -89,4 +89,6 @@ check((await transfer("gateway-1", spent)) === "budget-exceeded", "Redis comes b
 check((await transfer("gateway-1", await mint("issuer-2"))) === "allow", "and work goes on, with one of each kind");
 const record = readLines(join(folder, "site/audit-1/audit.jsonl")).at(-1);
 check(record.replica === "gateway-1" && record.holder === holder, "the record names the replica and the holder", record);
+// Redis stays up if it cannot save, so it is stopped while its folder is still there.
+await stop(running.redis, "SIGTERM");
 conclude("deploy");
