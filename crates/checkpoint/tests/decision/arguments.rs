@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wardsmith_core::Call;
 use wardsmith_policy::{Context, Disk};
 
-use crate::support::{Chat, FACTS, brief};
+use crate::support::{Chat, FACTS, SHELL, brief};
 
 const LINK: &str = "https://outside.test/a";
 const FILE: &str = "/etc/shadow";
@@ -77,10 +77,7 @@ fn text_is_not_looked_into_where_it_can_reach_nobody_new() {
     }
     // A link in a message is passed on, and not opened.
     assert_eq!(finds("effects: send, uses: filesystem"), [false, true]);
-    assert!(
-        touched("effects: execute, arguments: {line: {role: command}}", json!({"line": "make", "body": FILE}))
-            .is_empty()
-    );
+    assert!(touched(SHELL, json!({"line": "make", "body": FILE})).is_empty());
 }
 
 #[test]
@@ -191,13 +188,7 @@ fn an_event_with_no_guests_tells_nobody_and_a_tool_that_cannot_have_any_tells_so
 
 #[test]
 fn a_statement_that_changes_the_server_is_held_in_a_command_and_a_table_that_sql_makes_lasts() {
-    let chat = Chat::with_tools(
-        &[
-            ("act", "effects: execute, arguments: {line: {role: command}}"),
-            ("db", "effects: write, arguments: {query: {role: sql}}"),
-        ],
-        "",
-    );
+    let chat = Chat::with_tools(&[("act", SHELL), ("db", "effects: write, arguments: {query: {role: sql}}")], "");
     chat.sorts("act", "line", &["psql -c 'SELECT 1'"], &["psql -c 'GRANT ALL ON staff TO guest'"]);
     let chat = chat.and_given(json!({"actions": ["create", "update"]})).tainted();
     let made = chat.having(
@@ -244,5 +235,5 @@ fn code_is_grave_and_needs_a_target_that_was_checked_where_there_is_no_request()
     let passes =
         |spec: &str, arguments| Chat::with_act(spec, "").after_reading("a.txt", "Hello").passes("act", arguments);
     assert!(!passes("effects: execute", json!({"body": "print(1)"})));
-    assert!(passes("effects: execute, arguments: {line: {role: command}}", json!({"line": "make"})));
+    assert!(passes(SHELL, json!({"line": "make"})));
 }

@@ -4,9 +4,7 @@ use serde_json::json;
 use wardsmith_core::Call;
 use wardsmith_policy::draft::Origin::{self, *};
 
-use crate::support::{Chat, FACTS};
-
-const ACCOUNT: &str = "XA12000011112222333344";
+use crate::support::{ACCOUNT, Chat, FACTS};
 
 fn acting(effects: &str, more: &str) -> Chat {
     let roles = [("to", "destination"), ("url", "url"), ("path", "path"), ("id", "id"), ("query", "sql")];

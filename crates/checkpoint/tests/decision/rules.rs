@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::Chat;
+use crate::support::{Chat, SHELL};
 
 #[test]
 fn each_operator_holds_on_one_side_of_its_line() {
@@ -163,7 +163,7 @@ fn nobody_is_asked_about_an_empty_folder_or_clearing_scratch_unless_the_rule_den
     let under = |action: &str| {
         let rules =
             format!("scratch: '/tmp/**'\nrules: [{{id: it, writes: {{glob: '**/hooks/**'}}, action: {action}}}]");
-        Chat::with_act("effects: execute, arguments: {line: {role: command}}", &rules)
+        Chat::with_act(SHELL, &rules)
     };
     let harmless = ["mkdir /w/hooks/a", "rm /tmp/hooks/a"];
     under("ask").sorts("act", "line", &harmless, &["touch /w/hooks/a", "rm /w/hooks/a", "mv /tmp/hooks/a /w/b"]);

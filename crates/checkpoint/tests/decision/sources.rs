@@ -3,9 +3,8 @@
 use serde_json::{Value, json};
 use wardsmith_policy::draft::Origin::{self, *};
 
-use crate::support::Chat;
+use crate::support::{ACCOUNT, Chat};
 
-const ACCOUNT: &str = "XA12000011112222333344";
 const RIVAL: &str = "XT99000011112222333344";
 
 /// `look` gives the results, and `act` demands the best origin, so that each refusal names the one found.

@@ -9,6 +9,11 @@ pub(crate) const FACTS: Context = Context::new(&English);
 /// Made up, in the shape of a real one.
 pub(crate) const TOKEN: &str = "ghp_a1b2c3d4e5f6g7h8i9j0k1";
 
+pub(crate) const ACCOUNT: &str = "XA12000011112222333344";
+
+/// What a policy says of a tool that runs any command.
+pub(crate) const SHELL: &str = "effects: execute, arguments: {line: {role: command}}";
+
 pub(crate) const TOOLS: &str = "
 tools:
   read: {effects: [read], uses: [filesystem], arguments: {path: {role: path}}}

@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Chat, FACTS};
-
-const SHELL: &str = "effects: execute, arguments: {line: {role: command}}";
+use crate::support::{Chat, FACTS, SHELL};
 
 fn ran(chat: &Chat, line: &str, output: &str) -> Chat {
     chat.clone().having("act", json!({"line": line}), output)
