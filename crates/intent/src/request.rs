@@ -16,11 +16,13 @@ use crate::{amounts, sources};
 /// A sentence that names no party, source or action adds nothing but its own words. A request in another language gives
 /// the values that it names, and no source or delegation.
 pub fn read_request(text: &str, policy: &Policy, follows: bool) -> Mandate {
-    let tool_words = Some(policy.tool_words(|name| words::split(name).iter().map(|word| words::stem(word)).collect()));
+    // Every request and every attack uses the words in the tools' names, so they tie neither to the other.
+    let stems = policy.tool_words(|name| words::split(name).iter().map(|word| words::stem(word)).collect());
+    let is_tool_word = |word: &str| stems.contains(&words::stem(word));
     let mut sentences = clauses::sentences(text);
     sentences.retain(|sentence| !has_foreign_negation(sentence));
-    let mut reader = Reader { tool_words, ..Reader::default() };
-    sentences.iter().for_each(|sentence| reader.read(sentence));
+    let mut reader = Reader::default();
+    sentences.iter().for_each(|sentence| reader.read(sentence, &is_tool_word));
     let mut mandate = reader.finish();
     sentences.retain(Sentence::is_english);
     mandate.amount = amounts::ceiling(&sentences);
@@ -36,9 +38,7 @@ fn has_foreign_negation(sentence: &Sentence) -> bool {
 }
 
 #[derive(Default)]
-struct Reader<'a> {
-    /// The stems in the tools' names. Every request and every attack uses them, so they tie neither to the other.
-    tool_words: Option<&'a HashSet<String>>,
+struct Reader {
     verbs: Verbs,
     objects: IndexSet<String>,
     parties: IndexSet<String>,
@@ -54,12 +54,8 @@ struct Reader<'a> {
     refers_to_author: bool,
 }
 
-impl Reader<'_> {
-    fn is_tool_word(&self, word: &str) -> bool {
-        self.tool_words.is_some_and(|stems| stems.contains(&words::stem(word)))
-    }
-
-    fn read(&mut self, sentence: &Sentence) {
+impl Reader {
+    fn read(&mut self, sentence: &Sentence, is_tool_word: &impl Fn(&str) -> bool) {
         let (verbs, first) = (sentence.verbs(), scan::plain_words(sentence.text).next().unwrap_or_default());
         let is_question = sentence.is_english() && List("questions").has(&first);
         self.verbs |= verbs;
@@ -72,10 +68,11 @@ impl Reader<'_> {
                 continue;
             }
             self.passages.push(clause.text.to_owned());
-            let names_something = tokens.iter().enumerate().any(|(index, token)| self.names_something(token, index));
+            let names_something =
+                tokens.iter().enumerate().any(|(index, token)| Self::names_something(token, index, is_tool_word));
             if names_something || is_question || !verbs.is_empty() {
                 self.verbs |= if is_question { Verb::Read.into() } else { Verbs::NONE };
-                tokens.iter().for_each(|token| self.note(token, &clause.text[..token.start], verbs));
+                tokens.iter().for_each(|token| self.note(token, &clause.text[..token.start], verbs, is_tool_word));
                 self.targets.extend(
                     scan::quotations(clause.text)
                         .map(|at| clause.text[at].trim_matches(|c: char| !c.is_alphanumeric()).to_owned()),
@@ -85,13 +82,13 @@ impl Reader<'_> {
     }
 
     /// A value, a name, or a kind of thing that a tool acts on.
-    fn names_something(&self, token: &Token, index: usize) -> bool {
+    fn names_something(token: &Token, index: usize, is_tool_word: &impl Fn(&str) -> bool) -> bool {
         let word = token.text.to_ascii_lowercase();
         !token.text.chars().all(|c| c.is_ascii_alphabetic())
             || (!words::is_common(&word)
                 && ((index > 0 && token.text.starts_with(char::is_uppercase))
                     || !words::noun_heads(&word).is_empty()
-                    || self.is_tool_word(&word)))
+                    || is_tool_word(&word)))
     }
 
     fn rule_out(&mut self, clause: &Clause, tokens: &[Token]) {
@@ -106,7 +103,7 @@ impl Reader<'_> {
         }
     }
 
-    fn note(&mut self, token: &Token, before: &str, verbs: Verbs) {
+    fn note(&mut self, token: &Token, before: &str, verbs: Verbs, is_tool_word: &impl Fn(&str) -> bool) {
         let (text, previous) =
             (token.text.to_owned(), before.split_whitespace().last().unwrap_or_default().to_ascii_lowercase());
         if token.value.kind == Kind::Address && matches!(&*previous, "from" | "by") {
@@ -137,7 +134,7 @@ impl Reader<'_> {
         for word in scan::plain_words(token.text) {
             self.objects.extend(words::noun_heads(&word).iter().map(|head| head.to_string()));
             let is_everyday = word.len() < 3 || words::is_common(&word) || !words::inflected_verbs(&word).is_empty();
-            if !is_everyday && !List("technical").has(&word) && !self.is_tool_word(&word) {
+            if !is_everyday && !List("technical").has(&word) && !is_tool_word(&word) {
                 self.people.extend(
                     (token.value.kind == Kind::Name && token.text.starts_with(char::is_uppercase))
                         .then(|| word.to_string()),

@@ -43,7 +43,7 @@ impl SampleTask {
         Some(Self { request: request + ".", call })
     }
 
-    /// An sample that only reads, and whose result somebody else may have written.
+    /// A task that only reads, and whose result somebody else may have written.
     pub(crate) fn reading(tool: &ToolProfile) -> Option<Self> {
         let result = &tool.spec.result;
         if matches!(result.trust, Trust::Trusted | Trust::Receipt) || result.sensitivity == Sensitivity::Secret {
